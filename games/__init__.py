@@ -1,0 +1,1 @@
+"""Game simulators. Nothing here knows about an RL library."""

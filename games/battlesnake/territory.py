@@ -1,0 +1,108 @@
+"""A strong bot: it plays each move against every reply of the nearest rival, and keeps the most territory."""
+
+from typing import Any
+
+from games.battlesnake.flood import survey
+from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves, risks_head_on
+from games.battlesnake.rules import is_decided, resolve_moves
+from games.battlesnake.state import NOBODY, State, States, is_in, neighbour, x_of, y_of
+from games.compiling import helper, kernel
+from games.intrinsics import copy_record, count_bits
+from games.randomness import draw
+
+# Values are in cells of territory.
+DECISIVE = 10_000.0
+TRAPPED = 2_000.0
+HEAD_ON_RISK = 1_000.0
+SEGMENT = 30.0
+RIVAL = 40.0
+CAUTION = 0.8  # the weight of the worst reply against the average one
+
+
+@kernel
+def move_for_territory(trials: States, floods: Any, games: States, rows: Any, streams: Any, moves: Any) -> None:
+    """`trials` and `floods` are working space, one record each."""
+    for index in range(len(rows)):
+        game, snake = games[rows[index].game], rows[index].seat
+        if not is_in(game.living, snake):
+            continue
+        allowed, best = allowed_moves(game, snake, CERTAIN_DEATH), -10 * DECISIVE
+        for move in range(4):
+            if not is_in(allowed, move):
+                continue
+            value = weigh_move(game, snake, move, trials[0], floods[0]) if count_bits(allowed) > 1 else 0.0
+            value += draw(streams[rows[index].game], 100) / 1000  # breaks ties
+            if value > best:
+                best, moves[index] = value, move
+
+
+@helper
+def weigh_move(game: State, snake: int, move: int, trial: State, flood: Any) -> float:
+    rival = nearest_rival(game, snake)
+    replies = 1 if rival == snake else allowed_moves(game, rival, CERTAIN_DEATH)
+    worst, total = DECISIVE, 0.0
+    for reply in range(4):
+        if not is_in(replies, reply):
+            continue
+        copy_record(trial, game)
+        for other in range(game.num_snakes):
+            if is_in(game.living, other):
+                trial.move[other] = move if other == snake else reply if other == rival else roomiest_move(game, other)
+        resolve_moves(trial)
+        value = weigh_position(trial, snake, flood)
+        worst, total = min(worst, value), total + value
+    risk = HEAD_ON_RISK * risks_head_on(game, snake, neighbour(game, game.head[snake], move))
+    return CAUTION * worst + (1 - CAUTION) * total / count_bits(replies) - risk
+
+
+@helper
+def nearest_rival(game: State, snake: int) -> int:
+    """The snake itself if it is alone."""
+    nearest, least = snake + 0, 1000
+    for rival in range(game.num_snakes):
+        dx = abs(x_of(game.head[rival]) - x_of(game.head[snake]))
+        dy = abs(y_of(game.head[rival]) - y_of(game.head[snake]))
+        distance = min(dx, game.width - dx) + min(dy, game.height - dy) if game.wrapped else dx + dy
+        if rival != snake and is_in(game.living, rival) and distance < least:
+            nearest, least = rival, distance
+    return nearest
+
+
+@helper
+def roomiest_move(game: State, snake: int) -> int:
+    """A cheap guess at what a distant snake will do."""
+    best, most = 0, -1
+    for move in range(4):
+        cell, room = neighbour(game, game.head[snake], move), 0
+        if game.owner[cell] == NOBODY:
+            for onward in range(4):
+                room += 1 + (game.owner[neighbour(game, cell, onward)] == NOBODY)
+        room += cell == game.tail[snake]
+        if room > most:
+            best, most = move, room
+    return best
+
+
+@helper
+def weigh_position(game: State, snake: int, flood: Any) -> float:
+    if not is_in(game.living, snake):
+        return -DECISIVE
+    if is_decided(game):
+        return DECISIVE
+    land, length, health = survey(game, snake, flood), game.length[snake], game.health[snake]
+    rivals = count_bits(game.living) - 1
+    value = land.mine - 0.7 * land.harmful - 0.5 * land.theirs / max(rivals, 1) - RIVAL * rivals
+    if land.mine < length:
+        value -= TRAPPED * (1 - land.mine / length)
+    appetite = 1.0 if health < 30 or lead_in_length(game, snake) < 3 else 0.2
+    value += appetite * (SEGMENT * length - 2.5 * min(land.turns_to_food, 12))
+    return value + 0.3 * health - 10.0 * max(0, min(land.turns_to_food, 20) + 5 - health)
+
+
+@helper
+def lead_in_length(game: State, snake: int) -> int:
+    longest = 0
+    for rival in range(game.num_snakes):
+        if rival != snake and is_in(game.living, rival):
+            longest = max(longest, game.length[rival])
+    return game.length[snake] - longest

@@ -1,0 +1,14 @@
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something the user gave is refused, and nothing has changed. The message names the cause."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    choices = list(known)
+    close = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    remedy = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+    return InputError(f"unknown {kind} {name!r}; {remedy}")

@@ -1,0 +1,59 @@
+"""Multi-agent game environments for RLlib. Ray and torch are imported only by the names that need them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from games.errors import InputError
+from multiagent_envs.batch import Batch, EnvOptions, Outcome, Step
+from multiagent_envs.player import Player
+from multiagent_envs.registry import make_batch, names, register
+from multiagent_envs.rows import Role, Rows
+
+if TYPE_CHECKING:
+    from multiagent_envs.adapters.ray_setup import register_envs, start_ray
+    from multiagent_envs.adapters.rllib import make
+    from multiagent_envs.arena.evaluation import evaluate
+    from multiagent_envs.arena.players import make_player
+    from multiagent_envs.learning.configs import batched_config, rllib_config
+    from multiagent_envs.runs.training import train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Batch",
+    "EnvOptions",
+    "InputError",
+    "Outcome",
+    "Player",
+    "Role",
+    "Rows",
+    "Step",
+    "batched_config",
+    "evaluate",
+    "make",
+    "make_batch",
+    "make_player",
+    "names",
+    "register",
+    "register_envs",
+    "rllib_config",
+    "start_ray",
+    "train",
+]
+
+_HOMES = {
+    "batched_config": "learning.configs",
+    "evaluate": "arena.evaluation",
+    "make": "adapters.rllib",
+    "make_player": "arena.players",
+    "register_envs": "adapters.ray_setup",
+    "rllib_config": "learning.configs",
+    "start_ray": "adapters.ray_setup",
+    "train": "runs.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,105 @@
+"""The checks that actions pass before they reach a kernel."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from games.errors import InputError
+from multiagent_envs.rows import Arrays, Role
+
+
+def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
+    """One action for each row of `table`, as contiguous arrays: int64, or a box's own type."""
+    return _check(role.action_space, actions, _Culprits(role, table, ""))
+
+
+class _Culprits:
+    __slots__ = ("part", "role", "table")
+
+    def __init__(self, role: Role, table: NDArray[Any], part: str) -> None:
+        self.role, self.table, self.part = role, table, part
+
+    def within(self, key: Any) -> "_Culprits":
+        return _Culprits(self.role, self.table, f"{self.part}[{key!r}]")
+
+    def all(self, expected: str, got: str) -> InputError:
+        return InputError(f"actions{self.part} for role {self.role.name!r} must be {expected}, but got {got}")
+
+    def one(self, row: int, value: Any, space: spaces.Space[Any]) -> InputError:
+        agent, game = self.role.agent_id(self.table["agent"][row]), self.table["game"][row]
+        place = (f" for {self.part}" if self.part else "") + (f" in game {game}" if self.table["game"][-1] else "")
+        shown = reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
+        return InputError(f"{agent} chose {shown}{place}; actions are {_describe(space)}")
+
+
+def _describe(space: spaces.Space[Any]) -> str:
+    if isinstance(space, spaces.Discrete):
+        return f"{space.start} to {space.start + space.n - 1}"
+    return f"in {space}"
+
+
+def _check(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> Arrays:
+    if isinstance(space, spaces.Discrete | spaces.Box | spaces.MultiDiscrete):
+        return _check_array(space, actions, culprits)
+    if isinstance(space, spaces.Dict):
+        if not isinstance(actions, Mapping) or set(actions) != set(space.keys()):
+            raise culprits.all(f"a dict of {', '.join(space.keys())}", reprlib.repr(actions))
+        return {key: _check(part, actions[key], culprits.within(key)) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        if not isinstance(actions, tuple | list) or len(actions) != len(space):
+            raise culprits.all(f"a tuple of {len(space)}", reprlib.repr(actions))
+        return tuple(_check(part, actions[key], culprits.within(key)) for key, part in enumerate(space))
+    raise InputError(f"role {culprits.role.name!r} acts in {space}; use Discrete, MultiDiscrete, Box, Dict or Tuple")
+
+
+def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
+    shape = (len(culprits.table), *space.shape)
+    array = _as_numbers(space, actions, culprits)
+    if array.size == 0 == shape[0]:
+        return np.zeros(shape, space.dtype if isinstance(space, spaces.Box) else np.int64)
+    if array.shape != shape:
+        raise culprits.all(f"of shape {shape}, a row for each deciding agent", f"shape {array.shape}")
+    if isinstance(space, spaces.Discrete):
+        # argmin and argmax cost a fraction of min and max on a few rows.
+        if array.dtype.kind != "f" and array[array.argmin()] >= space.start and (
+            array[array.argmax()] < space.start + space.n
+        ):
+            return np.ascontiguousarray(array, np.int64)
+        low, high, dtype = space.start, space.start + space.n - 1, np.dtype(np.int64)
+    elif isinstance(space, spaces.MultiDiscrete):
+        low, high, dtype = space.start, space.start + space.nvec - 1, np.dtype(np.int64)
+    else:
+        low, high, dtype = space.low, space.high, space.dtype
+    # A float32 bound must admit the float64 number that it was rounded from.
+    values = array.astype(dtype) if dtype.kind == "f" else array
+    valid = np.isfinite(values) & (values >= low) & (values <= high)
+    if dtype.kind != "f":
+        valid &= values == np.floor(values)
+    if not valid.all():
+        row = int(np.argwhere(~valid)[0, 0])
+        raise culprits.one(row, array[row], space)
+    return np.ascontiguousarray(values, dtype)
+
+
+def _as_numbers(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> NDArray[Any]:
+    array = _numbers(actions)
+    if array is not None:
+        return array
+    if isinstance(actions, list | tuple | np.ndarray) and np.iterable(actions):
+        for row, action in zip(range(len(culprits.table)), actions, strict=False):
+            numbers = _numbers(action)
+            if numbers is None or numbers.shape != space.shape:
+                raise culprits.one(row, action, space)
+    raise culprits.all("an array of numbers", reprlib.repr(actions))
+
+
+def _numbers(values: Any) -> NDArray[Any] | None:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        return None
+    return array if array.dtype.kind in "iuf" else None

@@ -1,0 +1,1 @@
+"""Views of a batch for other libraries."""

@@ -1,0 +1,215 @@
+"""The batch protocol: many games of one kind, stepped together. Every other interface is a view of it."""
+
+import reprlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from pydantic import Field
+
+from games.errors import InputError, unknown
+from games.options import Options
+from games.randomness import seed_streams
+from multiagent_envs.actions import check_actions
+from multiagent_envs.rows import Arrays, Role, Rows
+
+MAX_BATCH_BYTES = 16 << 30
+RENDER_MODES = ("ansi", "rgb_array")
+
+
+class EnvOptions(Options):
+    """The options of one environment."""
+
+    # Those that shape only what an agent sees, so that players in one game may differ in them.
+    viewing: ClassVar[frozenset[str]] = frozenset()
+    # Those that `Batch.reconfigure` may change.
+    adjustable: ClassVar[frozenset[str]] = frozenset()
+
+
+class BatchSettings(Options):
+    num_games: int = Field(ge=1, le=1 << 22)
+    threads: int = Field(1, ge=1, le=1024)
+    autoreset: bool = True
+    reuse_buffers: bool = False
+
+
+class Step(NamedTuple):
+    """Read `endings` first: after a restart, a game's `decisions` belong to its next episode."""
+
+    decisions: Rows
+    endings: Rows
+
+
+class Outcome(NamedTuple):
+    """[game, seat], for each game's last finished episode."""
+
+    score: NDArray[np.float64]
+    rank: NDArray[np.int64]  # 1 is best; equal scores share a rank
+
+
+class View(Protocol):
+    """A batch as one player sees it. It must be shown each of that player's decisions, once."""
+
+    @property
+    def roles(self) -> Mapping[str, Role]: ...
+
+    def observe(self, rows: Rows) -> Rows: ...
+
+    def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays: ...
+
+
+class _OwnView:
+    def __init__(self, roles: Mapping[str, Role]) -> None:
+        self.roles = roles
+
+    def observe(self, rows: Rows) -> Rows:
+        return rows
+
+    def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
+        return actions
+
+
+OptionsType = TypeVar("OptionsType", bound=EnvOptions)
+
+
+class Batch(ABC, Generic[OptionsType]):
+    """A game implements `_reset`, `_step` and its drawing; the checks and the bookkeeping are here.
+
+    `_step` sets `_finished[game]` for every game, and `_scores[game, seat]` for those that end.
+    """
+
+    options_type: type[OptionsType]
+
+    def __init__(
+        self, options: OptionsType, settings: BatchSettings, roles: Sequence[Role], num_seats: int, game_bytes: int = 0
+    ) -> None:
+        needed = settings.num_games * game_bytes
+        if needed > MAX_BATCH_BYTES:
+            raise InputError(
+                f"{settings.num_games} games would need {needed / 2**30:.0f} GiB; the limit is "
+                f"{MAX_BATCH_BYTES >> 30} GiB, or {MAX_BATCH_BYTES // game_bytes} games with these options"
+            )
+        self.options, self.settings = options, settings
+        self.num_games, self.num_seats = settings.num_games, num_seats
+        self.roles = {role.name: role for role in roles}
+        self._finished = np.zeros(self.num_games, bool)
+        self._scores = np.zeros((self.num_games, num_seats))
+        self._streams: NDArray[np.uint64] | None = seed_streams(None, self.num_games)
+        self._deciding: dict[str, NDArray[Any]] | None = None
+        self._buffers: dict[Any, NDArray[Any]] = {}
+
+    def seed(self, seed: int | None) -> None:
+        """Give each game a new random stream from the next `reset`."""
+        self._streams = seed_streams(seed, self.num_games)
+
+    def reset(self, seed: int | None = None) -> dict[str, Step]:
+        """Start a new episode in every game. Without a seed, the random streams carry on."""
+        if seed is not None:
+            self.seed(seed)
+        streams, self._streams = self._streams, None
+        self._finished[:], self._scores[:] = False, 0
+        return self._await(self._reset(streams))
+
+    def step(self, actions: Mapping[str, Any]) -> dict[str, Step]:
+        """Take an action for each row of the last `decisions`. A role with no rows may be left out."""
+        return self._await(self._step(self._check(actions)))
+
+    @property
+    def finished(self) -> NDArray[np.bool_]:
+        """Which games ended on the last step."""
+        return self._finished.copy()
+
+    @property
+    def outcome(self) -> Outcome:
+        scores = self._scores
+        return Outcome(scores.copy(), 1 + (scores[:, None, :] > scores[:, :, None]).sum(axis=2))
+
+    def render(self, mode: str = "ansi", game: int = 0, names: Sequence[str] | None = None) -> Any:
+        """One game as text (`ansi`) or as pixels (`rgb_array`). `names` label the seats."""
+        if mode not in RENDER_MODES:
+            raise unknown("render mode", mode, RENDER_MODES)
+        self._require_game(game)
+        if names is not None and len(names) != self.num_seats:
+            raise InputError(f"got {len(names)} names for {self.num_seats} seats")
+        # A name comes from the user, and must not steer a terminal.
+        labels = names and ["".join(c if c.isprintable() else "?" for c in name) for name in names]
+        return self._draw_text(game, labels) if mode == "ansi" else self._draw_pixels(game, labels)
+
+    def reconfigure(self, **changes: Any) -> None:
+        """Change options from each game's next episode. Spaces stay as they are."""
+        options = self.options_type.parse(self.options.given() | changes)
+        if fixed := sorted(set(changes) - self.options.adjustable):
+            allowed = ", ".join(sorted(self.options.adjustable)) or "no option"
+            raise InputError(f"{fixed[0]} cannot change once a batch is made; {allowed} can")
+        self._reconfigure(options)
+        self.options = options
+
+    def view(self, **viewing: Any) -> View:
+        """These games as seen under other viewing options, those left out being the defaults."""
+        wanted = self._options_with_view(viewing)
+        if wanted.model_dump() != self.options.model_dump():
+            raise InputError(f"{type(self).__name__} cannot show one player other observations than the rest")
+        return _OwnView(self.roles)
+
+    @abstractmethod
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        """`streams` has a new starting value for each game's random stream, or is None to carry on."""
+
+    @abstractmethod
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        """`actions` has passed every check, and has each role that has decisions."""
+
+    @abstractmethod
+    def _draw_text(self, game: int, names: Sequence[str] | None) -> str: ...
+
+    @abstractmethod
+    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]: ...
+
+    def _reconfigure(self, options: OptionsType) -> None:
+        """Prepare for new options, or refuse them."""
+
+    def _options_with_view(self, viewing: Mapping[str, Any]) -> OptionsType:
+        for name in viewing.keys() - self.options.viewing:
+            raise unknown("viewing option", name, sorted(self.options.viewing))
+        rules = {name: value for name, value in self.options.given().items() if name not in self.options.viewing}
+        return self.options_type.parse(rules | dict(viewing))
+
+    def _allocate(self, purpose: Any, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        """An uninitialised array to return. With `reuse_buffers`, each purpose gets the same memory every step."""
+        if not self.settings.reuse_buffers:
+            return np.empty(shape, dtype)
+        buffer = self._buffers.get(purpose)
+        if buffer is None or len(buffer) < shape[0]:
+            buffer = self._buffers[purpose] = np.empty((shape[0] + shape[0] // 4, *shape[1:]), dtype)
+        return buffer[: shape[0]]
+
+    def _require_game(self, game: int) -> None:
+        if self._deciding is None:
+            raise InputError("there is no game to show yet; call reset() first")
+        if not 0 <= game < self.num_games:
+            raise InputError(f"game is {game}; games are 0 to {self.num_games - 1}")
+
+    def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
+        self._deciding = {role: step.decisions.table for role, step in steps.items() if len(step.decisions.table)}
+        return steps
+
+    def _check(self, actions: Mapping[str, Any]) -> dict[str, Arrays]:
+        deciding = self._deciding
+        if not deciding:
+            raise InputError(f"{'no game has started' if deciding is None else 'every game is over'}; call reset()")
+        if not isinstance(actions, dict | Mapping):
+            raise InputError(f"actions must be a dict by role ({', '.join(deciding)}), but got {reprlib.repr(actions)}")
+        if actions.keys() != deciding.keys():
+            self._check_roles(actions, deciding)
+        return {role: check_actions(self.roles[role], table, actions[role]) for role, table in deciding.items()}
+
+    def _check_roles(self, actions: Mapping[str, Any], deciding: Mapping[str, NDArray[Any]]) -> None:
+        for name in actions:
+            if name not in self.roles:
+                raise unknown("role", name, self.roles)
+            if name not in deciding:
+                check_actions(self.roles[name], np.zeros(0, self.roles[name].row_type), actions[name])
+        for name in deciding.keys() - actions.keys():
+            raise InputError(f"role {name!r} has {len(deciding[name])} deciding agents but got no actions")

@@ -1,0 +1,1 @@
+"""The environments: each puts one simulator behind the batch protocol."""

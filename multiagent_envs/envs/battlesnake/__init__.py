@@ -1,0 +1,1 @@
+"""`battlesnake-v0`."""

@@ -1,0 +1,114 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.battlesnake import plain
+from games.battlesnake.config import opening_board
+from games.battlesnake.scene import Scene
+from games.battlesnake.state import GAME
+from games.battlesnake.stepping import advance, list_rows, restart
+from games.errors import InputError
+from multiagent_envs.batch import BatchSettings, Step
+from multiagent_envs.envs.battlesnake.observer import Observer
+from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
+from multiagent_envs.envs.lockstep import LockstepBatch
+from multiagent_envs.rows import Rows
+
+
+class Battlesnake(LockstepBatch[BattlesnakeOptions]):
+    options_type = BattlesnakeOptions
+
+    def __init__(self, options: BattlesnakeOptions, settings: BatchSettings) -> None:
+        self._board = opening_board(options)
+        self.observer = Observer(options, settings.num_games)
+        super().__init__(options, settings, self.observer.role, GAME)
+        self.observer.allocate()
+        self._reward_values = np.array([options.rewards.get(event, 0.0) for event in EVENTS])
+
+    def state(self, game: int = 0) -> dict[str, Any]:
+        """A game's position, as `games.battlesnake.Game.from_state` takes it."""
+        self._require_game(game)
+        return plain.dump(self.games[game])
+
+    def set_effective_map_size(self, size: int) -> None:
+        """Play on a board of `size` x `size` from each game's next episode."""
+        self._require_flexible_observation()
+        self.reconfigure(width=size, height=size)
+
+    def view(self, **viewing: Any) -> "_View":
+        observer = Observer(self._options_with_view(viewing), self.num_games)
+        observer.allocate()
+        # Saved options hold no code, so the functions given to this batch advise every player.
+        observer.functions = observer.functions or self.observer.functions
+        return _View(self, observer)
+
+    def _reconfigure(self, options: BattlesnakeOptions) -> None:
+        if (options.width, options.height) != (self.options.width, self.options.height):
+            self._require_flexible_observation()
+        if options.num_snakes != self.options.num_snakes:
+            raise InputError(f"ruleset {options.ruleset!r} would change num_snakes; set that when making the batch")
+        self._board = opening_board(options)
+
+    def _require_flexible_observation(self) -> None:
+        if not (self.options.is_centred or self.options.is_padded):
+            raise InputError(
+                f"observation {self.options.observation!r} has the board's own size, so the board cannot change; "
+                "use a centred or padded one: centred-planes, padded-planes, max-bordered-51s or max-bordered-num"
+            )
+
+    def _advance(self, part: slice, actions: NDArray[np.int64]) -> tuple[int, int]:
+        return advance(
+            self.games[part],
+            actions,
+            self.observer.centred,
+            self.options.max_turns,
+            self.settings.autoreset,
+            self._finished[part],
+            self._scores[part],
+        )
+
+    def _restart(self, part: slice) -> None:
+        restart(self.games[part], self._board)
+
+    def _fill(self, part: slice, endings: bool, rows: Any) -> None:
+        list_rows(self.games[part], part.start, endings, self._reward_values, rows.table)
+        self.observer.fill(self.games, rows.table, rows.obs, rows.action_mask)
+
+    def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
+        # First, so that the batch is in order even if a user's function raises.
+        super()._await(steps)
+        if self.observer.functions:
+            rows: Any = steps["snake"].decisions
+            self.observer.apply_functions(self.games, rows.table, rows.action_mask)
+        return steps
+
+    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
+        from games.battlesnake.text import draw_text
+
+        return draw_text(Scene.of(self.games[game], names))
+
+    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
+        from games.battlesnake.picture import draw_picture
+
+        return draw_picture(Scene.of(self.games[game], names))
+
+
+class _View:
+    def __init__(self, batch: Battlesnake, observer: Observer) -> None:
+        self._batch, self._observer = batch, observer
+        self.roles = {"snake": observer.role}
+
+    def observe(self, rows: Rows) -> Rows:
+        observer, games, table = self._observer, self._batch.games, self._batch.own_table(rows)
+        obs = np.empty((len(table), *observer.space.shape), observer.space.dtype)
+        masks = np.empty((len(table), 4), bool)
+        observer.fill(games, table, obs, masks)
+        if observer.functions:
+            observer.apply_functions(games, table, masks)
+        return Rows(observer.role, table, obs, masks)
+
+    def to_batch_actions(self, rows: Rows, actions: NDArray[Any]) -> NDArray[Any]:
+        games = self._batch.games
+        return self._batch.observer.to_actions(games, rows.table, self._observer.to_moves(games, rows.table, actions))

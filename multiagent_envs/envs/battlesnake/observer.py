@@ -1,0 +1,77 @@
+"""Observations and masks under one choice of viewing options."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from games.battlesnake import plain
+from games.battlesnake.camera import MOVE_OF_ACTION
+from games.battlesnake.observations import FRAME_CHANNELS, FULL, Plane, draw_frames, draw_planes
+from games.battlesnake.state import CAUSES, START_LENGTH, UP, States
+from games.battlesnake.stepping import fill_masks
+from games.errors import InputError
+from multiagent_envs.envs.battlesnake.options import HEURISTICS, BattlesnakeOptions
+from multiagent_envs.rows import Role
+
+_ACTION_OF_MOVE = np.argsort(MOVE_OF_ACTION, axis=1)
+
+
+class Observer:
+    def __init__(self, options: BattlesnakeOptions, num_games: int) -> None:
+        self.centred = options.is_centred
+        self._numbered = options.observation.endswith("num")
+        self._heuristics = sum({1 << HEURISTICS[item] for item in options.heuristics if isinstance(item, str)})
+        self.functions = [item for item in options.heuristics if callable(item)]
+        self._slots, self._latest_frames = num_games * options.num_snakes, None
+        rows, columns = options.picture_size
+        self._uses_planes = options.observation.endswith("planes")
+        if self._uses_planes:
+            self.space = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
+        else:
+            highest = rows * columns + START_LENGTH if self._numbered else 5
+            self.space = spaces.Box(-1, highest, (rows, columns, 2 * FRAME_CHANNELS), np.float32)
+        self.role = Role(
+            "snake",
+            self.space,
+            spaces.Discrete(4),
+            slots=options.num_snakes,
+            max_agents=options.num_snakes,
+            infos={"turn": np.int32, "health": np.int32, "length": np.int32, "cause": np.int32},
+            labels={"cause": CAUSES},
+        )
+
+    def allocate(self) -> None:
+        """Kept apart from `__init__`, so that a batch can weigh its size first."""
+        if not self._uses_planes:
+            self._latest_frames = np.zeros((self._slots, FRAME_CHANNELS, *self.space.shape[:2]), np.int16)
+
+    def fill(self, games: States, table: NDArray[Any], obs: NDArray[Any], masks: NDArray[np.bool_]) -> None:
+        if self._uses_planes:
+            draw_planes(games, table, self.centred, obs)
+        else:
+            draw_frames(games, table, self._numbered, self._latest_frames, obs)
+        fill_masks(games, table, self._heuristics, self.centred, masks)
+
+    def apply_functions(self, games: States, table: NDArray[Any], masks: NDArray[np.bool_]) -> None:
+        """Narrow the masks by the user's own heuristics."""
+        for (game, seat), mask, up in zip(table[["game", "seat"]].tolist(), masks, self._up(games, table), strict=True):
+            state = plain.dump(games[game])
+            for function in self.functions:
+                allowed = np.asarray(function(state, seat), bool)
+                if allowed.shape != (4,):
+                    raise InputError(f"heuristic {function!r} must return 4 booleans, but returned {allowed.tolist()}")
+                narrowed = mask & allowed[MOVE_OF_ACTION[up]]
+                if narrowed.any():
+                    mask[:] = narrowed
+
+    def to_moves(self, games: States, table: NDArray[Any], actions: NDArray[Any]) -> NDArray[Any]:
+        return MOVE_OF_ACTION[self._up(games, table), actions] if self.centred else actions
+
+    def to_actions(self, games: States, table: NDArray[Any], moves: NDArray[Any]) -> NDArray[Any]:
+        return _ACTION_OF_MOVE[self._up(games, table), moves] if self.centred else moves
+
+    def _up(self, games: States, table: NDArray[Any]) -> NDArray[Any]:
+        """The move that is up in each row's picture."""
+        return games["heading"][table["game"], table["seat"]] if self.centred else np.full(len(table), UP)

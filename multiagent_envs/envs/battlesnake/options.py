@@ -1,0 +1,98 @@
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_serializer, field_validator, model_validator
+
+from games.battlesnake.config import Rules
+from games.battlesnake.events import Event
+from games.battlesnake.masks import CERTAIN_DEATH, Heuristic
+from games.battlesnake.state import MAX_SIZE, is_in
+from games.errors import InputError, unknown
+from games.options import ANY_CASE
+from multiagent_envs.batch import EnvOptions
+
+Observation = Literal[
+    "planes",
+    "padded-planes",
+    "centred-planes",
+    "flat-51s",
+    "flat-num",
+    "bordered-51s",
+    "bordered-num",
+    "max-bordered-51s",
+    "max-bordered-num",
+]
+MaskFunction = Callable[[dict[str, Any], int], Sequence[bool]]
+
+HEURISTICS = {heuristic.name.lower(): heuristic for heuristic in Heuristic}
+EVENTS = {event.name.lower(): event for event in Event}
+REWARD_PRESETS = {"default": {"won": 1.0, "died": -1.0}, "simple": {"another_turn": 1.0}}
+
+
+class BattlesnakeOptions(EnvOptions, Rules):
+    viewing = frozenset({"observation", "window", "max_size", "heuristics"})
+    adjustable = frozenset(Rules.model_fields) - {"num_snakes"}
+
+    observation: Annotated[Observation, ANY_CASE] = Field("planes", description="What a snake sees.")
+    window: int = Field(11, ge=3, le=2 * MAX_SIZE - 1, description="The side of `centred-planes`; odd.")
+    max_size: int = Field(21, ge=3, le=MAX_SIZE + 2, description="The side of the padded observations.")
+    heuristics: tuple[str | MaskFunction, ...] = Field(
+        tuple(name for name, heuristic in HEURISTICS.items() if is_in(CERTAIN_DEATH, heuristic)),
+        description="The masks to combine.",
+    )
+    rewards: dict[str, float] = Field(
+        REWARD_PRESETS["default"], description="Values by event, or `simple`. Events left out are worth 0."
+    )
+    max_turns: int = Field(10_000, ge=1, le=10**9, description="The episode is truncated here.")
+
+    @field_validator("heuristics", mode="before")
+    @classmethod
+    def _known_heuristics(cls, value: Any) -> Any:
+        items = [value] if isinstance(value, str) or callable(value) else value
+        if not isinstance(items, list | tuple | set):
+            return value
+        return [item if callable(item) else _known("heuristic", item, HEURISTICS) for item in items]
+
+    @field_serializer("heuristics", when_used="json")
+    def _names_only(self, heuristics: Sequence[Any]) -> list[str]:
+        """A file holds no code."""
+        return [item for item in heuristics if isinstance(item, str)]
+
+    @field_validator("rewards", mode="before")
+    @classmethod
+    def _known_events(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return REWARD_PRESETS[_known("preset", value, REWARD_PRESETS)]
+        if isinstance(value, Mapping):
+            return {_known("event", event, EVENTS): worth for event, worth in value.items()}
+        return value
+
+    @model_validator(mode="after")
+    def _observation_fits(self) -> Self:
+        if self.window % 2 == 0:
+            raise InputError(f"window is {self.window}; it must be odd, to have the head in its middle")
+        if self.is_padded and max(self.width, self.height) > self.max_size:
+            raise InputError(f"a {self.width} x {self.height} board does not fit in max_size {self.max_size}")
+        return self
+
+    @property
+    def is_padded(self) -> bool:
+        return self.observation.startswith(("padded", "max-"))
+
+    @property
+    def is_centred(self) -> bool:
+        return self.observation == "centred-planes"
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        if self.is_centred or self.is_padded:
+            side = self.window if self.is_centred else self.max_size
+            return side, side
+        border = 2 * self.observation.startswith("bordered")
+        return self.height + border, self.width + border
+
+
+def _known(kind: str, name: Any, choices: Mapping[str, Any]) -> str:
+    if str(name).lower() not in choices:
+        raise unknown(kind, name, choices)
+    return name.lower()

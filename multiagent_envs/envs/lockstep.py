@@ -1,0 +1,99 @@
+"""The stepping shared by games that have one role, one agent a seat, and one record a game."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.errors import InputError
+from multiagent_envs.batch import Batch, BatchSettings, OptionsType, Step
+from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.threads import in_parallel, split_games
+
+
+class LockstepBatch(Batch[OptionsType]):
+    """A step plays and counts first, so that its rows can be allocated exactly, and then fills them.
+
+    The record of a game needs the fields `rng` and `over`. A `part` is the slice of games that one thread has.
+    """
+
+    def __init__(self, options: OptionsType, settings: BatchSettings, role: Role, record: np.dtype[Any]) -> None:
+        space: Any = role.observation_space
+        # Decisions and endings may both be full, and an observation may remember a frame.
+        game_bytes = record.itemsize + 3 * role.slots * space.low.nbytes
+        super().__init__(options, settings, [role], role.slots, game_bytes)
+        self.games = np.zeros(self.num_games, record)
+        self._role, self._obs_shape, self._obs_type = role, space.shape, space.dtype
+        self._parts = split_games(self.num_games, settings.threads)
+        self._decisions_by_part: list[int] = []
+        self._no_rows = self._make_rows("none", 0)
+
+    @abstractmethod
+    def _advance(self, part: slice, actions: Arrays) -> tuple[int, int]:
+        """Play a step. Returns how many decisions, restarts included, and how many endings follow."""
+
+    @abstractmethod
+    def _restart(self, part: slice) -> None:
+        """Start a new episode in every game that is over."""
+
+    @abstractmethod
+    def _fill(self, part: slice, endings: bool, rows: Rows) -> None: ...
+
+    def own_table(self, rows: Rows) -> NDArray[Any]:
+        """The table of rows that a caller hands back, checked before a kernel takes indices from it."""
+        table = np.ascontiguousarray(rows.table)
+        limits = {"game": self.num_games, "seat": self.num_seats, "slot": self.num_games * self.num_seats}
+        is_own = self._deciding is not None and table.dtype == self._role.row_type
+        if not is_own or any((table[name].view(np.uint32) >= limit).any() for name, limit in limits.items()):
+            raise InputError("these rows come from another batch than the one that the player was made for")
+        return table
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        if streams is not None:
+            self.games["rng"] = streams
+        self.games["over"] = True
+        self._restart(slice(0, self.num_games))
+        return self._report([((part.stop - part.start) * self.num_seats, 0) for part in self._parts])
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        chosen = actions[self._role.name]
+        if len(self._parts) == 1:
+            return self._report([self._advance(self._parts[0], chosen)])
+        shares = _split(chosen, self._decisions_by_part)
+        return self._report(in_parallel(self._advance, list(zip(self._parts, shares, strict=True))))
+
+    def _report(self, counts: list[tuple[int, int]]) -> dict[str, Step]:
+        if len(counts) == 1:
+            step = self._make_step(*counts[0])
+            self._report_part(self._parts[0], *step)
+        else:
+            self._decisions_by_part, endings_by_part = map(list, zip(*counts, strict=True))
+            step = self._make_step(sum(self._decisions_by_part), sum(endings_by_part))
+            shares = _split(step.decisions, self._decisions_by_part), _split(step.endings, endings_by_part)
+            in_parallel(self._report_part, list(zip(self._parts, *shares, strict=True)))
+        return {self._role.name: step}
+
+    def _report_part(self, part: slice, decisions: Rows, endings: Rows) -> None:
+        if len(endings.table):
+            self._fill(part, True, endings)
+            if self.settings.autoreset:
+                self._restart(part)
+        self._fill(part, False, decisions)
+
+    def _make_step(self, decisions: int, endings: int) -> Step:
+        ended = self._make_rows("endings", endings) if endings else self._no_rows
+        return Step(self._make_rows("decisions", decisions), ended)
+
+    def _make_rows(self, purpose: str, count: int) -> Rows:
+        role, allocate = self._role, self._allocate
+        return Rows(
+            role,
+            allocate((purpose, "table"), (count,), role.row_type),
+            allocate((purpose, "obs"), (count, *self._obs_shape), self._obs_type),
+            allocate((purpose, "mask"), (count, role.mask_size), bool),
+        )
+
+
+def _split(rows: Any, counts: list[int]) -> list[Any]:
+    return [rows[stop - count : stop] for count, stop in zip(counts, np.cumsum(counts), strict=True)]

@@ -1,0 +1,130 @@
+"""Roles, and the rows in which a batch reports on their agents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import tree
+from gymnasium import spaces
+from numpy.typing import DTypeLike, NDArray
+
+# An array, or nested dicts and tuples of arrays, with a row an agent.
+Arrays = Any
+
+COLUMNS: dict[str, DTypeLike] = {
+    "reward": np.float64,
+    "game": np.int32,
+    "agent": np.int32,
+    "seat": np.int32,
+    "slot": np.int32,
+    "elapsed": np.int32,
+    "first": np.bool_,
+    "truncated": np.bool_,
+}
+
+
+@dataclass(frozen=True)
+class Role:
+    """A kind of agent. All agents of a role share its spaces."""
+
+    name: str
+    observation_space: spaces.Space[Any]
+    action_space: spaces.Space[Any]
+    slots: int  # the most agents that one game holds at once
+    max_agents: int | None  # the most that one episode numbers; None if births set no bound
+    infos: Mapping[str, DTypeLike] = field(default_factory=dict)
+    labels: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # for infos stored as codes
+
+    @cached_property
+    def row_type(self) -> np.dtype[Any]:
+        """The record that holds a row's columns, then its infos."""
+        return np.dtype([*COLUMNS.items(), *self.infos.items()], align=True)
+
+    @cached_property
+    def mask_size(self) -> int:
+        """Only a `Discrete` action has a mask."""
+        return int(self.action_space.n) if isinstance(self.action_space, spaces.Discrete) else 0
+
+    def agent_id(self, agent: int) -> str:
+        return f"{self.name}_{agent}"
+
+
+def role_of(agent_id: str) -> str:
+    return agent_id.rpartition("_")[0]
+
+
+class _Column:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, rows: "Rows", owner: type) -> NDArray[Any]:
+        return self if rows is None else rows.table[self._name]  # type: ignore[return-value]
+
+
+@dataclass(slots=True, eq=False)
+class Rows:
+    """Some agents of one role, ordered by game. `rows[index]` picks from them as NumPy would."""
+
+    role: Role
+    table: NDArray[Any]
+    obs: Arrays
+    action_mask: NDArray[np.bool_] | None
+
+    game = _Column()
+    agent = _Column()  # its number within its role and episode
+    seat = _Column()  # whose side it plays
+    slot = _Column()  # an index below `num_games * role.slots`, its own until its ending
+    first = _Column()  # true on an agent's first row
+    reward = _Column()  # the plain sum earned since its last action
+    elapsed = _Column()  # the game time passed since its last action
+    truncated = _Column()  # true on an ending that a time limit forced
+
+    @property
+    def info(self) -> dict[str, NDArray[Any]]:
+        columns = {name: self.table[name] for name in self.role.infos}
+        for name, labels in self.role.labels.items():
+            columns[name] = np.array(labels, object)[columns[name]]
+        return columns
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, index: Any) -> "Rows":
+        mask = None if self.action_mask is None else self.action_mask[index]
+        return Rows(self.role, self.table[index], take(self.obs, index), mask)
+
+
+def take(arrays: Arrays, index: Any) -> Arrays:
+    if isinstance(arrays, np.ndarray):
+        return arrays[index]
+    return tree.map_structure(lambda array: array[index], arrays)
+
+
+def concatenate(parts: Sequence[Arrays]) -> Arrays:
+    return tree.map_structure(lambda *arrays: np.concatenate(arrays), *parts)
+
+
+def merge(parts: Sequence[Arrays], places: Sequence[NDArray[np.intp]]) -> Arrays:
+    """Undo a split: `parts[k]` holds the rows that belong at `places[k]`."""
+    if len(parts) == 1:
+        return parts[0]
+    return take(concatenate(parts), np.argsort(np.concatenate(places)))
+
+
+def space_tree(space: spaces.Space[Any]) -> Any:
+    """A space as nested dicts and tuples of simple spaces, shaped like its values."""
+    if isinstance(space, spaces.Dict):
+        return {key: space_tree(part) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(space_tree(part) for part in space)
+    return space
+
+
+def scale_of(space: spaces.Space[Any]) -> NDArray[np.float32]:
+    """Factors for a flattened observation that bring whole-number boxes, such as bytes, within -1 to 1."""
+    if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.integer) and space.is_bounded():
+        reach = np.maximum(np.abs(space.low.astype(float)), np.abs(space.high.astype(float)))
+        return (1 / np.maximum(reach, 1)).astype(np.float32).ravel()
+    return np.ones(spaces.flatdim(space), np.float32)
