@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -44,3 +45,29 @@ def lowest_bit(_: Any, bits: Any) -> Any:
         return builder.cttz(args[0], cgutils.false_bit)
 
     return types.int64(types.int64), build
+
+
+@_intrinsic
+def fill_bytes(_: Any, array: Any, start: Any, count: Any, value: Any) -> Any:
+    """`array[start : start + count] = value` on flat bytes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        cgutils.memset(builder, builder.gep(data, [args[1]]), args[2], args[3])
+
+    return types.void(array, types.intp, types.intp, types.uint8), build
+
+
+@_intrinsic
+def prefetch(_: Any, record: Any, start: Any, count: Any) -> Any:
+    """Ask for a record's bytes from `start` on, ahead of need. The processor cannot guess strides this long."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        byte_pointer, flag = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [byte_pointer, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        first = builder.gep(builder.bitcast(args[0], byte_pointer), [args[1]])
+        with cgutils.for_range_slice(builder, cgutils.intp_t(0), args[2], cgutils.intp_t(64)) as (offset, _):
+            builder.call(function, [builder.gep(first, [offset]), flag(0), flag(3), flag(1)])
+
+    return types.void(record, types.intp, types.intp), build

@@ -11,10 +11,22 @@ from numpy.typing import NDArray
 from games.errors import InputError
 from multiagent_envs.rows import Arrays, Role
 
+_INTEGERS = {int, np.int32, np.int64}
+
 
 def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
     """One action for each row of `table`, as contiguous arrays: int64, or a box's own type."""
+    if role.mask_size and _are_plain_choices(actions, len(table), role.mask_size):
+        return np.ascontiguousarray(actions, np.int64)
     return _check(role.action_space, actions, _Culprits(role, table, ""))
+
+
+def _are_plain_choices(actions: Any, rows: int, choices: int) -> bool:
+    """The usual case, settled in well under a microsecond. Anything else gets the full check."""
+    if type(actions) is list:
+        return len(actions) == rows and all(type(action) in _INTEGERS and 0 <= action < choices for action in actions)
+    is_column = type(actions) is np.ndarray and actions.dtype.kind in "iu" and actions.shape == (rows,) and rows > 0
+    return is_column and actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices
 
 
 class _Culprits:
@@ -64,11 +76,6 @@ def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
     if array.shape != shape:
         raise culprits.all(f"of shape {shape}, a row for each deciding agent", f"shape {array.shape}")
     if isinstance(space, spaces.Discrete):
-        # argmin and argmax cost a fraction of min and max on a few rows.
-        if array.dtype.kind != "f" and array[array.argmin()] >= space.start and (
-            array[array.argmax()] < space.start + space.n
-        ):
-            return np.ascontiguousarray(array, np.int64)
         low, high, dtype = space.start, space.start + space.n - 1, np.dtype(np.int64)
     elif isinstance(space, spaces.MultiDiscrete):
         low, high, dtype = space.start, space.start + space.nvec - 1, np.dtype(np.int64)

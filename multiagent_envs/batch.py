@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from pydantic import Field
 
 from games.errors import InputError, unknown
@@ -98,7 +98,6 @@ class Batch(ABC, Generic[OptionsType]):
         self._scores = np.zeros((self.num_games, num_seats))
         self._streams: NDArray[np.uint64] | None = seed_streams(None, self.num_games)
         self._deciding: dict[str, NDArray[Any]] | None = None
-        self._buffers: dict[Any, NDArray[Any]] = {}
 
     def seed(self, seed: int | None) -> None:
         """Give each game a new random stream from the next `reset`."""
@@ -175,15 +174,6 @@ class Batch(ABC, Generic[OptionsType]):
             raise unknown("viewing option", name, sorted(self.options.viewing))
         rules = {name: value for name, value in self.options.given().items() if name not in self.options.viewing}
         return self.options_type.parse(rules | dict(viewing))
-
-    def _allocate(self, purpose: Any, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-        """An uninitialised array to return. With `reuse_buffers`, each purpose gets the same memory every step."""
-        if not self.settings.reuse_buffers:
-            return np.empty(shape, dtype)
-        buffer = self._buffers.get(purpose)
-        if buffer is None or len(buffer) < shape[0]:
-            buffer = self._buffers[purpose] = np.empty((shape[0] + shape[0] // 4, *shape[1:]), dtype)
-        return buffer[: shape[0]]
 
     def _require_game(self, game: int) -> None:
         if self._deciding is None:

@@ -44,8 +44,9 @@ class Role:
 
     @cached_property
     def mask_size(self) -> int:
-        """Only a `Discrete` action has a mask."""
-        return int(self.action_space.n) if isinstance(self.action_space, spaces.Discrete) else 0
+        """Only a `Discrete` action that starts at 0 has a mask."""
+        space = self.action_space
+        return int(space.n) if isinstance(space, spaces.Discrete) and space.start == 0 else 0
 
     def agent_id(self, agent: int) -> str:
         return f"{self.name}_{agent}"

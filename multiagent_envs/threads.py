@@ -7,15 +7,17 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from games.compiling import Part
+
 Result = TypeVar("Result")
 
 # Below this, handing games to a thread takes longer than playing them.
 MIN_GAMES_A_THREAD = 512
 
 
-def split_games(num_games: int, threads: int) -> list[slice]:
+def split_games(num_games: int, threads: int) -> list[Part]:
     parts = max(1, min(threads, num_games // MIN_GAMES_A_THREAD))
-    return [slice(*bounds) for bounds in pairwise(num_games * part // parts for part in range(parts + 1))]
+    return list(pairwise(num_games * part // parts for part in range(parts + 1)))
 
 
 def in_parallel(work: Callable[..., Result], jobs: Sequence[Sequence[Any]]) -> list[Result]:

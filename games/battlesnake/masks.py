@@ -1,7 +1,9 @@
 """Advice on moves. A set of moves is held as four bits."""
 
 from enum import IntEnum
+from typing import Any
 
+from games.battlesnake.camera import MOVE_OF_ACTION, picture_up
 from games.battlesnake.rules import health_on_entering
 from games.battlesnake.state import WALL, State, has_food, has_neck, is_in, neighbour, opposite
 from games.compiling import helper
@@ -25,6 +27,13 @@ CERTAIN_DEATH = (1 << Heuristic.BANNED_HEAD_ON_RISKS) - 1
 
 
 @helper
+def fill_mask(game: State, snake: int, heuristics: int, centred: bool, mask: Any) -> None:
+    allowed = allowed_moves(game, snake, heuristics)
+    for action in range(4):
+        mask[action] = is_in(allowed, MOVE_OF_ACTION[picture_up(game, snake, centred), action])
+
+
+@helper
 def allowed_moves(game: State, snake: int, heuristics: int) -> int:
     """The moves left by a set of heuristics. A ban that would leave none is dropped."""
     if not is_in(game.living, snake):
@@ -33,7 +42,7 @@ def allowed_moves(game: State, snake: int, heuristics: int) -> int:
     for move in range(4):
         cell = neighbour(game, game.head[snake], move)
         walls |= (game.owner[cell] == WALL) << move
-        starving |= starves_on(game, snake, cell) << move
+        starving |= (may_starve(game, snake) and starves_on(game, snake, cell)) << move
         bodies |= holds_body_next_turn(game, cell) << move
         if is_in(heuristics, Heuristic.BANNED_HEAD_ON_RISKS.value):
             risky |= risks_head_on(game, snake, cell) << move
@@ -53,6 +62,11 @@ def move_into_neck(game: State, snake: int) -> int:
 
 
 @helper
+def may_starve(game: State, snake: int) -> bool:
+    return game.has_hazards or game.health[snake] == 1
+
+
+@helper
 def starves_on(game: State, snake: int, cell: int) -> bool:
     return health_on_entering(game, snake, cell) == 0 and not has_food(game, cell)
 
@@ -62,7 +76,7 @@ def holds_body_next_turn(game: State, cell: int) -> bool:
     owner = game.owner[cell]
     if owner < 0 or (cell == game.tail[owner] and not game.stacked[owner]):
         return False
-    return not ((game.has_hazards or game.health[owner] == 1) and is_about_to_starve(game, owner))
+    return not (may_starve(game, owner) and is_about_to_starve(game, owner))
 
 
 @helper

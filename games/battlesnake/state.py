@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from games.compiling import helper
+from games.intrinsics import prefetch
 
 MIN_SIZE, MAX_SIZE = 3, 25
 MAX_SNAKES = 16
@@ -17,7 +18,8 @@ MAX_HEALTH = 100
 MAX_LAYERS = 255
 START_LENGTH = 3
 
-STRIDE = 32
+STRIDE_BITS = 5
+STRIDE = 1 << STRIDE_BITS
 ROWS = MAX_SIZE + 2
 CELLS = ROWS * STRIDE
 NOBODY, WALL = -1, -2
@@ -26,6 +28,7 @@ UP, DOWN, LEFT, RIGHT = range(4)
 MOVES = ("up", "down", "left", "right")
 STEP_X = np.array([0, 0, -1, 1])
 STEP_Y = np.array([1, -1, 0, 0])
+_STEP = STEP_X + STRIDE * STEP_Y
 
 
 class Cause(IntEnum):
@@ -82,13 +85,14 @@ GAME = np.dtype(
         ("move", np.uint8, MAX_SNAKES),  # set before each turn
         ("cause", np.int8, MAX_SNAKES),
         ("by", np.int8, MAX_SNAKES),
-        ("survived", np.int32, MAX_SNAKES),  # turns, once dead
-        ("starts", np.uint16, MAX_SNAKES),
         # The board
         ("food", np.uint32, ROWS),  # a bit a cell
         ("owner", np.int8, CELLS),
         ("ahead", np.uint16, CELLS),
         ("hazard", np.uint8, CELLS),  # layers
+        # Seldom read
+        ("survived", np.int32, MAX_SNAKES),  # turns, once dead
+        ("starts", np.uint16, MAX_SNAKES),
     ],
     align=True,
 )
@@ -96,6 +100,18 @@ GAME = np.dtype(
 # Type checkers cannot see the fields of a record.
 State: TypeAlias = Any
 States: TypeAlias = Any
+
+_OWNER_START, _AHEAD_START = (GAME.fields[name][1] for name in ("owner", "ahead"))  # type: ignore[index]
+_CACHED_GAMES = 512  # about as many as stay in the processor's cache between steps
+
+
+@helper
+def fetch_ahead(games: States, index: int) -> None:
+    """Start loading a game that a loop over a large batch is about to reach."""
+    if len(games) > _CACHED_GAMES and index + 2 < len(games):
+        cells = (games[index].height + 1) * STRIDE
+        prefetch(games[index + 2], 0, _OWNER_START + cells)
+        prefetch(games[index + 2], _AHEAD_START, 2 * cells)
 
 
 @helper
@@ -105,20 +121,20 @@ def cell_at(x: int, y: int) -> int:
 
 @helper
 def x_of(cell: int) -> int:
-    return cell % STRIDE - 1
+    return (cell & (STRIDE - 1)) - 1
 
 
 @helper
 def y_of(cell: int) -> int:
-    return cell // STRIDE - 1
+    return (cell >> STRIDE_BITS) - 1
 
 
 @helper
 def neighbour(game: State, cell: int, move: int) -> int:
-    x, y = x_of(cell) + STEP_X[move], y_of(cell) + STEP_Y[move]
-    if game.wrapped:
-        x, y = (x + game.width) % game.width, (y + game.height) % game.height
-    return cell_at(x, y)
+    beside = cell + _STEP[move]
+    if game.wrapped and game.owner[beside] == WALL:
+        return beside - _STEP[move] * (game.width if STEP_X[move] else game.height)
+    return beside
 
 
 @helper

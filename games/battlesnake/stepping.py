@@ -2,24 +2,24 @@
 
 from typing import Any
 
-from games.battlesnake.camera import MOVE_OF_ACTION
+from games.battlesnake.camera import MOVE_OF_ACTION, picture_up
 from games.battlesnake.events import reward_for
-from games.battlesnake.masks import allowed_moves
 from games.battlesnake.opening import open_game
 from games.battlesnake.rules import is_decided, play_turn
-from games.battlesnake.state import UP, State, States, is_in
-from games.compiling import helper, kernel
+from games.battlesnake.state import State, States, fetch_ahead, is_in
+from games.compiling import Part, helper, kernel
 from games.intrinsics import count_bits, lowest_bit
 
 
 @kernel
 def advance(
-    games: States, actions: Any, centred: bool, max_turns: int, autoreset: bool, finished: Any, scores: Any
+    games: States, part: Part, actions: Any, centred: bool, max_turns: int, autoreset: bool, finished: Any, scores: Any
 ) -> tuple[int, int]:
     """Play a turn of every game that is not over. Returns how many decisions and endings follow."""
     row = decisions = endings = 0
-    for index in range(len(games)):
+    for index in range(*part):
         game = games[index]
+        fetch_ahead(games, index)
         if game.over:
             game.moved, finished[index] = 0, False
             continue
@@ -37,11 +37,6 @@ def advance(
 
 
 @helper
-def picture_up(game: State, snake: int, centred: bool) -> int:
-    return game.heading[snake] if centred else UP
-
-
-@helper
 def ending_snakes(game: State) -> int:
     return game.moved if game.over else game.moved & ~game.living
 
@@ -53,23 +48,23 @@ def record_scores(game: State, scores: Any) -> None:
 
 
 @kernel
-def restart(games: States, boards: States) -> None:
+def restart(games: States, part: Part, boards: States) -> None:
     """Start a new episode in every game that is over."""
-    for index in range(len(games)):
+    for index in range(*part):
         if games[index].over:
             open_game(games[index], boards[0])
 
 
 @kernel
-def list_rows(games: States, first_game: int, endings: bool, reward_values: Any, rows: Any) -> None:
+def list_rows(games: States, part: Part, endings: bool, reward_values: Any, rows: Any) -> None:
     """Fill a row for each snake that has just ended, or else for each that must decide."""
     count = 0
-    for index in range(len(games)):
+    for index in range(*part):
         game = games[index]
         snakes = ending_snakes(game) if endings else game.living * (not game.over)
         while snakes:
             snake, row = lowest_bit(snakes), rows[count]
-            row.game, row.agent, row.seat = first_game + index, snake, snake
+            row.game, row.agent, row.seat = index, snake, snake
             row.slot = row.game * game.num_snakes + snake
             row.first, row.elapsed = game.turn == 0, game.turn != 0
             row.reward = reward_for(game, snake, reward_values)
@@ -78,12 +73,3 @@ def list_rows(games: States, first_game: int, endings: bool, reward_values: Any,
             row.cause = game.cause[snake]
             snakes &= snakes - 1
             count += 1
-
-
-@kernel
-def fill_masks(games: States, rows: Any, heuristics: int, centred: bool, masks: Any) -> None:
-    for index in range(len(rows)):
-        game, snake = games[rows[index].game], rows[index].seat
-        allowed = allowed_moves(game, snake, heuristics)
-        for action in range(4):
-            masks[index, action] = is_in(allowed, MOVE_OF_ACTION[picture_up(game, snake, centred), action])

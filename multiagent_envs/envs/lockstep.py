@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games.compiling import Part
 from games.errors import InputError
 from multiagent_envs.batch import Batch, BatchSettings, OptionsType, Step
 from multiagent_envs.rows import Arrays, Role, Rows
@@ -15,7 +16,7 @@ from multiagent_envs.threads import in_parallel, split_games
 class LockstepBatch(Batch[OptionsType]):
     """A step plays and counts first, so that its rows can be allocated exactly, and then fills them.
 
-    The record of a game needs the fields `rng` and `over`. A `part` is the slice of games that one thread has.
+    The record of a game needs the fields `rng` and `over`. A `part` is the range of games that one thread has.
     """
 
     def __init__(self, options: OptionsType, settings: BatchSettings, role: Role, record: np.dtype[Any]) -> None:
@@ -27,18 +28,19 @@ class LockstepBatch(Batch[OptionsType]):
         self._role, self._obs_shape, self._obs_type = role, space.shape, space.dtype
         self._parts = split_games(self.num_games, settings.threads)
         self._decisions_by_part: list[int] = []
-        self._no_rows = self._make_rows("none", 0)
+        self._buffers: dict[str, Rows] = {}
+        self._no_rows = self._allocate(0)
 
     @abstractmethod
-    def _advance(self, part: slice, actions: Arrays) -> tuple[int, int]:
+    def _advance(self, part: Part, actions: Arrays) -> tuple[int, int]:
         """Play a step. Returns how many decisions, restarts included, and how many endings follow."""
 
     @abstractmethod
-    def _restart(self, part: slice) -> None:
+    def _restart(self, part: Part) -> None:
         """Start a new episode in every game that is over."""
 
     @abstractmethod
-    def _fill(self, part: slice, endings: bool, rows: Rows) -> None: ...
+    def _fill(self, part: Part, endings: bool, rows: Rows) -> None: ...
 
     def own_table(self, rows: Rows) -> NDArray[Any]:
         """The table of rows that a caller hands back, checked before a kernel takes indices from it."""
@@ -53,8 +55,8 @@ class LockstepBatch(Batch[OptionsType]):
         if streams is not None:
             self.games["rng"] = streams
         self.games["over"] = True
-        self._restart(slice(0, self.num_games))
-        return self._report([((part.stop - part.start) * self.num_seats, 0) for part in self._parts])
+        self._restart((0, self.num_games))
+        return self._report([((stop - start) * self.num_seats, 0) for start, stop in self._parts])
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         chosen = actions[self._role.name]
@@ -74,7 +76,7 @@ class LockstepBatch(Batch[OptionsType]):
             in_parallel(self._report_part, list(zip(self._parts, *shares, strict=True)))
         return {self._role.name: step}
 
-    def _report_part(self, part: slice, decisions: Rows, endings: Rows) -> None:
+    def _report_part(self, part: Part, decisions: Rows, endings: Rows) -> None:
         if len(endings.table):
             self._fill(part, True, endings)
             if self.settings.autoreset:
@@ -86,13 +88,17 @@ class LockstepBatch(Batch[OptionsType]):
         return Step(self._make_rows("decisions", decisions), ended)
 
     def _make_rows(self, purpose: str, count: int) -> Rows:
-        role, allocate = self._role, self._allocate
-        return Rows(
-            role,
-            allocate((purpose, "table"), (count,), role.row_type),
-            allocate((purpose, "obs"), (count, *self._obs_shape), self._obs_type),
-            allocate((purpose, "mask"), (count, role.mask_size), bool),
-        )
+        """Uninitialised rows. With `reuse_buffers`, each purpose gets the same memory on every step."""
+        if not self.settings.reuse_buffers:
+            return self._allocate(count)
+        if purpose not in self._buffers:
+            self._buffers[purpose] = self._allocate(self.num_games * self.num_seats)
+        return self._buffers[purpose][:count]
+
+    def _allocate(self, count: int) -> Rows:
+        role = self._role
+        obs = np.empty((count, *self._obs_shape), self._obs_type)
+        return Rows(role, np.empty(count, role.row_type), obs, np.empty((count, role.mask_size), np.bool_))
 
 
 def _split(rows: Any, counts: list[int]) -> list[Any]:

@@ -9,6 +9,7 @@ from games.battlesnake.config import opening_board
 from games.battlesnake.scene import Scene
 from games.battlesnake.state import GAME
 from games.battlesnake.stepping import advance, list_rows, restart
+from games.compiling import Part
 from games.errors import InputError
 from multiagent_envs.batch import BatchSettings, Step
 from multiagent_envs.envs.battlesnake.observer import Observer
@@ -58,22 +59,15 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
                 "use a centred or padded one: centred-planes, padded-planes, max-bordered-51s or max-bordered-num"
             )
 
-    def _advance(self, part: slice, actions: NDArray[np.int64]) -> tuple[int, int]:
-        return advance(
-            self.games[part],
-            actions,
-            self.observer.centred,
-            self.options.max_turns,
-            self.settings.autoreset,
-            self._finished[part],
-            self._scores[part],
-        )
+    def _advance(self, part: Part, actions: NDArray[np.int64]) -> tuple[int, int]:
+        centred, limit, autoreset = self.observer.centred, self.options.max_turns, self.settings.autoreset
+        return advance(self.games, part, actions, centred, limit, autoreset, self._finished, self._scores)
 
-    def _restart(self, part: slice) -> None:
-        restart(self.games[part], self._board)
+    def _restart(self, part: Part) -> None:
+        restart(self.games, part, self._board)
 
-    def _fill(self, part: slice, endings: bool, rows: Any) -> None:
-        list_rows(self.games[part], part.start, endings, self._reward_values, rows.table)
+    def _fill(self, part: Part, endings: bool, rows: Any) -> None:
+        list_rows(self.games, part, endings, self._reward_values, rows.table)
         self.observer.fill(self.games, rows.table, rows.obs, rows.action_mask)
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:

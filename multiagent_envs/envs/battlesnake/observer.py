@@ -1,5 +1,6 @@
 """Observations and masks under one choice of viewing options."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,22 @@ from numpy.typing import NDArray
 
 from games.battlesnake import plain
 from games.battlesnake.camera import MOVE_OF_ACTION
-from games.battlesnake.observations import FRAME_CHANNELS, FULL, Plane, draw_frames, draw_planes
+from games.battlesnake.frames import BORDER, CHANNELS, HEAD, observe_frames
+from games.battlesnake.planes import FULL, MARKS, Plane, observe_planes
 from games.battlesnake.state import CAUSES, START_LENGTH, UP, States
-from games.battlesnake.stepping import fill_masks
 from games.errors import InputError
 from multiagent_envs.envs.battlesnake.options import HEURISTICS, BattlesnakeOptions
 from multiagent_envs.rows import Role
 
 _ACTION_OF_MOVE = np.argsort(MOVE_OF_ACTION, axis=1)
+
+
+class _Workspace(threading.local):
+    def __init__(self) -> None:
+        self.marks = np.zeros(1, MARKS)
+
+
+_workspace = _Workspace()
 
 
 class Observer:
@@ -24,14 +33,14 @@ class Observer:
         self._numbered = options.observation.endswith("num")
         self._heuristics = sum({1 << HEURISTICS[item] for item in options.heuristics if isinstance(item, str)})
         self.functions = [item for item in options.heuristics if callable(item)]
-        self._slots, self._latest_frames = num_games * options.num_snakes, None
+        self._slots = num_games * options.num_snakes
         rows, columns = options.picture_size
         self._uses_planes = options.observation.endswith("planes")
         if self._uses_planes:
             self.space = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
         else:
-            highest = rows * columns + START_LENGTH if self._numbered else 5
-            self.space = spaces.Box(-1, highest, (rows, columns, 2 * FRAME_CHANNELS), np.float32)
+            highest = rows * columns + START_LENGTH if self._numbered else HEAD
+            self.space = spaces.Box(BORDER, highest, (rows, columns, 2 * CHANNELS), np.float32)
         self.role = Role(
             "snake",
             self.space,
@@ -43,16 +52,15 @@ class Observer:
         )
 
     def allocate(self) -> None:
-        """Kept apart from `__init__`, so that a batch can weigh its size first."""
-        if not self._uses_planes:
-            self._latest_frames = np.zeros((self._slots, FRAME_CHANNELS, *self.space.shape[:2]), np.int16)
+        """Kept apart from `__init__`, so that a batch can refuse its size first."""
+        slots = 0 if self._uses_planes else self._slots
+        self._latest_frames = np.zeros((slots, *self.space.shape[:2], CHANNELS), np.int16)
 
     def fill(self, games: States, table: NDArray[Any], obs: NDArray[Any], masks: NDArray[np.bool_]) -> None:
         if self._uses_planes:
-            draw_planes(games, table, self.centred, obs)
+            observe_planes(games, table, self._heuristics, self.centred, _workspace.marks, obs, masks)
         else:
-            draw_frames(games, table, self._numbered, self._latest_frames, obs)
-        fill_masks(games, table, self._heuristics, self.centred, masks)
+            observe_frames(games, table, self._heuristics, self._numbered, self._latest_frames, obs, masks)
 
     def apply_functions(self, games: States, table: NDArray[Any], masks: NDArray[np.bool_]) -> None:
         """Narrow the masks by the user's own heuristics."""
