@@ -36,6 +36,16 @@ class Options(Checked):
                     raise unknown("option", name, cls.model_fields)
         return values
 
+    @classmethod
+    def take_from(cls, values: Mapping[str, Any], *others: type["Options"]) -> tuple[Self, dict[str, Any]]:
+        """Parse these options out of a mix, and return the rest, which must be among `others`."""
+        known = [name for kind in (cls, *others) for name in kind.model_fields]
+        for name in values:
+            if name not in known:
+                raise unknown("option", name, known)
+        own = {name: value for name, value in values.items() if name in cls.model_fields}
+        return cls.parse(own), {name: value for name, value in values.items() if name not in own}
+
     def given(self) -> dict[str, Any]:
         """The options that were set, as opposed to left at their defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}

@@ -19,6 +19,11 @@ def seed_streams(seed: int | None, count: int) -> NDArray[np.uint64]:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
+def child_seed(seed: int, index: int) -> int:
+    """A seed for one of several users of `seed`, unrelated to the others' and to those of nearby seeds."""
+    return int(np.random.SeedSequence(seed, spawn_key=[index]).generate_state(1, np.uint64)[0])
+
+
 @helper
 def draw(stream: Any, limit: int) -> int:
     """A whole number from 0 to `limit` - 1."""

@@ -52,7 +52,11 @@ def register(name: str, batch: str | type[Batch[Any]], bots: Mapping[str, Any] |
         return
     # This is what lets RLlib find "multiagent_envs:NAME" in any process, with no call from the user.
     gymnasium.register(
-        name, "multiagent_envs.adapters.rllib:make", disable_env_checker=True, order_enforce=False, kwargs={"name": name}
+        name,
+        "multiagent_envs.adapters.rllib:make",
+        disable_env_checker=True,
+        order_enforce=False,
+        kwargs={"name": name},
     )
     _entries[name] = entry
 
@@ -65,6 +69,13 @@ def lookup(name: str) -> Entry:
     if name not in _entries:
         raise unknown("environment", name, _entries)
     return _entries[name]
+
+
+def entry_of(batch: Batch[Any]) -> Entry:
+    for entry in _entries.values():
+        if entry.batch_type is type(batch):
+            return entry
+    raise InputError(f"{type(batch).__name__} is not a registered environment")
 
 
 def make_batch(name: str, num_games: int, seed: int | None = None, threads: int = 1, **options: Any) -> Batch[Any]:
@@ -80,9 +91,7 @@ register(
     "battlesnake-v0",
     "multiagent_envs.envs.battlesnake.batch:Battlesnake",
     summary="Battlesnake by the official rules, 1 to 16 snakes",
-    bots={
-        name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot" for name in ("random", "safe_random", "territory")
-    },
+    bots={name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot" for name in ("random", "safe_random", "territory")},
     yardstick="safe_random",
     training={"observation": "centred-planes"},
 )

@@ -1,17 +1,17 @@
 """Roles, and the rows in which a batch reports on their agents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import tree
 from gymnasium import spaces
 from numpy.typing import DTypeLike, NDArray
 
 # An array, or nested dicts and tuples of arrays, with a row an agent.
 Arrays = Any
+Owner = TypeVar("Owner")
 
 COLUMNS: dict[str, DTypeLike] = {
     "reward": np.float64,
@@ -97,18 +97,37 @@ class Rows:
         return Rows(self.role, self.table[index], take(self.obs, index), mask)
 
 
+def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+    """`tree.map_structure` without its checks, which take longer than a whole step."""
+    if isinstance(first, dict):
+        return {key: map_arrays(function, part, *(other[key] for other in others)) for key, part in first.items()}
+    if isinstance(first, tuple):
+        return tuple(map_arrays(function, *parts) for parts in zip(first, *others, strict=True))
+    return function(first, *others)
+
+
 def take(arrays: Arrays, index: Any) -> Arrays:
-    if isinstance(arrays, np.ndarray):
-        return arrays[index]
-    return tree.map_structure(lambda array: array[index], arrays)
+    return arrays[index] if isinstance(arrays, np.ndarray) else map_arrays(lambda array: array[index], arrays)
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
-    return tree.map_structure(lambda *arrays: np.concatenate(arrays), *parts)
+    if len(parts) == 1:
+        return parts[0]
+    return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
+
+
+def split(
+    rows: Rows, owners: Sequence[Owner], owner_of_row: NDArray[Any]
+) -> list[tuple[Owner, Rows, NDArray[np.intp]]]:
+    """For each owner that has any: the owner, its rows, and their places among all the rows."""
+    shares = [(owner, np.flatnonzero(owner_of_row == index)) for index, owner in enumerate(owners)]
+    return [
+        (owner, rows[places] if len(places) < len(rows) else rows, places) for owner, places in shares if len(places)
+    ]
 
 
 def merge(parts: Sequence[Arrays], places: Sequence[NDArray[np.intp]]) -> Arrays:
-    """Undo a split: `parts[k]` holds the rows that belong at `places[k]`."""
+    """Undo a `split`: `parts[k]` holds the rows that belong at `places[k]`."""
     if len(parts) == 1:
         return parts[0]
     return take(concatenate(parts), np.argsort(np.concatenate(places)))

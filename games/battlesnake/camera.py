@@ -1,6 +1,6 @@
 """Where a cell of the board lands in a picture, and which move is which direction there."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

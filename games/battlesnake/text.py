@@ -14,7 +14,7 @@ def draw_text(scene: Scene) -> str:
     legend = []
     for seat, snake in enumerate(scene.snakes):
         skin = _paint(chr(ord("a") + seat) * 2, _darker(snake.colour), snake.colour)
-        cells |= {(x, y): skin for x, y in snake.body}
+        cells |= dict.fromkeys([(x, y) for x, y in snake.body], skin)
         cells |= {(x, y): _paint(_HEADS[snake.heading], CELL, snake.colour) for x, y in snake.body[:1]}
         legend.append(f"{skin} {snake.name}: {snake.cause or f'length {snake.length}, health {snake.health}'}")
     empty = _paint(" .", _DOT, CELL)

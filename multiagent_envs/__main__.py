@@ -1,0 +1,3 @@
+from multiagent_envs.cli import main
+
+main()

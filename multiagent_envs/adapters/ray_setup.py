@@ -1,0 +1,84 @@
+"""Starting Ray so that a local run stays on this machine, and registering the names with Tune."""
+
+import atexit
+import logging
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from multiagent_envs.registry import Entry, lookup, names
+
+
+def start_ray(address: str | None = None, **init_options: Any) -> None:
+    """Start a local Ray, or join the cluster at `address`, and register the names.
+
+    A Ray that is already running is kept. `init_options` go to `ray.init`.
+    """
+    if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
+        init_options = {"logging_level": logging.WARNING, **init_options}
+        if address is None:
+            _start_on_loopback(init_options)
+        else:
+            import ray
+
+            ray.init(address, **init_options)
+    register_envs()
+
+
+def register_envs() -> None:
+    """Register every name with Tune. Ray forgets them on `shutdown`; this is safe to repeat."""
+    from ray.tune.registry import register_env
+
+    for name in names():
+        register_env(name, partial(_create, lookup(name)))
+
+
+def _create(entry: Entry, env_config: Mapping[str, Any]) -> Any:
+    """The entry travels with this function, so a user's own game reaches remote runners."""
+    from multiagent_envs.adapters.rllib import RLlibEnv
+
+    return RLlibEnv(entry, **env_config)
+
+
+def _start_on_loopback(init_options: dict[str, Any]) -> None:
+    os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+    import ray
+
+    # Ray reads that variable on import, which may have come first, and then rewrites 127.0.0.1.
+    ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
+    # Python looks for `pip install --user` packages under the home, and the workers still need them.
+    with _environment(HOME=_private_home(), PYTHONUSERBASE=site.getuserbase()):
+        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **init_options)
+
+
+@cache
+def _private_home() -> str:
+    """Unless its home has this file, one of Ray's processes asks cloud metadata addresses where it runs."""
+    home = tempfile.TemporaryDirectory(prefix="multiagent-envs-home-", ignore_cleanup_errors=True)
+    atexit.register(home.cleanup)
+    Path(home.name, "ray_bootstrap_config.yaml").write_text("{}")
+    # Ray would make its own token, and announce it on every run.
+    token = Path(home.name, ".ray", "auth_token")
+    token.parent.mkdir(mode=0o700)
+    token.touch(mode=0o600)
+    token.write_text(secrets.token_hex(32))
+    return home.name
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,0 +1,97 @@
+"""Win rates and causes of death over many games."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+from scipy.stats import binomtest
+
+from games.options import Options
+from multiagent_envs.arena.match import Lineup, Match
+
+GAMES_AT_ONCE = 1024
+
+
+class EvaluationSettings(Options):
+    games: int = Field(ge=1, le=10**8)
+    seed: int = Field(ge=0)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A win is first place alone. With one seat there is nobody to beat, and no win rate."""
+
+    name: str
+    wins: int
+    win_rate: float | None
+    interval: tuple[float, float] | None  # Wilson's, at 95%
+    mean_score: float
+    mean_rank: float
+    causes_of_death: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Report:
+    env: str
+    options: dict[str, Any]
+    games: int
+    seed: int
+    draws: int
+    players: list[Standing]  # one a seat, in the order given
+
+
+def evaluate(
+    name: str, players: Sequence[Any], games: int = 1000, seed: int = 0, sample: bool = False, **options: Any
+) -> Report:
+    """Play `games` games with seats rotated. `players` are as `make_player` takes them."""
+    return evaluate_lineup(Lineup(name, players, sample, **options), games, seed)
+
+
+def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[int], None] | None = None) -> Report:
+    """`on_games` is told how many more games have finished."""
+    EvaluationSettings.parse({"games": games, "seed": seed})
+    tally = _Tally(len(lineup.names))
+    for first in range(0, games, GAMES_AT_ONCE):
+        match = Match(lineup, range(first, min(first + GAMES_AT_ONCE, games)), seed)
+        for steps in match.play():
+            for step in steps.values():
+                tally.count_deaths(match, step.endings)
+            if on_games:
+                on_games(int(match.batch.finished.sum()))
+        tally.count_outcomes(match)
+    standings = [tally.standing(place, name, games) for place, name in enumerate(lineup.names)]
+    draws = games - int(tally.wins.sum()) if len(standings) > 1 else 0
+    return Report(lineup.entry.name, lineup.options.model_dump(mode="json"), games, seed, draws, standings)
+
+
+class _Tally:
+    """By place in the lineup."""
+
+    def __init__(self, places: int) -> None:
+        self.wins, self._scores, self._ranks = np.zeros((3, places))
+        self._causes: list[Counter[str]] = [Counter() for _ in range(places)]
+
+    def count_deaths(self, match: Match, endings: Any) -> None:
+        if len(endings) and "cause" in endings.role.labels:
+            for place, cause in zip(
+                match.place_of_seat[endings.game, endings.seat], endings.info["cause"], strict=True
+            ):
+                if cause is not None:
+                    self._causes[place][cause] += 1
+
+    def count_outcomes(self, match: Match) -> None:
+        score, rank = match.batch.outcome
+        won = (rank == 1) & ((rank == 1).sum(axis=1, keepdims=True) == 1) & (len(self.wins) > 1)
+        for total, values in ((self.wins, won), (self._scores, score), (self._ranks, rank)):
+            np.add.at(total, match.place_of_seat, values)
+
+    def standing(self, place: int, name: str, games: int) -> Standing:
+        wins, win_rate, interval = int(self.wins[place]), None, None
+        if len(self.wins) > 1:
+            low, high = binomtest(wins, games).proportion_ci(method="wilson")
+            win_rate, interval = wins / games, (float(low), float(high))
+        score, rank = float(self._scores[place] / games), float(self._ranks[place] / games)
+        return Standing(name, wins, win_rate, interval, score, rank, dict(self._causes[place].most_common()))

@@ -1,0 +1,71 @@
+"""Showing one game: in the terminal, or as a GIF."""
+
+import copy
+import logging
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from games.errors import InputError
+from multiagent_envs.arena.match import Lineup, Match
+from multiagent_envs.batch import Batch
+from multiagent_envs.files import replacing
+
+FRAME_SECONDS = 0.12
+LAST_FRAME_SECONDS = 2.0
+MAX_GIF_FRAMES = 1500
+
+
+def check_target(target: str) -> None:
+    if target == "terminal":
+        return
+    path = Path(target)
+    if path.suffix.lower() != ".gif" or path.is_dir():
+        raise InputError(f"cannot render to {target!r}; give `terminal` or a file ending in .gif")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot render to {target!r}: there is no folder {str(path.parent)!r}")
+
+
+def show(lineup: Lineup, seed: int, target: str, console: Console) -> None:
+    """Show the first game that an evaluation with this seed plays."""
+    check_target(target)
+    match = Match(lineup, range(1), seed)
+    moments = (match.batch for _ in match.play())
+    if target == "terminal":
+        _animate(moments, lineup.names, console)
+    else:
+        _write_gif(moments, lineup.names, Path(target))
+
+
+def _animate(moments: Iterator[Batch[Any]], names: list[str], console: Console) -> None:
+    frames = (Text.from_ansi(batch.render("ansi", names=names)) for batch in moments)
+    if not console.is_terminal:
+        for frame in frames:
+            console.print(frame, end="\n\n")
+        return
+    with Live(console=console, auto_refresh=False, vertical_overflow="visible") as live:
+        for frame in frames:
+            live.update(frame, refresh=True)
+            time.sleep(FRAME_SECONDS)
+
+
+def _write_gif(moments: Iterator[Batch[Any]], names: list[str], path: Path) -> None:
+    history = [copy.deepcopy(batch) for batch in islice(moments, MAX_GIF_FRAMES)]
+    if next(moments, None) is not None:
+        logging.getLogger(__name__).warning("The GIF stops after the game's first %d steps.", MAX_GIF_FRAMES)
+    # One palette for all frames, so that still parts neither flicker nor are stored again.
+    samples = [batch.render("rgb_array", names=names) for batch in [*history[:: len(history) // 4 + 1], history[-1]]]
+    palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+    pictures = (Image.fromarray(batch.render("rgb_array", names=names)) for batch in history)
+    frames = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
+    milliseconds = [1000 * FRAME_SECONDS] * (len(history) - 1) + [1000 * LAST_FRAME_SECONDS]
+    with replacing(path) as draft:
+        next(frames).save(draft, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)

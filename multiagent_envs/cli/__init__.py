@@ -1,0 +1,17 @@
+"""The `multiagent-envs` command."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from games.errors import InputError
+from multiagent_envs.cli.commands import app
+
+
+def main(arguments: Sequence[str] | None = None, settings: Mapping[str, Any] | None = None) -> None:
+    """`settings` are a script's own values for `--set`; the command line overrides them."""
+    try:
+        app(arguments, prog_name="multiagent-envs", obj=dict(settings or {}))
+    except (InputError, OSError, FloatingPointError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

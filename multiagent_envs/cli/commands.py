@@ -1,0 +1,103 @@
+"""Each command imports what it needs when it runs, so that `--help` and errors come at once."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from games.errors import InputError, unknown
+from multiagent_envs.cli.tables import environments_table, report_table
+from multiagent_envs.cli.values import gather_values
+
+app = typer.Typer(
+    help="Fast multi-agent game environments for RLlib.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+Env = Annotated[str, typer.Argument(help="A name from `list`.")]
+Config = Annotated[Path | None, typer.Option(help="A YAML or JSON file of options and settings.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One option or setting; may be repeated.")
+]
+
+
+def _console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def _refuse_clashes(values: dict[str, object], *flags: str) -> None:
+    for flag in flags:
+        if flag in values:
+            raise InputError(f"{flag!r} is not an option here; see --help for the command's own flags")
+
+
+@app.command("list")
+def list_environments() -> None:
+    """List the environments and their bots."""
+    _console().print(environments_table())
+
+
+@app.command()
+def train(
+    context: typer.Context,
+    env: Env,
+    algo: Annotated[str, typer.Option(help="The algorithm.")] = "ppo",
+    minutes: Annotated[float | None, typer.Option(help="How long to train; 3 by default.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A new folder for the run; by default one in runs/.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Seeds the games and the network.")] = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    address: Annotated[str | None, typer.Option(help="A Ray cluster to join, instead of a local Ray.")] = None,
+) -> None:
+    """Train by self-play. Ctrl-C saves first."""
+    from multiagent_envs.runs import training
+
+    if algo.lower() != "ppo":
+        raise unknown("algorithm", algo, ["ppo"])
+    values = gather_values(context.obj, config, assignments or [])
+    _refuse_clashes(values, "name", "out", "address")
+    values |= {name: value for name, value in (("minutes", minutes), ("seed", seed)) if value is not None}
+    training.train(env, out, address, **values)
+
+
+@app.command()
+def evaluate(
+    context: typer.Context,
+    players: Annotated[
+        list[str],
+        typer.Option("--player", help="A bot, run folder or policy file, for each seat. The last fills the rest."),
+    ],
+    env: Env = "battlesnake-v0",
+    games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
+    seed: Annotated[int, typer.Option(help="The same seed plays the same games.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+    render: Annotated[str | None, typer.Option(metavar="FILE.gif|terminal", help="Show the first game.")] = None,
+    sample: Annotated[bool, typer.Option("--sample", help="Policies sample, instead of playing their best.")] = False,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Play games with seats rotated, and report win rates and causes of death."""
+    from multiagent_envs.arena import film
+    from multiagent_envs.arena.evaluation import evaluate_lineup
+    from multiagent_envs.arena.match import Lineup
+
+    if render is not None:
+        film.check_target(render)
+    values = gather_values(context.obj, config, assignments or [])
+    _refuse_clashes(values, "name", "players", "sample", "self")
+    lineup, side = Lineup(env, players, sample, **values), _console(stderr=True)
+    with Progress(console=side, transient=True, disable=not side.is_terminal) as bar:
+        task = bar.add_task("Playing", total=games)
+        report = evaluate_lineup(lineup, games, seed, lambda count: bar.advance(task, count))
+    if render is not None:
+        film.show(lineup, seed, render, _console(stderr=as_json))
+    if as_json:
+        print(json.dumps(dataclasses.asdict(report), indent=2))
+    else:
+        _console().print(report_table(report))

@@ -1,0 +1,1 @@
+"""Networks, policy files, and PPO on whole arrays."""

@@ -1,0 +1,39 @@
+"""Lengths and returns of episodes, kept across rollouts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from multiagent_envs.rows import Rows
+
+
+class EpisodeTally:
+    def __init__(self, num_games: int, policies: Iterable[str]) -> None:
+        self._lengths = np.zeros(num_games, np.int64)
+        self._returns = {policy: np.zeros(num_games) for policy in policies}
+        self._ended_lengths: list[NDArray[Any]] = []
+        self._ended_returns: dict[str, list[NDArray[Any]]] = defaultdict(list)
+
+    def pay(self, policy: str, rows: Rows) -> None:
+        self._returns[policy] += np.bincount(rows.game, rows.reward, len(self._lengths))
+
+    def end_step(self, finished: NDArray[np.bool_]) -> None:
+        """Call this after paying a step's endings, and before its decisions, which may be of the next episode."""
+        self._lengths += 1
+        games = np.flatnonzero(finished)
+        if len(games):
+            self._ended_lengths.append(self._lengths[games])
+            self._lengths[games] = 0
+            for policy, returns in self._returns.items():
+                self._ended_returns[policy].append(returns[games])
+                returns[games] = 0
+
+    def collect(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
+        """The lengths of the episodes that have ended since the last call, and each policy's return in them."""
+        lengths = np.concatenate(self._ended_lengths or [np.zeros(0)])
+        returns = {policy: np.concatenate(parts) for policy, parts in self._ended_returns.items()}
+        self._ended_lengths, self._ended_returns = [], defaultdict(list)
+        return lengths, returns

@@ -1,0 +1,65 @@
+"""An RLlib runner that samples whole arrays from a batch."""
+
+from functools import cached_property
+from typing import Any
+
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.utils import metrics as keys
+
+from games.errors import InputError, unknown
+from games.randomness import child_seed
+from multiagent_envs.adapters.rllib import RLlibEnv
+from multiagent_envs.learning.sampler import Learning, Sample, Sampler
+from multiagent_envs.rows import Arrays
+
+
+class BatchedRunner(MultiAgentEnvRunner):
+    """The stock `sample` is left as it is, for RLlib's own evaluation."""
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        env = self.env.envs[0].unwrapped
+        if not isinstance(env, RLlibEnv) or env.flat:
+            raise InputError("the batched runner needs a registered environment of this suite, without flat=True")
+        seed = None if self.config.seed is None else child_seed(self.config.seed, self.worker_index or 0)
+        batch = env.entry.make_batch(self.config.num_games, seed, **env.batch.options.given())
+        if self.config.num_learners == 0 and self.config.num_gpus_per_learner and not self.worker_index:
+            self._device = self.config.local_gpu_idx  # it shares the learner's process, and so its GPU
+            self.module.foreach_module(lambda _, module: module.to(self._device))
+        policies = {}
+        for name, module in self.module.items():
+            config = self.config.get_config_for_module(name)
+            policies[name] = Learning(module, config.gamma, config.lambda_)
+        return Sampler(batch, policies, self._policy_for, self._device)
+
+    def sample_arrays(self, agent_steps: int) -> tuple[dict[str, dict[str, Arrays]], Any]:
+        """Columns by policy, and the metrics of the sampling."""
+        with self.metrics.log_time(keys.SAMPLE_TIMER):
+            sample = self.sampler.sample(agent_steps)
+        self._log_counts(sample)
+        self._log_episodes()
+        return sample.columns, self.metrics.reduce()
+
+    def _policy_for(self, agent_id: str) -> str:
+        policy = self.config.policy_mapping_fn(agent_id, None)
+        if policy not in self.module:
+            raise unknown("policy", policy, self.module.keys())
+        return policy
+
+    def _log_counts(self, sample: Sample) -> None:
+        self._count(keys.NUM_ENV_STEPS_SAMPLED, sample.env_steps)
+        for policy, steps in sample.agent_steps.items():
+            self._count(keys.NUM_AGENT_STEPS_SAMPLED, steps, policy)
+            self._count(keys.NUM_MODULE_STEPS_SAMPLED, steps, policy)
+
+    def _count(self, key: str, amount: int, *within: str) -> None:
+        self.metrics.log_value((key, *within), amount, reduce="sum")
+        self.metrics.log_value((f"{key}_lifetime", *within), amount, reduce="lifetime_sum")
+
+    def _log_episodes(self) -> None:
+        lengths, returns = self.sampler.episodes.collect()
+        self._count(keys.NUM_EPISODES, len(lengths))
+        if len(lengths):
+            means = {policy: float(values.mean()) for policy, values in returns.items()}
+            summary = {keys.EPISODE_LEN_MEAN: float(lengths.mean()), keys.EPISODE_RETURN_MEAN: sum(means.values())}
+            self.metrics.log_dict({**summary, keys.EPISODE_MODULE_RETURN_MEAN: means}, window=1)

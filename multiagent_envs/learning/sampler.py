@@ -1,0 +1,123 @@
+"""Plays a batch with the policies being trained, one forward pass a policy and step."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from multiagent_envs.batch import Batch
+from multiagent_envs.learning.distribution import ActionHead
+from multiagent_envs.learning.episodes import EpisodeTally
+from multiagent_envs.learning.network import observation_of, to_tensors
+from multiagent_envs.learning.rollout import Rollout
+from multiagent_envs.rows import Arrays, Rows, concatenate, map_arrays, merge, split
+
+
+class Learning(NamedTuple):
+    """A policy, as the sampler needs it."""
+
+    module: Any  # an RLlib module with a value function
+    gamma: float
+    lambda_: float
+
+
+class Sample(NamedTuple):
+    columns: dict[str, dict[str, Arrays]]  # by policy
+    env_steps: int
+    agent_steps: Counter[str]  # by policy
+
+
+class Sampler:
+    def __init__(
+        self,
+        batch: Batch[Any],
+        policies: Mapping[str, Learning],
+        policy_for: Callable[[str], str],
+        device: torch.device | None = None,
+    ) -> None:
+        """`policy_for` is asked once for each role and seat, as `role_SEAT`."""
+        self.batch = batch
+        self._lanes: dict[str, list[_Lane]] = {}
+        self._lane_of_seat: dict[str, NDArray[np.intp]] = {}
+        for name, role in batch.roles.items():
+            by_seat = [policy_for(role.agent_id(seat)) for seat in range(batch.num_seats)]
+            used = list(dict.fromkeys(by_seat))
+            head, slots = ActionHead(role.action_space), batch.num_games * role.slots
+            self._lanes[name] = [_Lane(policy, policies[policy], head, slots, device) for policy in used]
+            self._lane_of_seat[name] = np.array([used.index(policy) for policy in by_seat])
+        self.episodes = EpisodeTally(batch.num_games, {lane.policy for lanes in self._lanes.values() for lane in lanes})
+        self._steps = batch.reset()
+
+    @torch.no_grad()
+    def sample(self, agent_steps: int) -> Sample:
+        """Play until at least this many actions are taken. Games carry on from call to call."""
+        taken: Counter[str] = Counter()
+        env_steps = 0
+        while taken.total() < agent_steps:
+            deciding = {role: step.decisions for role, step in self._steps.items() if len(step.decisions)}
+            self._steps = self.batch.step({role: self._act(rows, taken) for role, rows in deciding.items()})
+            for step in self._steps.values():
+                for lane, rows, _ in self._share(step.endings):
+                    lane.end(rows)
+                    self.episodes.pay(lane.policy, rows)
+            self.episodes.end_step(self.batch.finished)
+            env_steps += self.batch.num_games
+        return Sample(self._cut(), env_steps, taken)
+
+    def _act(self, decisions: Rows, taken: Counter[str]) -> Arrays:
+        shares = self._share(decisions)
+        for lane, rows, _ in shares:
+            taken[lane.policy] += len(rows)
+            self.episodes.pay(lane.policy, rows)
+        return merge([lane.act(rows) for lane, rows, _ in shares], [places for *_, places in shares])
+
+    def _cut(self) -> dict[str, dict[str, Arrays]]:
+        for step in self._steps.values():
+            for lane, rows, _ in self._share(step.decisions):
+                lane.rollout.add_results(rows, lane.values(rows))
+        parts = defaultdict(list)
+        for lanes in self._lanes.values():
+            for lane in lanes:
+                if columns := lane.rollout.cut():
+                    parts[lane.policy].append(columns)
+        return {policy: concatenate(columns) for policy, columns in parts.items()}
+
+    def _share(self, rows: Rows) -> list[tuple["_Lane", Rows, NDArray[np.intp]]]:
+        return split(rows, self._lanes[rows.role.name], self._lane_of_seat[rows.role.name][rows.seat])
+
+
+class _Lane:
+    """One policy in one role."""
+
+    def __init__(self, policy: str, learning: Learning, head: ActionHead, slots: int, device: Any) -> None:
+        self.policy, self._module, self._head, self._device = policy, learning.module, head, device
+        self.rollout = Rollout(slots, learning.gamma, learning.lambda_)
+
+    def act(self, rows: Rows) -> Arrays:
+        obs = observation_of(rows)
+        inputs = {"obs": to_tensors(obs, self._device)}
+        # The training pass, since it hands on the embeddings that the value needs.
+        outputs = self._module.forward_train(inputs)
+        values = self._module.compute_values(inputs, outputs.get("embeddings"))
+        logits = outputs["action_dist_inputs"]
+        distribution = self._module.get_exploration_action_dist_cls().from_logits(logits)
+        actions = distribution.sample()
+        columns = {"actions": actions, "action_logp": distribution.logp(actions), "action_dist_inputs": logits}
+        self.rollout.add_actions(rows, _to_array(values), {"obs": obs, **map_arrays(_to_array, columns)})
+        return self._head.fit_to_space(actions)
+
+    def end(self, rows: Rows) -> None:
+        values, cut_short = np.zeros(len(rows)), rows.truncated
+        if cut_short.any():
+            values[cut_short] = self.values(rows[cut_short])
+        self.rollout.add_results(rows, values)
+
+    def values(self, rows: Rows) -> NDArray[Any]:
+        return _to_array(self._module.compute_values({"obs": to_tensors(observation_of(rows), self._device)}))
+
+
+def _to_array(tensor: torch.Tensor) -> NDArray[Any]:
+    return tensor.cpu().numpy()

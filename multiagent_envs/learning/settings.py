@@ -1,0 +1,28 @@
+"""PPO's settings, with defaults for a laptop."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from games.options import ANY_CASE
+from multiagent_envs.learning.network_options import NetworkOptions
+
+
+class PolicySettings(NetworkOptions):
+    policies: Annotated[Literal["shared", "per-seat"], ANY_CASE] = Field(
+        "shared", description="One policy a role, or one a role and seat."
+    )
+
+
+class PPOSettings(PolicySettings):
+    num_games: int = Field(256, ge=1, le=1 << 20, description="Games that each runner plays at once.")
+    batch_size: int = Field(16_384, ge=2, le=1 << 22, description="Agent steps sampled for each update.")
+    minibatch_size: int = Field(1024, ge=2, description="Agent steps in each gradient step, at most.")
+    epochs: int = Field(1, ge=1, le=1000, description="Passes over each batch.")
+    lr: float = Field(1e-3, gt=0, le=1, description="Adam's learning rate.")
+    gamma: float = Field(0.99, ge=0, le=1, description="The discount for each unit of game time.")
+    gae_lambda: float = Field(0.9, ge=0, le=1, description="GAE's decay for each decision.")
+    clip: float = Field(0.2, gt=0, description="PPO's limit on the probability ratio.")
+    entropy: float = Field(0.01, ge=0, description="The weight of the entropy bonus.")
+    runners: int = Field(0, ge=0, le=4096, description="Remote runners. With 0, sampling is in the main process.")
+    gpu: bool | None = Field(None, description="Whether to learn on a CUDA GPU. By default, if there is one.")

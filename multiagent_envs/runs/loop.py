@@ -1,0 +1,161 @@
+"""The training loop: learn, measure, save."""
+
+import dataclasses
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.rllib.utils import metrics as keys
+from ray.tune.utils import flatten_dict
+from tensorboardX import SummaryWriter
+
+from multiagent_envs.adapters.ray_setup import start_ray
+from multiagent_envs.arena.evaluation import evaluate
+from multiagent_envs.files import replacing
+from multiagent_envs.learning.configs import batched_config
+from multiagent_envs.learning.policy import Policy
+from multiagent_envs.learning.policy_file import NAME_IN_RUN_FOLDER, save_policy
+from multiagent_envs.runs.curve import Point, draw_curve
+from multiagent_envs.runs.display import Display
+from multiagent_envs.runs.folder import RunFolder
+from multiagent_envs.runs.plan import Plan
+
+POINTS = 20  # on the learning curve; a long run has more
+SECONDS_BETWEEN_POINTS = (2, 60)
+FINAL_LR_SHARE = 0.05
+
+
+def run(plan: Plan, path: Path | None, address: str | None) -> Path:
+    config = batched_config(plan.entry.name, **plan.ppo.given(), **plan.first_options).debugging(seed=plan.run.seed)
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
+        start_ray(address)
+        with _without_notices():
+            algorithm = config.build_algo()
+        stack.callback(algorithm.stop)
+        interrupted = stack.enter_context(_deferring_interrupts())
+        folder = RunFolder(path, plan.describe())
+        board = stack.enter_context(closing(SummaryWriter(str(folder.path / "tensorboard"))))
+        with Display(plan.entry.yardstick) as display:
+            display.say(f"Training {plan.entry.name} into {folder.path}")
+            _Loop(plan, algorithm, folder, board, display).go(interrupted)
+        display.say(f"Saved {folder.path / NAME_IN_RUN_FOLDER}")
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    return folder.path
+
+
+class _Loop:
+    def __init__(self, plan: Plan, algorithm: Any, folder: RunFolder, board: Any, display: Display) -> None:
+        self._plan, self._algorithm, self._folder, self._board, self._display = plan, algorithm, folder, board, display
+        self._points: list[Point] = []
+        self._steps, self._episode_length = 0, None
+
+    def go(self, interrupted: threading.Event) -> None:
+        self._measure(0.0)
+        start, saved_at, done = time.monotonic(), 0.0, 0.0
+        while done < 1 and not interrupted.is_set():
+            self._learn(done)
+            seconds = time.monotonic() - start
+            done = self._plan.share_done(seconds, self._steps)
+            self._display.show_progress(done, self._steps / seconds)
+            shortest, longest = SECONDS_BETWEEN_POINTS
+            if seconds - self._points[-1].seconds >= min(max(seconds / max(done, 1e-9) / POINTS, shortest), longest):
+                self._measure(seconds)
+            if seconds - saved_at >= self._plan.run.checkpoint_seconds:
+                self._save()
+                saved_at = seconds
+        self._save_weights()  # before the last measurement, which a second Ctrl-C may cut short
+        if self._points[-1].agent_steps != self._steps:
+            self._measure(time.monotonic() - start)
+        self._save_curve()
+
+    def _learn(self, done: float) -> None:
+        lr = self._plan.ppo.lr * (1 - done * (1 - FINAL_LR_SHARE))
+        self._algorithm.learner_group.foreach_learner(lambda learner: learner.set_lr(lr))
+        if self._plan.stages:
+            stage, local = self._plan.stage_at(done), not self._plan.ppo.runners
+            self._algorithm.env_runner_group.foreach_env_runner(
+                lambda runner: runner.sampler.batch.reconfigure(**stage), local_env_runner=local
+            )
+        result = self._algorithm.train()
+        sampling = result.get(keys.ENV_RUNNER_RESULTS, {})
+        self._steps = int(sum(sampling.get(keys.NUM_AGENT_STEPS_SAMPLED_LIFETIME, {}).values()))
+        self._episode_length = sampling.get(keys.EPISODE_LEN_MEAN, self._episode_length)
+        groups = {key: result.get(key, {}) for key in (keys.ENV_RUNNER_RESULTS, keys.LEARNER_RESULTS, keys.TIMERS)}
+        for tag, value in flatten_dict(groups).items():
+            if value == value:  # RLlib reports NaN for what did not happen in an iteration
+                self._board.add_scalar(tag, value, self._steps)
+
+    def _policy(self) -> Policy:
+        options = self._plan.final_options.model_dump(mode="json")
+        return dataclasses.replace(Policy.from_algorithm(self._algorithm), options=options)
+
+    def _measure(self, seconds: float) -> None:
+        entry, options = self._plan.entry, self._plan.final_options.given()
+        players = [self._policy(), entry.yardstick][: entry.make_batch(1, **options).num_seats]
+        standing = evaluate(entry.name, players, self._plan.run.evaluation_games, self._steps, **options).players[0]
+        low, high = standing.interval or (None, None)
+        point = Point(seconds, self._steps, standing.win_rate, low, high, standing.mean_score, self._episode_length)
+        self._points.append(point)
+        self._display.show_point(point)
+        for tag in ("win_rate", "mean_score"):
+            if getattr(point, tag) is not None:
+                self._board.add_scalar(f"evaluation/{tag}", getattr(point, tag), self._steps)
+
+    def _save(self) -> None:
+        self._save_weights()
+        self._save_curve()
+
+    def _save_weights(self) -> None:
+        save_policy(self._policy(), self._folder.path / NAME_IN_RUN_FOLDER)
+        self._folder.save_checkpoint(self._algorithm)
+
+    def _save_curve(self) -> None:
+        self._board.flush()
+        self._folder.save_table(self._points)
+        with replacing(self._folder.path / "curve.png") as draft:
+            draw_curve(self._points, self._plan.entry.name, self._plan.entry.yardstick, draft)
+
+
+@contextmanager
+def _deferring_interrupts() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM only sets the event. A second one stops the program at once."""
+    asked = threading.Event()
+
+    def ask(*_: object) -> None:
+        if asked.is_set():
+            raise KeyboardInterrupt
+        asked.set()
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, ask) for number in numbers}
+    try:
+        yield asked
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """Building any algorithm, RLlib warns about its own use of its own interfaces."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not any(text in record.getMessage() for text in ("on the new API stack", "RLModuleConfig object"))
+
+    handlers = [*logging.getLogger("ray").handlers, *logging.getLogger("ray.rllib").handlers]
+    for handler in handlers:
+        handler.addFilter(is_news)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(is_news)
