@@ -29,11 +29,14 @@ class Options(Checked):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_names(cls, values: Any) -> Any:
+    def _refuse_slips(cls, values: Any) -> Any:
         if isinstance(values, Mapping):
-            for name in values:
-                if name not in cls.model_fields:
-                    raise unknown("option", name, cls.model_fields)
+            fields = cls.model_fields
+            for name, value in values.items():
+                if name not in fields:
+                    raise unknown("option", name, fields)
+                if isinstance(value, bool) and fields[name].annotation in (int, float):
+                    raise InputError(f"{name} is {value}; it should be a number")
         return values
 
     @classmethod

@@ -3,7 +3,8 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from copy import deepcopy
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -136,6 +137,12 @@ class Batch(ABC, Generic[OptionsType]):
         labels = names and ["".join(c if c.isprintable() else "?" for c in name) for name in names]
         return self._draw_text(game, labels) if mode == "ansi" else self._draw_pixels(game, labels)
 
+    def copy(self) -> Self:
+        """An independent batch that carries on alike, chance included."""
+        return deepcopy(self)
+
+    __copy__ = copy
+
     def reconfigure(self, **changes: Any) -> None:
         """Change options from each game's next episode. Spaces stay as they are."""
         options = self.options_type.parse(self.options.given() | changes)
@@ -199,7 +206,7 @@ class Batch(ABC, Generic[OptionsType]):
         for name in actions:
             if name not in self.roles:
                 raise unknown("role", name, self.roles)
-            if name not in deciding:
+            if name not in deciding and not (isinstance(actions[name], list) and not actions[name]):
                 check_actions(self.roles[name], np.zeros(0, self.roles[name].row_type), actions[name])
         for name in deciding.keys() - actions.keys():
             raise InputError(f"role {name!r} has {len(deciding[name])} deciding agents but got no actions")

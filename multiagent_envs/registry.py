@@ -93,5 +93,13 @@ register(
     summary="Battlesnake by the official rules, 1 to 16 snakes",
     bots={name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot" for name in ("random", "safe_random", "territory")},
     yardstick="safe_random",
-    training={"observation": "centred-planes"},
+    training={
+        "observation": "centred-planes",
+        "window": 9,
+        # Without a taste for food, self-play settles on short snakes that lose every meeting of heads.
+        "rewards": {"won": 1, "died": -1, "ate_food": 0.05},
+        "gamma": 0.97,
+        "gae_lambda": 0.8,
+        "lr": 3e-3,
+    },
 )

@@ -9,12 +9,14 @@ from games.compiling import helper
 from games.intrinsics import clear, count_bits
 
 NEVER = 1000
+ROOM_A_TURN = 2
 
 FLOOD = np.dtype(
     [
         ("free", np.int64, ROWS),
         ("harmful", np.int64, ROWS),
         ("mine", np.int64, ROWS),
+        ("frontier", np.int64, ROWS),  # what I gained on the last turn
         ("stronger", np.int64, ROWS),  # rivals that win or draw a meeting of heads
         ("weaker", np.int64, ROWS),
         ("gained", np.int64, (3, ROWS)),
@@ -39,13 +41,14 @@ def survey(game: State, snake: int, flood: Any) -> Territory:
     for turn in range(1, 2 * (game.width + game.height)):
         retreat_tails(game, turn, flood)
         spread(game, flood.stronger, flood.gained[0])
-        spread(game, flood.mine, flood.gained[1])
+        # A snake cannot stand still until a tail has passed: it needs room to waste, and some of that is dead ends.
+        can_wait = mine >= ROOM_A_TURN * (turn - 1)
+        spread(game, flood.mine if can_wait else flood.frontier, flood.gained[1])
         spread(game, flood.weaker, flood.gained[2])
-        can_wait = mine >= turn - 1  # a snake cannot stand still: it uses up a cell a turn
         before = mine + theirs
         for row in range(1, game.height + 1):
             theirs += count_bits(claim(flood, flood.stronger, row, flood.gained[0, row]))
-            gained = claim(flood, flood.mine, row, flood.gained[1, row] * can_wait)
+            gained = flood.frontier[row] = claim(flood, flood.mine, row, flood.gained[1, row])
             theirs += count_bits(claim(flood, flood.weaker, row, flood.gained[2, row]))
             mine += count_bits(gained)
             harmful += count_bits(gained & flood.harmful[row])
@@ -70,6 +73,7 @@ def mark_board(game: State, flood: Any) -> None:
 @helper
 def mark_snakes(game: State, viewer: int, flood: Any) -> None:
     clear(flood.mine[:])
+    clear(flood.frontier[:])
     clear(flood.stronger[:])
     clear(flood.weaker[:])
     for snake in range(game.num_snakes):

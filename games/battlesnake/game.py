@@ -1,6 +1,6 @@
 """One game as a forward model on plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, Self
 
 from games.battlesnake import plain
@@ -44,7 +44,7 @@ class Game:
 
     def copy(self) -> Self:
         """An independent game that carries on alike, chance included."""
-        return self._around(self._games.view("u1").copy().view(self._games.dtype), self.rules)
+        return self._around(self._games.copy(), self.rules)
 
     __copy__ = copy
 
@@ -60,7 +60,7 @@ class Game:
         """Play a move a seat, and return the deaths. None repeats a snake's heading."""
         if self.over:
             raise InputError("the game is over")
-        if isinstance(moves, str) or len(moves) != self.rules.num_snakes:
+        if isinstance(moves, str | Mapping) or not isinstance(moves, Sized) or len(moves) != self.rules.num_snakes:
             raise InputError(f"expected a list of {self.rules.num_snakes} moves, one a seat, but got {moves!r}")
         game = self._games[0]
         numbers = game["heading"].tolist()

@@ -73,14 +73,19 @@ def roomiest_move(game: State, snake: int) -> int:
     """A cheap guess at what a distant snake will do."""
     best, most = 0, -1
     for move in range(4):
-        cell, room = neighbour(game, game.head[snake], move), 0
-        if game.owner[cell] == NOBODY:
-            for onward in range(4):
-                room += 1 + (game.owner[neighbour(game, cell, onward)] == NOBODY)
-        room += cell == game.tail[snake]
+        cell = neighbour(game, game.head[snake], move)
+        room = 2 + free_neighbours(game, cell) if game.owner[cell] == NOBODY else int(cell == game.tail[snake])
         if room > most:
             best, most = move, room
     return best
+
+
+@helper
+def free_neighbours(game: State, cell: int) -> int:
+    count = 0
+    for move in range(4):
+        count += game.owner[neighbour(game, cell, move)] == NOBODY
+    return count
 
 
 @helper
@@ -94,6 +99,8 @@ def weigh_position(game: State, snake: int, flood: Any) -> float:
     value = land.mine - 0.7 * land.harmful - 0.5 * land.theirs / max(rivals, 1) - RIVAL * rivals
     if land.mine < length:
         value -= TRAPPED * (1 - land.mine / length)
+    if land.theirs == 0 or game.constrictor:  # space lasts longest when it is used from the edge
+        value -= 0.7 * free_neighbours(game, game.head[snake])
     appetite = 1.0 if health < 30 or lead_in_length(game, snake) < 3 else 0.2
     value += appetite * (SEGMENT * length - 2.5 * min(land.turns_to_food, 12))
     return value + 0.3 * health - 10.0 * max(0, min(land.turns_to_food, 20) + 5 - health)

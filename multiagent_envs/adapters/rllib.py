@@ -62,15 +62,14 @@ def _flatten_rows(space: spaces.Space[Any], values: Any) -> Any:
     return np.stack([spaces.flatten(space, value) for value in values])
 
 
-class _SpacesById(dict[str, Any]):
-    """Also answers for ids beyond `possible_agents`, which births may reach."""
-
-    def __init__(self, by_role: Mapping[str, Any], ids: list[str]) -> None:
-        super().__init__({agent: by_role[role_of(agent)] for agent in ids})
-        self._by_role = by_role
+class ByRole(dict[str, Any]):
+    """Values by agent id. An id that a birth took beyond the listed ones gets the value of its role's first."""
 
     def __missing__(self, agent: str) -> Any:
-        return self._by_role[role_of(agent)]
+        first = f"{role_of(agent)}_0"
+        if first not in self:
+            raise KeyError(agent)
+        return self[first]
 
 
 class RLlibEnv(MultiAgentEnv):
@@ -88,9 +87,9 @@ class RLlibEnv(MultiAgentEnv):
         self._views = {name: _RoleView(role, flat) for name, role in self.batch.roles.items()}
         self.possible_agents = [agent for view in self._views.values() for agent in view.ids]
         self.agents = list(self.possible_agents)
-        views, ids = self._views.items(), self.possible_agents
-        self.observation_spaces = _SpacesById({name: view.space for name, view in views}, ids)
-        self.action_spaces = _SpacesById({name: view.role.action_space for name, view in views}, ids)
+        view_of = {agent: self._views[role_of(agent)] for agent in self.possible_agents}
+        self.observation_spaces = ByRole({agent: view.space for agent, view in view_of.items()})
+        self.action_spaces = ByRole({agent: view.role.action_space for agent, view in view_of.items()})
         self.observation_space = spaces.Dict(self.observation_spaces)
         self.action_space = spaces.Dict(self.action_spaces)
         self._deciding: dict[str, list[str]] = {}

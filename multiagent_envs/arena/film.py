@@ -1,6 +1,5 @@
 """Showing one game: in the terminal, or as a GIF."""
 
-import copy
 import logging
 import time
 from collections.abc import Iterator
@@ -58,7 +57,7 @@ def _animate(moments: Iterator[Batch[Any]], names: list[str], console: Console) 
 
 
 def _write_gif(moments: Iterator[Batch[Any]], names: list[str], path: Path) -> None:
-    history = [copy.deepcopy(batch) for batch in islice(moments, MAX_GIF_FRAMES)]
+    history = [batch.copy() for batch in islice(moments, MAX_GIF_FRAMES)]
     if next(moments, None) is not None:
         logging.getLogger(__name__).warning("The GIF stops after the game's first %d steps.", MAX_GIF_FRAMES)
     # One palette for all frames, so that still parts neither flicker nor are stored again.

@@ -12,13 +12,13 @@ MAX_CONFIG_BYTES = 4 << 20
 
 
 def gather_values(base: Mapping[str, Any], config: Path | None, assignments: Sequence[str]) -> dict[str, Any]:
-    """Later sources win. `rewards.won=2` changes one key of a mapping."""
+    """Later sources win."""
     values = {**base, **(_read_config(config) if config else {})}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set takes KEY=VALUE, but got {assignment!r}")
-        values = _assign(values, key.strip().lower().split("."), _parse(text, f"--set {key}"))
+        values[key.strip().lower()] = _parse(text, f"--set {key}")
     return values
 
 
@@ -55,8 +55,3 @@ def _lower_keys(value: Any, origin: str) -> Any:
             raise InputError(f"{origin} sets {str(key).lower()!r} twice")
         lowered[str(key).lower()] = _lower_keys(item, origin)
     return lowered
-
-
-def _assign(values: Any, path: Sequence[str], value: Any) -> dict[str, Any]:
-    values = values if isinstance(values, dict) else {}
-    return {**values, path[0]: _assign(values.get(path[0]), path[1:], value) if path[1:] else value}

@@ -10,6 +10,7 @@ from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from games.errors import InputError, unknown
 from multiagent_envs.adapters.ray_setup import register_envs
 from multiagent_envs.adapters.rllib import agent_space
+from multiagent_envs.learning.connectors import fit_actions
 from multiagent_envs.learning.module import MaskedModule
 from multiagent_envs.learning.ppo import BatchedPPOConfig
 from multiagent_envs.learning.settings import PolicySettings, PPOSettings
@@ -71,7 +72,8 @@ def _with_policies(config: Any, name: str, settings: PolicySettings, options: Ma
                 MaskedModule, agent_space(role), role.action_space, model_config={"hidden": tuple(settings.hidden)}
             )
     register_envs()
-    config.environment(name, env_config=dict(options))
+    config.environment(name, env_config=dict(options), normalize_actions=False)
+    config.env_runners(module_to_env_connector=fit_actions)
     config.multi_agent(policies=set(specs), policy_mapping_fn=_own_policy if per_seat else _role_policy)
     return config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=specs))
 

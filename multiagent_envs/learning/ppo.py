@@ -55,6 +55,12 @@ class BatchedPPO(PPO):
         with self.metrics.log_time((keys.TIMERS, keys.SYNCH_WORKER_WEIGHTS_TIMER)):
             self.env_runner_group.sync_weights(from_worker_or_learner_group=self.learner_group, inference_only=True)
 
+    def restore_from_path(self, *args: Any, **kwargs: Any) -> None:
+        """RLlib sends weights without waiting, and drops these while its first ones are still on their way."""
+        super().restore_from_path(*args, **kwargs)
+        state = self.env_runner.get_state(components="rl_module")
+        self.env_runner_group.foreach_env_runner(lambda runner: runner.set_state(state), local_env_runner=False)
+
     def _setup_logdir(self) -> None:
         """Outside Tune nothing is logged there, and RLlib would leave an empty folder in the user's home."""
         if self._storage:

@@ -1,0 +1,31 @@
+import gzip
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import multiagent_envs as mae
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("MULTIAGENT_ENVS_REFERENCE")
+    if not folder:
+        pytest.skip("MULTIAGENT_ENVS_REFERENCE is not set")
+
+    def read(name):
+        with gzip.open(Path(folder, name)) as lines:
+            return [json.loads(line) for line in lines]
+
+    return read
+
+
+@pytest.fixture(scope="module")
+def ray_started():
+    import ray
+
+    # More than the machine may have: these tests place actors, and do not time them.
+    mae.start_ray(num_cpus=4, runtime_env={"env_vars": {"PYTHONPATH": str(Path(__file__).parent)}})
+    yield
+    ray.shutdown()
