@@ -13,7 +13,7 @@ import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Part = tuple[int, int]  # the start and stop of the games that one thread has
+Part = tuple[int, int]  # the start and stop of a range of games
 
 _GAMES = Path(__file__).parent
 # Without Numba's runtime nothing counts references, and nothing can allocate inside a step.

@@ -42,7 +42,7 @@ class Options(Checked):
     @classmethod
     def take_from(cls, values: Mapping[str, Any], *others: type["Options"]) -> tuple[Self, dict[str, Any]]:
         """Parse these options out of a mix, and return the rest, which must be among `others`."""
-        known = [name for kind in (cls, *others) for name in kind.model_fields]
+        known = [*cls.model_fields, *(name for kind in others for name in kind.model_fields)]
         for name in values:
             if name not in known:
                 raise unknown("option", name, known)

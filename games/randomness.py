@@ -16,7 +16,7 @@ def seed_streams(seed: int | None, count: int) -> NDArray[np.uint64]:
     """Starting values for `count` streams. The first ones are the same whatever `count` is."""
     if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
         raise InputError(f"seed is {seed!r}; it must be a whole number from 0, or None")
-    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(count, np.uint64).view(np.uint64)
 
 
 def child_seed(seed: int, index: int) -> int:

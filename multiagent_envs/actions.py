@@ -24,7 +24,10 @@ def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
 def _are_plain_choices(actions: Any, rows: int, choices: int) -> bool:
     """The usual case, settled in well under a microsecond. Anything else gets the full check."""
     if type(actions) is list:
-        return len(actions) == rows and all(type(action) in _INTEGERS and 0 <= action < choices for action in actions)
+        for action in actions:
+            if type(action) not in _INTEGERS or not 0 <= action < choices:
+                return False
+        return len(actions) == rows
     is_column = type(actions) is np.ndarray and actions.dtype.kind in "iu" and actions.shape == (rows,) and rows > 0
     return is_column and actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices
 
@@ -48,9 +51,9 @@ class _Culprits:
         return InputError(f"{agent} chose {shown}{place}; actions are {_describe(space)}")
 
 
-def _describe(space: spaces.Space[Any]) -> str:
+def _describe(space: Any) -> str:
     if isinstance(space, spaces.Discrete):
-        return f"{space.start} to {space.start + space.n - 1}"
+        return f"{space.start} to {int(space.start) + int(space.n) - 1}"
     return f"in {space}"
 
 
@@ -75,8 +78,10 @@ def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
         return np.zeros(shape, space.dtype if isinstance(space, spaces.Box) else np.int64)
     if array.shape != shape:
         raise culprits.all(f"of shape {shape}, a row for each deciding agent", f"shape {array.shape}")
+    low: Any
+    high: Any
     if isinstance(space, spaces.Discrete):
-        low, high, dtype = space.start, space.start + space.n - 1, np.dtype(np.int64)
+        low, high, dtype = space.start, int(space.start) + int(space.n) - 1, np.dtype(np.int64)
     elif isinstance(space, spaces.MultiDiscrete):
         low, high, dtype = space.start, space.start + space.nvec - 1, np.dtype(np.int64)
     else:

@@ -189,14 +189,17 @@ class Batch(ABC, Generic[OptionsType]):
             raise InputError(f"game is {game}; games are 0 to {self.num_games - 1}")
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
-        self._deciding = {role: step.decisions.table for role, step in steps.items() if len(step.decisions.table)}
+        self._deciding = deciding = {}
+        for role, (decisions, _) in steps.items():
+            if len(decisions.table):
+                deciding[role] = decisions.table
         return steps
 
     def _check(self, actions: Mapping[str, Any]) -> dict[str, Arrays]:
         deciding = self._deciding
         if not deciding:
             raise InputError(f"{'no game has started' if deciding is None else 'every game is over'}; call reset()")
-        if not isinstance(actions, dict | Mapping):
+        if type(actions) is not dict and not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict by role ({', '.join(deciding)}), but got {reprlib.repr(actions)}")
         if actions.keys() != deciding.keys():
             self._check_roles(actions, deciding)

@@ -61,7 +61,7 @@ class _Column:
         self._name = name
 
     def __get__(self, rows: "Rows", owner: type) -> NDArray[Any]:
-        return self if rows is None else rows.table[self._name]  # type: ignore[return-value]
+        return self if rows is None else rows.table[self._name]
 
 
 @dataclass(slots=True, eq=False)

@@ -1,5 +1,6 @@
 """Sharing a batch's games among threads. Kernels release the GIL, so plain threads run side by side."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,19 +12,30 @@ from games.compiling import Part
 
 Result = TypeVar("Result")
 
-# Below this, handing games to a thread takes longer than playing them.
-MIN_GAMES_A_THREAD = 512
+MIN_GAMES_A_THREAD = 512  # below this, handing games to a thread takes longer than playing them
+MAX_GAMES_A_PART = 2048  # so that the kernels of a step find a part's games still in the cache
 
 
 def split_games(num_games: int, threads: int) -> list[Part]:
-    parts = max(1, min(threads, num_games // MIN_GAMES_A_THREAD))
+    threads = max(1, min(threads, num_games // MIN_GAMES_A_THREAD))
+    parts = threads * math.ceil(num_games / threads / MAX_GAMES_A_PART)
     return list(pairwise(num_games * part // parts for part in range(parts + 1)))
 
 
-def in_parallel(work: Callable[..., Result], jobs: Sequence[Sequence[Any]]) -> list[Result]:
-    """`work(*job)` for each job, the first on the calling thread."""
-    others = [_pool(os.getpid(), len(jobs) - 1).submit(work, *job) for job in jobs[1:]]
-    return [work(*jobs[0]), *(other.result() for other in others)]
+def in_parallel(work: Callable[..., Result], jobs: Sequence[Sequence[Any]], threads: int) -> list[Result]:
+    """`work(*job)` for each job. The calling thread is one of the `threads`."""
+    results: list[Any] = [None] * len(jobs)
+    waiting = enumerate(jobs)
+
+    def take_jobs() -> None:
+        for index, job in waiting:
+            results[index] = work(*job)
+
+    helpers = [_pool(os.getpid(), threads - 1).submit(take_jobs) for _ in range(min(threads, len(jobs)) - 1)]
+    take_jobs()
+    for helper in helpers:
+        helper.result()
+    return results
 
 
 @cache

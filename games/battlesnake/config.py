@@ -48,7 +48,7 @@ class Rules(Options):
     num_snakes: int = Field(4, ge=1, le=MAX_SNAKES, description="1 to 16. The default under `solo` is 1.")
     map: Annotated[Map, ANY_CASE] = Field(
         default="standard", validate_default=True, description="`standard`, `royale`, or your own."
-    )  # type: ignore[assignment]
+    )
     food_spawn_chance: int = Field(15, ge=0, le=100, description="New food lands on (this - 1)% of turns.")
     minimum_food: int = Field(1, ge=0, le=MAX_SIZE**2, description="Food is topped up to this every turn.")
     hazard_damage: int = Field(14, ge=-1000, le=1000, description="Health lost a layer. Negative heals.")

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from games.battlesnake.camera import board_bounds, overhead, project
 from games.battlesnake.masks import fill_mask
-from games.battlesnake.state import State, States, cell_at, has_food, is_in, x_of, y_of
+from games.battlesnake.state import State, States, is_in, x_of, y_of
 from games.compiling import helper, kernel
-from games.intrinsics import clear
+from games.intrinsics import clear, lowest_bit
 
-FOOD, OWN_BODY, RIVAL_BODIES = range(3)
 CHANNELS = 3
+FOOD, OWN_BODY, RIVAL_BODIES = range(CHANNELS, 2 * CHANNELS)  # in the current frame
 BORDER, BODY, HEAD = -1, 1, 5
 
 
@@ -17,35 +19,38 @@ BORDER, BODY, HEAD = -1, 1, 5
 def observe_frames(
     games: States, rows: Any, heuristics: int, numbered: bool, latest: Any, pictures: Any, masks: Any
 ) -> None:
-    """`pictures` is [row, picture row, picture column, channel]. `latest[slot]` keeps a snake's last frame."""
+    """`pictures` is [row, picture row, picture column, channel]. `latest[slot]` keeps a snake's last picture."""
     for index in range(len(rows)):
-        row = rows[index]
-        frame, picture = latest[row.slot], pictures[index]
+        row, picture = rows[index], pictures[index]
         if row.first:
-            clear(frame)
-        copy_frame(frame, picture.flat, 0)
-        draw_frame(games[row.game], row.seat, numbered, frame)
-        copy_frame(frame, picture.flat, CHANNELS)
+            clear(latest[row.slot])
+        # Moving every value back by one frame's channels makes the last current frame the previous one.
+        copy_values(picture, 0, latest[row.slot], CHANNELS, picture.size - CHANNELS)
+        draw_frame(games[row.game], row.seat, numbered, picture)
+        copy_values(latest[row.slot], 0, picture, 0, picture.size)
         fill_mask(games[row.game], row.seat, heuristics, False, masks[index])
 
 
 @helper
-def copy_frame(frame: Any, values: Any, first_channel: int) -> None:
-    for pixel in range(frame.shape[0] * frame.shape[1]):
-        for channel in range(CHANNELS):
-            values[2 * CHANNELS * pixel + first_channel + channel] = frame.flat[CHANNELS * pixel + channel]
+def copy_values(target: Any, target_start: int, source: Any, source_start: int, count: int) -> None:
+    # Unsigned, or each index is first tested for counting from the end, and the loop is not vectorised.
+    for index in range(np.uint64(count)):
+        target.flat[index + np.uint64(target_start)] = source.flat[index + np.uint64(source_start)]
 
 
 @helper
 def draw_frame(game: State, viewer: int, numbered: bool, frame: Any) -> None:
     camera = overhead(game, frame.shape[0], frame.shape[1])
-    top, _, left, _ = board_bounds(camera, game)
-    for index in range(frame.size):
-        frame.flat[index] = BORDER
+    top, bottom, left, right = board_bounds(camera, game)
+    for row in range(camera.rows):
+        for column in range(camera.columns):
+            blank = 0 if (top <= row) & (row < bottom) & (left <= column) & (column < right) else BORDER
+            frame[row, column, FOOD] = frame[row, column, OWN_BODY] = frame[row, column, RIVAL_BODIES] = blank
     for y in range(game.height):
-        for x in range(game.width):
-            pixel = frame[top + game.height - 1 - y, left + x]
-            pixel[FOOD], pixel[OWN_BODY], pixel[RIVAL_BODIES] = has_food(game, cell_at(x, y)), 0, 0
+        bits = game.food[y + 1] + 0
+        while bits:
+            frame[bottom - 1 - y, left + lowest_bit(bits) - 1, FOOD] = 1
+            bits &= bits - 1
     for snake in range(game.num_snakes):
         if not is_in(game.living, snake):
             continue

@@ -16,6 +16,7 @@ from multiagent_envs.rows import COLUMNS, Role, Rows, role_of, scale_of, space_t
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 _REWARD, _AGENT, _FIRST, _TRUNCATED = map(list(COLUMNS).index, ("reward", "agent", "first", "truncated"))
+_FLAG = np.dtype(np.int8)
 
 
 def make(name: str, **options: Any) -> "RLlibEnv":
@@ -35,7 +36,7 @@ class _RoleView:
         self.role, self.flat = role, flat
         self.ids = [role.agent_id(agent) for agent in range(role.max_agents or role.slots)]
         self.is_nested = isinstance(role.action_space, spaces.Dict | spaces.Tuple)
-        self.info_names, self.labels = tuple(role.infos), tuple(role.labels.items())
+        self.infos = [(name, column, role.labels.get(name)) for column, name in enumerate(role.infos, len(COLUMNS))]
         self.space: spaces.Space[Any] = agent_space(role)
         if flat:
             self._parts = tree.flatten(space_tree(role.observation_space))
@@ -52,14 +53,15 @@ class _RoleView:
             return np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe") * self._scale
         if masks is None:
             return [{"state": take(obs, row)} for row in range(len(rows))]
-        flags = masks.view(np.int8)
-        return [{"state": take(obs, row), "action_mask": flags[row]} for row in range(len(flags))]
+        flags = masks.view(_FLAG)
+        states = obs if type(obs) is np.ndarray else [take(obs, row) for row in range(len(flags))]
+        return [{"state": states[row], "action_mask": flags[row]} for row in range(len(flags))]
 
 
 def _flatten_rows(space: spaces.Space[Any], values: Any) -> Any:
     if isinstance(space, spaces.Box):
         return values.reshape(len(values), -1)
-    return np.stack([spaces.flatten(space, value) for value in values])
+    return np.array([spaces.flatten(space, value) for value in values])
 
 
 class ByRole(dict[str, Any]):
@@ -105,15 +107,16 @@ class RLlibEnv(MultiAgentEnv):
         return observations, infos
 
     def step(self, action_dict: Mapping[str, Any]) -> Dicts:
-        try:
-            actions = {role: [action_dict[agent] for agent in ids] for role, ids in self._deciding.items()}
-        except (KeyError, TypeError, IndexError):
-            raise self._wrong_agents(action_dict) from None
-        if actions and len(action_dict) != sum(map(len, actions.values())):
+        actions, asked = {}, 0
+        for role, ids in self._deciding.items():
+            try:
+                chosen = [action_dict[agent] for agent in ids]
+            except (KeyError, TypeError, IndexError):
+                raise self._wrong_agents(action_dict) from None
+            actions[role] = self._stack(role, chosen) if self._views[role].is_nested else chosen
+            asked += len(ids)
+        if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)
-        for role, chosen in actions.items():
-            if self._views[role].is_nested:
-                actions[role] = self._stack(role, chosen)
         return self._to_dicts(self.batch.step(actions))
 
     def render(self, mode: str | None = None) -> Any:
@@ -147,16 +150,18 @@ class RLlibEnv(MultiAgentEnv):
 
     def _add_rows(self, view: _RoleView, rows: Rows, dicts: Dicts, ending: bool) -> list[str]:
         observations, rewards, terminated, truncated, infos = dicts
-        ids, known = [], view.ids
-        for row, observation in zip(rows.table.tolist(), view.observations(rows), strict=True):
+        ids, known, seen = [], view.ids, view.observations(rows)
+        for index, row in enumerate(rows.table.tolist()):
             number = row[_AGENT]
             agent = known[number] if number < len(known) else view.role.agent_id(number)
             ids.append(agent)
-            observations[agent], rewards[agent] = observation, row[_REWARD]
-            terminated[agent], truncated[agent] = ending and not row[_TRUNCATED], False
-            infos[agent] = info = dict(zip(view.info_names, row[len(COLUMNS) :], strict=True))
-            for name, labels in view.labels:
-                info[name] = labels[info[name]]
+            observations[agent] = seen[index]
+            rewards[agent] = row[_REWARD]
+            terminated[agent] = ending and not row[_TRUNCATED]
+            truncated[agent] = False
+            infos[agent] = info = {}
+            for name, column, labels in view.infos:
+                info[name] = labels[row[column]] if labels else row[column]
             if row[_FIRST]:
                 self._living[agent], self._roster_changed = None, True
         return ids

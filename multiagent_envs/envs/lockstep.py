@@ -16,7 +16,7 @@ from multiagent_envs.threads import in_parallel, split_games
 class LockstepBatch(Batch[OptionsType]):
     """A step plays and counts first, so that its rows can be allocated exactly, and then fills them.
 
-    The record of a game needs the fields `rng` and `over`. A `part` is the range of games that one thread has.
+    The record of a game needs the fields `rng` and `over`. A `part` is the range of games that is handled together.
     """
 
     def __init__(self, options: OptionsType, settings: BatchSettings, role: Role, record: np.dtype[Any]) -> None:
@@ -63,7 +63,9 @@ class LockstepBatch(Batch[OptionsType]):
         if len(self._parts) == 1:
             return self._report([self._advance(self._parts[0], chosen)])
         shares = _split(chosen, self._decisions_by_part)
-        return self._report(in_parallel(self._advance, list(zip(self._parts, shares, strict=True))))
+        return self._report(
+            in_parallel(self._advance, list(zip(self._parts, shares, strict=True)), self.settings.threads)
+        )
 
     def _report(self, counts: list[tuple[int, int]]) -> dict[str, Step]:
         if len(counts) == 1:
@@ -73,7 +75,7 @@ class LockstepBatch(Batch[OptionsType]):
             self._decisions_by_part, endings_by_part = map(list, zip(*counts, strict=True))
             step = self._make_step(sum(self._decisions_by_part), sum(endings_by_part))
             shares = _split(step.decisions, self._decisions_by_part), _split(step.endings, endings_by_part)
-            in_parallel(self._report_part, list(zip(self._parts, *shares, strict=True)))
+            in_parallel(self._report_part, list(zip(self._parts, *shares, strict=True)), self.settings.threads)
         return {self._role.name: step}
 
     def _report_part(self, part: Part, decisions: Rows, endings: Rows) -> None:

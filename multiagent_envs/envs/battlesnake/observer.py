@@ -54,7 +54,7 @@ class Observer:
     def allocate(self) -> None:
         """Kept apart from `__init__`, so that a batch can refuse its size first."""
         slots = 0 if self._uses_planes else self._slots
-        self._latest_frames = np.zeros((slots, *self.space.shape[:2], CHANNELS), np.int16)
+        self._latest_frames = np.zeros((slots, *self.space.shape), np.int16)
 
     def fill(self, games: States, table: NDArray[Any], obs: NDArray[Any], masks: NDArray[np.bool_]) -> None:
         if self._uses_planes:
