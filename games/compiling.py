@@ -1,4 +1,4 @@
-"""The two ways a function is compiled: as a `kernel` that Python calls, or as a `helper` of one."""
+"""A function is compiled as a `kernel` that Python calls, or as a `helper` of one."""
 
 import hashlib
 import inspect
@@ -24,6 +24,11 @@ _kernels: set[Any] = set()
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled functions may call."""
     return cast(Function, numba.extending.register_jitable(forceinline=True, **_FLAGS)(function))
+
+
+def large_helper(function: Function) -> Function:
+    """A helper that is called, not copied into each caller: that would take long to compile, and gain nothing."""
+    return cast(Function, numba.extending.register_jitable(**_FLAGS)(function))
 
 
 def kernel(function: Function) -> Function:

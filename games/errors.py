@@ -1,14 +1,21 @@
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class InputError(ValueError):
     """Something the user gave is refused, and nothing has changed. The message names the cause."""
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+def unknown(kind: str, name: object, names: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
-    choices = list(known)
+    choices = list(names)
     close = difflib.get_close_matches(str(name).lower(), choices, n=1)
     remedy = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {kind} {name!r}; {remedy}")
+
+
+def known(kind: str, name: object, choices: Collection[str]) -> str:
+    """A name in any letter case, as the lower-case choice that it stands for."""
+    if str(name).lower() not in choices:
+        raise unknown(kind, name, choices)
+    return str(name).lower()

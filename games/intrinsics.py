@@ -71,3 +71,32 @@ def prefetch(_: Any, record: Any, start: Any, count: Any) -> Any:
             builder.call(function, [builder.gep(first, [offset]), flag(0), flag(3), flag(1)])
 
     return types.void(record, types.intp, types.intp), build
+
+
+@_intrinsic
+def spread_bits(_: Any, array: Any, start: Any, bits: Any) -> Any:
+    """Write the lowest 16 bits as 16 flat bytes of 0 or 255. The caller answers for there being room."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
+        values = builder.sext(flags, ir.VectorType(ir.IntType(8), 16))
+        builder.store(values, builder.bitcast(builder.gep(data, [args[1]]), values.type.as_pointer()), align=1)
+
+    return types.void(array, types.intp, types.int64), build
+
+
+@_intrinsic(prefer_literal=True)
+def scratch(_: Any, count: Any) -> Any:
+    """A fixed number of int64 zeros on the stack. They last until the calling function returns."""
+    kind = types.Array(types.int64, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        length, width = cgutils.intp_t(count.literal_value), cgutils.intp_t(8)
+        data = cgutils.alloca_once(builder, ir.IntType(64), size=count.literal_value)
+        cgutils.memset(builder, data, builder.mul(length, width), 0)
+        array = context.make_array(kind)(context, builder)
+        context.populate_array(array, data=data, shape=[length], strides=[width], itemsize=width, meminfo=None)
+        return array._getvalue()
+
+    return (kind(count), build) if isinstance(count, types.IntegerLiteral) else None

@@ -25,13 +25,19 @@ def child_seed(seed: int, index: int) -> int:
 
 
 @helper
-def draw(stream: Any, limit: int) -> int:
-    """A whole number from 0 to `limit` - 1."""
+def draw_word(stream: Any) -> int:
+    """64 random bits."""
     stream.rng += np.uint64(0x9E3779B97F4A7C15)
     bits = stream.rng
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return (np.int64(bits >> np.uint64(32)) * limit) >> 32  # type: ignore[return-value]
+    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+
+
+@helper
+def draw(stream: Any, limit: int) -> int:
+    """A whole number from 0 to `limit` - 1, for a limit up to 2**31."""
+    return (((draw_word(stream) >> 32) & 0xFFFFFFFF) * limit) >> 32
 
 
 @helper

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from games.errors import InputError
 from multiagent_envs.batch import Batch, EnvOptions, Outcome, Step
+from multiagent_envs.entrants import make_player
 from multiagent_envs.player import Player
 from multiagent_envs.registry import make_batch, names, register
 from multiagent_envs.rows import Role, Rows
+from multiagent_envs.wrappers.hierarchy import Hierarchy
+from multiagent_envs.wrappers.option import Option
 
 if TYPE_CHECKING:
     from multiagent_envs.adapters.ray_setup import register_envs, start_ray
     from multiagent_envs.adapters.rllib import make
     from multiagent_envs.arena.evaluation import evaluate
-    from multiagent_envs.arena.players import make_player
     from multiagent_envs.learning.configs import batched_config, rllib_config
     from multiagent_envs.runs.training import train
 
@@ -22,7 +24,9 @@ __version__ = "0.1.0"
 __all__ = [
     "Batch",
     "EnvOptions",
+    "Hierarchy",
     "InputError",
+    "Option",
     "Outcome",
     "Player",
     "Role",
@@ -45,7 +49,6 @@ _HOMES = {
     "batched_config": "learning.configs",
     "evaluate": "arena.evaluation",
     "make": "adapters.rllib",
-    "make_player": "arena.players",
     "register_envs": "adapters.ray_setup",
     "rllib_config": "learning.configs",
     "start_ray": "adapters.ray_setup",

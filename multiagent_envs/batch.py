@@ -28,6 +28,9 @@ class EnvOptions(Options):
     # Those that `Batch.reconfigure` may change.
     adjustable: ClassVar[frozenset[str]] = frozenset()
 
+    def viewing_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.viewing}
+
 
 class BatchSettings(Options):
     num_games: int = Field(ge=1, le=1 << 22)
@@ -60,8 +63,12 @@ class View(Protocol):
 
     def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays: ...
 
+    def from_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays: ...
 
-class _OwnView:
+
+class OwnView:
+    """Rows and actions as the batch itself has them."""
+
     def __init__(self, roles: Mapping[str, Role]) -> None:
         self.roles = roles
 
@@ -70,6 +77,8 @@ class _OwnView:
 
     def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
         return actions
+
+    from_batch_actions = to_batch_actions
 
 
 OptionsType = TypeVar("OptionsType", bound=EnvOptions)
@@ -82,17 +91,14 @@ class Batch(ABC, Generic[OptionsType]):
     """
 
     options_type: type[OptionsType]
+    base: ClassVar[str | None] = None  # the environment that this one wraps
+    took_time = True  # false after a step that only made choices, and left the games as they were
 
     def __init__(
         self, options: OptionsType, settings: BatchSettings, roles: Sequence[Role], num_seats: int, game_bytes: int = 0
     ) -> None:
-        needed = settings.num_games * game_bytes
-        if needed > MAX_BATCH_BYTES:
-            raise InputError(
-                f"{settings.num_games} games would need {needed / 2**30:.0f} GiB; the limit is "
-                f"{MAX_BATCH_BYTES >> 30} GiB, or {MAX_BATCH_BYTES // game_bytes} games with these options"
-            )
         self.options, self.settings = options, settings
+        self._require_room(game_bytes)
         self.num_games, self.num_seats = settings.num_games, num_seats
         self.roles = {role.name: role for role in roles}
         self._finished = np.zeros(self.num_games, bool)
@@ -126,6 +132,10 @@ class Batch(ABC, Generic[OptionsType]):
         scores = self._scores
         return Outcome(scores.copy(), 1 + (scores[:, None, :] > scores[:, :, None]).sum(axis=2))
 
+    def retirements(self, role: str) -> Rows | None:
+        """Rows for the agents that acted for the last time on this step, and get their endings later."""
+        return None
+
     def render(self, mode: str = "ansi", game: int = 0, names: Sequence[str] | None = None) -> Any:
         """One game as text (`ansi`) or as pixels (`rgb_array`). `names` label the seats."""
         if mode not in RENDER_MODES:
@@ -157,7 +167,7 @@ class Batch(ABC, Generic[OptionsType]):
         wanted = self._options_with_view(viewing)
         if wanted.model_dump() != self.options.model_dump():
             raise InputError(f"{type(self).__name__} cannot show one player other observations than the rest")
-        return _OwnView(self.roles)
+        return OwnView(self.roles)
 
     @abstractmethod
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
@@ -175,6 +185,14 @@ class Batch(ABC, Generic[OptionsType]):
 
     def _reconfigure(self, options: OptionsType) -> None:
         """Prepare for new options, or refuse them."""
+
+    def _require_room(self, game_bytes: int) -> None:
+        needed = self.settings.num_games * game_bytes
+        if needed > MAX_BATCH_BYTES:
+            raise InputError(
+                f"{self.settings.num_games} games would need {needed / 2**30:.0f} GiB; the limit is "
+                f"{MAX_BATCH_BYTES >> 30} GiB, or {MAX_BATCH_BYTES // game_bytes} games with these options"
+            )
 
     def _options_with_view(self, viewing: Mapping[str, Any]) -> OptionsType:
         for name in viewing.keys() - self.options.viewing:

@@ -5,6 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from games.errors import InputError
+
+
+def require_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} is in use, and this command never overwrites; name a new or empty folder")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

@@ -1,6 +1,6 @@
 """Names of environments and of their bots. Entries may be `module:attribute` strings, imported on first use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
@@ -22,10 +22,21 @@ class Entry:
     bots: Mapping[str, str | PlayerFactory] = field(default_factory=dict)
     yardstick: str = "random"  # the bot that training measures its progress against
     training: Mapping[str, Any] = field(default_factory=dict)  # options and settings that `train` starts from
+    # Each is given a player's name, and returns an `Entrant`, or None if the name is not of its kind.
+    finders: Sequence[str] = ()
 
     @property
     def batch_type(self) -> Any:
         return _load(self.batch)
+
+    @property
+    def base(self) -> "Entry | None":
+        """The environment that this one wraps. Its players can play here too."""
+        return self.batch_type.base and lookup(self.batch_type.base)
+
+    @property
+    def bot_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.bots, *(self.base.bot_names if self.base else ())]))
 
     def parse_options(self, options: Mapping[str, Any]) -> EnvOptions:
         return self.batch_type.options_type.parse(dict(options))
@@ -102,4 +113,39 @@ register(
         "gae_lambda": 0.8,
         "lr": 3e-3,
     },
+)
+
+_BOMBERMAN_TRAINING = {
+    "window": 7,
+    "mask": "escapable",
+    "rewards": {"crate_destroyed": 0.1, "got_killed": -2},
+    "minutes": 10,
+    "gamma": 0.95,
+    "gae_lambda": 0.8,
+    "lr": 2e-3,
+    "curriculum": [
+        {"scenario": "loot-crate", "opponents": {"self": 1, "peaceful": 1}},
+        {"scenario": "classic", "opponents": {"self": 1, "peaceful": 1}},
+        {"opponents": {"self": 2, "peaceful": 1, "coin_collector": 1}},
+        {"opponents": {"self": 3, "peaceful": 1, "coin_collector": 1, "tactician": 1}},
+    ],
+}
+register(
+    "bomberman-v0",
+    "multiagent_envs.envs.bomberman.batch:Bomberman",
+    summary="Bomberman by BombeRLe's rules, 1 to 4 agents",
+    bots={
+        name: f"multiagent_envs.envs.bomberman.bots:{name}_bot"
+        for name in ("random", "peaceful", "coin_collector", "tactician")
+    },
+    yardstick="peaceful",
+    training=_BOMBERMAN_TRAINING,
+    finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
+)
+register(
+    "bomberman-options-v0",
+    "multiagent_envs.envs.bomberman.hierarchy:BombermanHierarchy",
+    summary="Bomberman, where a high agent picks an option and a low agent plays it",
+    yardstick="peaceful",
+    training=_BOMBERMAN_TRAINING,
 )

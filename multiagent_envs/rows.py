@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,6 +36,7 @@ class Role:
     max_agents: int | None  # the most that one episode numbers; None if births set no bound
     infos: Mapping[str, DTypeLike] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # for infos stored as codes
+    is_deputy: bool = False  # its agents act for one of another role, so their endings are no deaths
 
     @cached_property
     def row_type(self) -> np.dtype[Any]:
@@ -93,8 +94,10 @@ class Rows:
         return len(self.table)
 
     def __getitem__(self, index: Any) -> "Rows":
-        mask = None if self.action_mask is None else self.action_mask[index]
-        return Rows(self.role, self.table[index], take(self.obs, index), mask)
+        if type(index) is np.ndarray and index.dtype == np.bool_ and index.shape == self.table.shape:
+            index = index.nonzero()[0]
+        mask = None if self.action_mask is None else take(self.action_mask, index)
+        return Rows(self.role, take(self.table, index), take(self.obs, index), mask)
 
 
 def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
@@ -107,13 +110,46 @@ def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
 
 
 def take(arrays: Arrays, index: Any) -> Arrays:
-    return arrays[index] if isinstance(arrays, np.ndarray) else map_arrays(lambda array: array[index], arrays)
+    if not isinstance(arrays, np.ndarray):
+        return map_arrays(lambda array: take(array, index), arrays)
+    # `take` copies whole rows, where indexing goes through records a field at a time.
+    return arrays.take(index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
     if len(parts) == 1:
         return parts[0]
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
+
+
+def join(parts: Sequence[Rows]) -> Rows:
+    """Rows of one role, ordered by game."""
+    parts = [rows for rows in parts if len(rows)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    role, table_type = parts[0].role, parts[0].table.dtype
+    table = np.concatenate([rows.table.view(f"V{table_type.itemsize}") for rows in parts]).view(table_type)
+    masks = concatenate([rows.action_mask for rows in parts]) if role.mask_size else None
+    return Rows(role, table, concatenate([rows.obs for rows in parts]), masks)[table["game"].argsort(kind="stable")]
+
+
+def allocator(role: Role) -> Callable[[int], Rows]:
+    """A function that makes uninitialised rows, for a role that sees a box or a dict of boxes."""
+    return partial(_allocate, role, map_arrays(lambda box: [box.shape, box.dtype], space_tree(role.observation_space)))
+
+
+def _allocate(role: Role, boxes: Any, count: int) -> Rows:
+    if type(boxes) is dict:
+        obs: Arrays = {key: np.empty((count, *shape), dtype) for key, (shape, dtype) in boxes.items()}
+    else:
+        obs = np.empty((count, *boxes[0]), boxes[1])
+    return Rows(role, np.empty(count, role.row_type), obs, np.empty((count, role.mask_size), np.bool_))
+
+
+def row_bytes(role: Role) -> int:
+    rows = allocator(role)(1)
+    arrays = rows.obs.values() if isinstance(rows.obs, dict) else [rows.obs]
+    return rows.table.nbytes + role.mask_size + sum(array.nbytes for array in arrays)
 
 
 def split(
@@ -130,7 +166,9 @@ def merge(parts: Sequence[Arrays], places: Sequence[NDArray[np.intp]]) -> Arrays
     """Undo a `split`: `parts[k]` holds the rows that belong at `places[k]`."""
     if len(parts) == 1:
         return parts[0]
-    return take(concatenate(parts), np.argsort(np.concatenate(places)))
+    order = np.empty(sum(map(len, places)), np.intp)
+    order[np.concatenate(places)] = np.arange(len(order))
+    return take(concatenate(parts), order)
 
 
 def space_tree(space: spaces.Space[Any]) -> Any:

@@ -1,10 +1,14 @@
 """Helpers that play a batch."""
 
+import hierarchies  # noqa: F401  (registers its environments)
 import numpy as np
-import pond  # noqa: F401  (registers "pond-v0")
+import torch
 import tree
 
 import multiagent_envs as mae
+from multiagent_envs.learning.network import Network
+from multiagent_envs.learning.network_options import NetworkOptions
+from multiagent_envs.learning.policy import Policy
 from multiagent_envs.player import RandomPlayer
 
 # Every registered name with its defaults, and the options that take other paths through the code.
@@ -16,6 +20,12 @@ VARIANTS = [(name, {}) for name in mae.names()] + [
     ("battlesnake-v0", {"observation": "max-bordered-num", "ruleset": "royale", "shrink_every": 2, "max_size": 12}),
     ("battlesnake-v0", {"observation": "bordered-51s", "ruleset": "solo", "width": 3, "height": 3}),
     ("battlesnake-v0", {"ruleset": "constrictor", "width": 25, "height": 25, "num_snakes": 16, "rewards": "simple"}),
+    ("bomberman-v0", {"size": 7, "num_agents": 1, "window": 3, "mask": "escapable", "max_steps": 30}),
+    (
+        "bomberman-v0",
+        {"size": 63, "observation": "collect", "settle": "death", "scenario": "coin-heaven", "max_steps": 50},
+    ),
+    ("bomberman-options-v0", {"size": 9, "window": 5, "mask": "escapable", "settle": "death", "max_steps": 45}),
 ]
 
 
@@ -45,3 +55,14 @@ def contents(steps):
         for step in steps.values()
         for rows in step
     ]
+
+
+def untrained(name="battlesnake-v0", seats=1, **options):
+    """A policy whose choices are arbitrary, but depend on what it sees."""
+    torch.manual_seed(0)
+    batch, shape = mae.make_batch(name, 1, **options), NetworkOptions(hidden=(24,))
+    networks = {
+        role.name: [Network(role.observation_space, role.action_space, shape) for _ in range(seats)]
+        for role in batch.roles.values()
+    }
+    return Policy(name, batch.options.model_dump(mode="json"), networks)

@@ -4,22 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.torch
-import torch
+from playing import untrained
 
 import multiagent_envs as mae
 from multiagent_envs.learning import policy_file
-from multiagent_envs.learning.network import Network
-from multiagent_envs.learning.network_options import NetworkOptions
-from multiagent_envs.learning.policy import Policy
 from multiagent_envs.learning.policy_file import load_policy, save_policy
-
-
-def untrained(seats=1, **options):
-    torch.manual_seed(0)
-    batch = mae.make_batch("battlesnake-v0", 1, **options)
-    role, shape = batch.roles["snake"], NetworkOptions(hidden=(8,))
-    networks = [Network(role.observation_space, role.action_space, shape) for _ in range(seats)]
-    return Policy("battlesnake-v0", batch.options.model_dump(mode="json"), {"snake": networks})
 
 
 def standings(player, *others, **options):
@@ -35,7 +24,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("seats", [1, 4])
 def test_a_saved_policy_plays_alike(tmp_path, seats):
-    policy = untrained(seats, observation="centred-planes", width=7, height=7)
+    policy = untrained(seats=seats, observation="centred-planes", width=7, height=7)
     save_policy(policy, tmp_path / "policy.safetensors")
     assert standings(tmp_path) == standings(policy)
     assert standings(tmp_path, sample=True) == standings(policy, sample=True) != standings(policy)
@@ -97,5 +86,5 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     before = path.read_bytes()
     monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(OSError, match="No space"):
-        save_policy(untrained(4), path)
+        save_policy(untrained(seats=4), path)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]

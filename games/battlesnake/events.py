@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from games.battlesnake.rules import is_decided
-from games.battlesnake.state import Cause, State, is_in
+from games.battlesnake.state import Cause, State
+from games.bits import is_in
 from games.compiling import helper
 
 

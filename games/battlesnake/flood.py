@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.battlesnake.state import MAX_SNAKES, ROWS, STRIDE, State, cell_at, cells_covered, is_in
+from games.battlesnake.state import MAX_SNAKES, ROWS, STRIDE, State, cell_at, cells_covered
+from games.bits import is_in
 from games.compiling import helper
 from games.intrinsics import clear, count_bits
 

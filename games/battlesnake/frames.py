@@ -6,7 +6,8 @@ import numpy as np
 
 from games.battlesnake.camera import board_bounds, overhead, project
 from games.battlesnake.masks import fill_mask
-from games.battlesnake.state import State, States, is_in, x_of, y_of
+from games.battlesnake.state import State, States, x_of, y_of
+from games.bits import is_in
 from games.compiling import helper, kernel
 from games.intrinsics import clear, lowest_bit
 

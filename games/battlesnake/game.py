@@ -1,6 +1,6 @@
 """One game as a forward model on plain data."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from games.battlesnake import plain
@@ -10,12 +10,13 @@ from games.battlesnake.rules import is_decided, play_turn
 from games.battlesnake.state import MOVES, States
 from games.compiling import kernel
 from games.errors import InputError
+from games.forward_model import ForwardModel
 from games.randomness import seed_streams
 
 _MOVE_NUMBERS = {name: number for number, name in enumerate(MOVES)}
 
 
-class Game:
+class Game(ForwardModel[Rules]):
     """A game of Battlesnake. `Game(seed=0, num_snakes=2)` starts from a random opening."""
 
     def __init__(self, seed: int | None = None, **options: Any) -> None:
@@ -32,21 +33,7 @@ class Game:
         rules = Rules.parse({"num_snakes": len(position.snakes), **options})
         if rules.num_snakes != len(position.snakes):
             raise InputError(f"num_snakes is {rules.num_snakes}, but the state lists {len(position.snakes)}")
-        games = plain.load(position, rules)
-        games["rng"] = seed_streams(seed, 1)
-        return cls._around(games, rules)
-
-    @classmethod
-    def _around(cls, games: States, rules: Rules) -> Self:
-        game = cls.__new__(cls)
-        game.rules, game._games = rules, games
-        return game
-
-    def copy(self) -> Self:
-        """An independent game that carries on alike, chance included."""
-        return self._around(self._games.copy(), self.rules)
-
-    __copy__ = copy
+        return cls._around(plain.load(position, rules), rules, seed)
 
     @property
     def over(self) -> bool:
@@ -58,10 +45,7 @@ class Game:
 
     def step(self, moves: Sequence[str | None]) -> list[dict[str, Any]]:
         """Play a move a seat, and return the deaths. None repeats a snake's heading."""
-        if self.over:
-            raise InputError("the game is over")
-        if isinstance(moves, str | Mapping) or not isinstance(moves, Sized) or len(moves) != self.rules.num_snakes:
-            raise InputError(f"expected a list of {self.rules.num_snakes} moves, one a seat, but got {moves!r}")
+        self._require_one_a_seat(moves, self.rules.num_snakes, "moves")
         game = self._games[0]
         numbers = game["heading"].tolist()
         for seat, move in enumerate(moves):

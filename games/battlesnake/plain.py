@@ -22,10 +22,10 @@ from games.battlesnake.state import (
     State,
     States,
     cell_at,
-    is_in,
     x_of,
     y_of,
 )
+from games.bits import is_in
 from games.errors import InputError
 from games.options import Checked
 

@@ -20,10 +20,10 @@ from games.battlesnake.state import (
     States,
     cell_at,
     fetch_ahead,
-    is_in,
     x_of,
     y_of,
 )
+from games.bits import is_in
 from games.compiling import helper, kernel
 from games.intrinsics import clear, count_bits, fill_bytes, lowest_bit
 

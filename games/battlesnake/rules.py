@@ -13,11 +13,11 @@ from games.battlesnake.state import (
     cells_covered,
     has_food,
     has_neck,
-    is_in,
     neighbour,
     opposite,
     toggle_food,
 )
+from games.bits import is_in
 from games.compiling import helper
 from games.intrinsics import clear, count_bits, lowest_bit
 from games.randomness import draw

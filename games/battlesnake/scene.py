@@ -5,19 +5,10 @@ from typing import NamedTuple, Self
 
 from games.battlesnake import plain
 from games.battlesnake.state import CAUSES, STEP_X, STEP_Y, State
+from games.palette import SEAT_COLOURS, Colour
 
-Colour = tuple[int, int, int]
-
-BACKGROUND: Colour = (17, 20, 32)
-CELL: Colour = (32, 37, 56)
 HAZARD: Colour = (92, 42, 66)
 FOOD: Colour = (255, 84, 104)
-SNAKE_COLOURS: Sequence[Colour] = (
-    (64, 221, 152), (78, 168, 255), (255, 196, 61), (196, 130, 255),
-    (255, 138, 76), (72, 226, 232), (255, 140, 200), (188, 226, 80),
-    (226, 230, 240), (132, 128, 255), (200, 156, 116), (40, 164, 150),
-    (255, 236, 160), (150, 176, 208), (206, 78, 190), (104, 168, 72),
-)  # fmt: skip
 
 
 class SnakeScene(NamedTuple):
@@ -44,7 +35,7 @@ class Scene(NamedTuple):
         snakes = [
             SnakeScene(
                 names[seat] if names else f"snake_{seat}",
-                SNAKE_COLOURS[seat],
+                SEAT_COLOURS[seat],
                 snake["body"] if snake else [],
                 (int(STEP_X[game["heading"][seat]]), int(STEP_Y[game["heading"][seat]])),
                 snake["health"] if snake else 0,

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from games.bits import is_in
 from games.compiling import helper
 from games.intrinsics import prefetch
 
@@ -140,12 +141,6 @@ def neighbour(game: State, cell: int, move: int) -> int:
 @helper
 def opposite(move: int) -> int:
     return move ^ 1
-
-
-@helper
-def is_in(members: int, member: int) -> bool:
-    """Whether a set of snakes or moves, held as bits, has this one."""
-    return (members >> member) & 1 != 0
 
 
 @helper

@@ -5,7 +5,8 @@ from typing import Any
 from games.battlesnake.flood import survey
 from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves, risks_head_on
 from games.battlesnake.rules import is_decided, resolve_moves
-from games.battlesnake.state import NOBODY, State, States, is_in, neighbour, x_of, y_of
+from games.battlesnake.state import NOBODY, State, States, neighbour, x_of, y_of
+from games.bits import is_in
 from games.compiling import helper, kernel
 from games.intrinsics import copy_record, count_bits
 from games.randomness import draw

@@ -11,6 +11,7 @@ from scipy.stats import binomtest
 
 from games.options import Options
 from multiagent_envs.arena.match import Lineup, Match
+from multiagent_envs.rows import Rows
 
 GAMES_AT_ONCE = 1024
 
@@ -31,6 +32,8 @@ class Standing:
     mean_score: float
     mean_rank: float
     causes_of_death: dict[str, int]
+    agents: dict[str, int]  # how many it played, by role
+    faults: dict[str, int]  # the steps on which it gave no usable answer, by kind
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,12 @@ def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[i
     """`on_games` is told how many more games have finished."""
     EvaluationSettings.parse({"games": games, "seed": seed})
     tally = _Tally(len(lineup.names))
-    for first in range(0, games, GAMES_AT_ONCE):
-        match = Match(lineup, range(first, min(first + GAMES_AT_ONCE, games)), seed)
+    at_once = 1 if any(entrant.plays_games_in_turn for entrant in lineup.entrants) else GAMES_AT_ONCE
+    for first in range(0, games, at_once):
+        match = Match(lineup, range(first, min(first + at_once, games)), seed)
         for steps in match.play():
             for step in steps.values():
-                tally.count_deaths(match, step.endings)
+                tally.count_endings(match, step.endings)
             if on_games:
                 on_games(int(match.batch.finished.sum()))
         tally.count_outcomes(match)
@@ -72,21 +76,28 @@ class _Tally:
 
     def __init__(self, places: int) -> None:
         self.wins, self._scores, self._ranks = np.zeros((3, places))
-        self._causes: list[Counter[str]] = [Counter() for _ in range(places)]
+        self._causes, self._agents, self._faults = ([Counter[str]() for _ in range(places)] for _ in range(3))
 
-    def count_deaths(self, match: Match, endings: Any) -> None:
-        if len(endings) and "cause" in endings.role.labels:
-            for place, cause in zip(
-                match.place_of_seat[endings.game, endings.seat], endings.info["cause"], strict=True
-            ):
-                if cause is not None:
-                    self._causes[place][cause] += 1
+    def count_endings(self, match: Match, endings: Rows) -> None:
+        if not len(endings):
+            return
+        places, role = match.place_of_seat[endings.game, endings.seat], endings.role
+        for place in np.unique(places):
+            self._agents[place][role.name] += int((places == place).sum())
+            if "cause" in role.labels and not role.is_deputy:
+                codes = np.bincount(endings.table["cause"][places == place]).tolist()
+                self._causes[place].update(
+                    {cause: n for cause, n in zip(role.labels["cause"], codes, strict=False) if cause and n}
+                )
 
     def count_outcomes(self, match: Match) -> None:
         score, rank = match.batch.outcome
         won = (rank == 1) & ((rank == 1).sum(axis=1, keepdims=True) == 1) & (len(self.wins) > 1)
         for total, values in ((self.wins, won), (self._scores, score), (self._ranks, rank)):
             np.add.at(total, match.place_of_seat, values)
+        for player in match.players:
+            for (game, seat, kind), count in getattr(player, "faults", {}).items():
+                self._faults[match.place_of_seat[game, seat]][kind] += count
 
     def standing(self, place: int, name: str, games: int) -> Standing:
         wins, win_rate, interval = int(self.wins[place]), None, None
@@ -94,4 +105,5 @@ class _Tally:
             low, high = binomtest(wins, games).proportion_ci(method="wilson")
             win_rate, interval = wins / games, (float(low), float(high))
         score, rank = float(self._scores[place] / games), float(self._ranks[place] / games)
-        return Standing(name, wins, win_rate, interval, score, rank, dict(self._causes[place].most_common()))
+        counts = (dict(counters[place].most_common()) for counters in (self._causes, self._agents, self._faults))
+        return Standing(name, wins, win_rate, interval, score, rank, *counts)

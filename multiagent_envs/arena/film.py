@@ -37,7 +37,7 @@ def show(lineup: Lineup, seed: int, target: str, console: Console) -> None:
     """Show the first game that an evaluation with this seed plays."""
     check_target(target)
     match = Match(lineup, range(1), seed)
-    moments = (match.batch for _ in match.play())
+    moments = (match.batch for _ in match.play() if match.batch.took_time)
     if target == "terminal":
         _animate(moments, lineup.names, console)
     else:

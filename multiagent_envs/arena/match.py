@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from games.errors import InputError
 from games.randomness import child_seed
-from multiagent_envs.arena.players import Entrant, find_entrant
 from multiagent_envs.batch import Batch, Step
+from multiagent_envs.entrants import Entrant, find_entrant
 from multiagent_envs.player import Player
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import Arrays, Rows, merge, split
@@ -21,7 +21,7 @@ class Lineup:
     def __init__(self, name: str, players: Sequence[Any], sample: bool = False, **options: Any) -> None:
         self.entry = lookup(name)
         if isinstance(players, str) or not players:
-            raise InputError(f"give a list of at least one player; the bots are {', '.join(self.entry.bots)}")
+            raise InputError(f"give a list of at least one player; the bots are {', '.join(self.entry.bot_names)}")
         keys = [player if isinstance(player, str) else id(player) for player in players]
         distinct = dict(zip(keys, players, strict=True))
         self.entrants: list[Entrant] = [find_entrant(self.entry, player, sample) for player in distinct.values()]
@@ -43,7 +43,7 @@ class Match:
         seats = np.arange(self.batch.num_seats)
         self.place_of_seat: NDArray[Any] = (seats - np.array(games)[:, None]) % len(seats)  # [game, seat]
         self._player_of_seat = lineup.entrant_of_place[self.place_of_seat]
-        self._players: list[Player] = [
+        self.players: list[Player] = [
             entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(lineup.entrants)
         ]
 
@@ -56,5 +56,5 @@ class Match:
             yield steps
 
     def _act(self, decisions: Rows) -> Arrays:
-        shares = split(decisions, self._players, self._player_of_seat[decisions.game, decisions.seat])
+        shares = split(decisions, self.players, self._player_of_seat[decisions.game, decisions.seat])
         return merge([player.act(rows) for player, rows, _ in shares], [places for *_, places in shares])

@@ -48,7 +48,7 @@ def train(
     context: typer.Context,
     env: Env,
     algo: Annotated[str, typer.Option(help="The algorithm.")] = "ppo",
-    minutes: Annotated[float | None, typer.Option(help="How long to train; 3 by default.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="How long to train; each game has a default.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the run; by default one in runs/.")] = None,
     seed: Annotated[int | None, typer.Option(help="Seeds the games and the network.")] = None,
     config: Config = None,
@@ -71,7 +71,9 @@ def evaluate(
     context: typer.Context,
     players: Annotated[
         list[str],
-        typer.Option("--player", help="A bot, run folder or policy file, for each seat. The last fills the rest."),
+        typer.Option(
+            "--player", help="A bot, run folder, policy file or agent folder a seat. The last fills the rest."
+        ),
     ],
     env: Env = "battlesnake-v0",
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
@@ -101,3 +103,18 @@ def evaluate(
         print(json.dumps(dataclasses.asdict(report), indent=2))
     else:
         _console().print(report_table(report))
+
+
+@app.command()
+def export(
+    player: Annotated[Path, typer.Argument(help="A Bomberman run folder or policy file, flat or hierarchical.")],
+    folder: Annotated[Path | None, typer.Argument(help="A new folder, such as agent_code/NAME.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder, as a flag.")] = None,
+    seat: Annotated[int, typer.Option(help="Whose policy, if each seat has its own.")] = 0,
+) -> None:
+    """Write a trained player as a BombeRLe agent folder."""
+    from multiagent_envs.arena.bomberle.export import export_agent
+
+    if (folder is None) == (out is None):
+        raise InputError("name one folder to write the agent into")
+    print(f"Saved {export_agent(player, folder or out or '', seat)}")

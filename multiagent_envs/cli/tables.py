@@ -1,5 +1,6 @@
 """Results as tables for the terminal."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 def environments_table() -> Table:
     table = Table("Environment", "What it is", "Bots", box=box.SIMPLE_HEAD)
     for entry in map(lookup, names()):
-        table.add_row(entry.name, entry.summary, ", ".join(entry.bots))
+        table.add_row(entry.name, entry.summary, ", ".join(entry.bot_names))
     return table
 
 
@@ -24,11 +25,20 @@ def report_table(report: "Report") -> Table:
     table.add_column("Player", overflow="fold")
     for heading in ("Wins", "95% interval", "Score"):
         table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("Causes of death", no_wrap=True)
+    counts = {"Causes of death": "causes_of_death"}
+    counts |= {"Agents": "agents"} if any(len(player.agents) > 1 for player in report.players) else {}
+    counts |= {"Faults": "faults"} if any(player.faults for player in report.players) else {}
+    for heading in counts:
+        table.add_column(heading, no_wrap=True)
     for player in report.players:
         wins = ("-", "-")
         if player.interval:
             wins = f"{player.win_rate:.1%}", "{:.1%} to {:.1%}".format(*player.interval)
-        causes = "\n".join(f"{count:>5,} {cause}" for cause, count in player.causes_of_death.items())
-        table.add_row(player.name, *wins, f"{player.mean_score:.1f}", causes)
+        lists = (_count_lines(getattr(player, name)) for name in counts.values())
+        table.add_row(player.name, *wins, f"{player.mean_score:.1f}", *lists)
     return table
+
+
+def _count_lines(counts: Mapping[str, int]) -> str:
+    width = len(f"{max(counts.values(), default=0):,}")
+    return "\n".join(f"{count:>{width},} {what}" for what, count in counts.items())

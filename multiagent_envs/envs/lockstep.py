@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import Part
+from games.compiling import Part, kernel
 from games.errors import InputError
+from games.intrinsics import copy_record
 from multiagent_envs.batch import Batch, BatchSettings, OptionsType, Step
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes, take
 from multiagent_envs.threads import in_parallel, split_games
 
 
@@ -19,13 +20,14 @@ class LockstepBatch(Batch[OptionsType]):
     The record of a game needs the fields `rng` and `over`. A `part` is the range of games that is handled together.
     """
 
+    _keeps_finals = False
+
     def __init__(self, options: OptionsType, settings: BatchSettings, role: Role, record: np.dtype[Any]) -> None:
-        space: Any = role.observation_space
         # Decisions and endings may both be full, and an observation may remember a frame.
-        game_bytes = record.itemsize + 3 * role.slots * space.low.nbytes
+        game_bytes = record.itemsize + 3 * role.slots * row_bytes(role)
         super().__init__(options, settings, [role], role.slots, game_bytes)
         self.games = np.zeros(self.num_games, record)
-        self._role, self._obs_shape, self._obs_type = role, space.shape, space.dtype
+        self._role, self._allocate = role, allocator(role)
         self._parts = split_games(self.num_games, settings.threads)
         self._decisions_by_part: list[int] = []
         self._buffers: dict[str, Rows] = {}
@@ -51,9 +53,24 @@ class LockstepBatch(Batch[OptionsType]):
             raise InputError("these rows come from another batch than the one that the player was made for")
         return table
 
+    def locate(self, table: NDArray[Any]) -> NDArray[Any]:
+        """The table with `game` as an index into `games`, where a view finds a restarted game's last position."""
+        if self._keeps_finals:
+            is_past = self._finished[table["game"]] & ~table["first"]
+            if is_past.any():
+                table = take(table, np.arange(len(table)))
+                table["game"] += self.num_games * is_past
+        return table
+
+    def _keep_finals(self) -> None:
+        """From now on, the second half of `games` has each game as its last episode ended."""
+        if self.settings.autoreset and not self._keeps_finals:
+            self.games = np.concatenate([self.games, self.games], dtype=self.games.dtype)
+            self._keeps_finals = True
+
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
-            self.games["rng"] = streams
+            self.games["rng"][: self.num_games] = streams
         self.games["over"] = True
         self._restart((0, self.num_games))
         return self._report([((stop - start) * self.num_seats, 0) for start, stop in self._parts])
@@ -81,6 +98,8 @@ class LockstepBatch(Batch[OptionsType]):
     def _report_part(self, part: Part, decisions: Rows, endings: Rows) -> None:
         if len(endings.table):
             self._fill(part, True, endings)
+            if self._keeps_finals:
+                _copy_finished(self.games, part, self._finished)
             if self.settings.autoreset:
                 self._restart(part)
         self._fill(part, False, decisions)
@@ -97,10 +116,12 @@ class LockstepBatch(Batch[OptionsType]):
             self._buffers[purpose] = self._allocate(self.num_games * self.num_seats)
         return self._buffers[purpose][:count]
 
-    def _allocate(self, count: int) -> Rows:
-        role = self._role
-        obs = np.empty((count, *self._obs_shape), self._obs_type)
-        return Rows(role, np.empty(count, role.row_type), obs, np.empty((count, role.mask_size), np.bool_))
+
+@kernel
+def _copy_finished(games: Any, part: Part, finished: Any) -> None:
+    for index in range(*part):
+        if finished[index]:
+            copy_record(games[len(finished) + index], games[index])
 
 
 def _split(rows: Any, counts: list[int]) -> list[Any]:

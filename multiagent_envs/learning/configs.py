@@ -36,7 +36,8 @@ def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
     if settings.gpu and not torch.cuda.is_available():
         raise InputError("gpu is true, but torch finds no CUDA device")
     config = _with_policies(BatchedPPOConfig(), name, settings, env_options)
-    config.batched(num_games=settings.num_games).env_runners(num_env_runners=settings.runners)
+    config.batched(num_games=settings.num_games, opponents=settings.opponents)
+    config.env_runners(num_env_runners=settings.runners)
     config.learners(num_gpus_per_learner=int(torch.cuda.is_available() if settings.gpu is None else settings.gpu))
     return config.training(**training_arguments(settings))
 

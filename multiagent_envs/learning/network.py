@@ -9,6 +9,7 @@ import numpy as np
 import torch
 import tree
 from gymnasium import spaces
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from multiagent_envs.learning.distribution import BANNED, ActionHead
@@ -49,6 +50,15 @@ class Network(nn.Module):
 
     def values(self, embeddings: Tensor) -> Tensor:
         return self.value(embeddings).squeeze(1)
+
+    def plain_layers(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+        """Weights and biases from the flattened observation to the logits, with a ReLU between each two."""
+        layers: list[Any] = [*self.layers, self.action]
+        weights = [layers[0].weight * self.input_scale, *(layer.weight for layer in layers[1:])]
+        return [
+            (weight.detach().numpy(), layer.bias.detach().numpy())
+            for weight, layer in zip(weights, layers, strict=True)
+        ]
 
     def frozen_copy(self) -> Self:
         return copy.deepcopy(self).cpu().requires_grad_(False)

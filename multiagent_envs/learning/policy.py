@@ -10,8 +10,9 @@ import torch
 from games.errors import InputError
 from multiagent_envs.batch import Batch
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
+from multiagent_envs.player import Player, ViewingPlayer
 from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Rows, merge, split
+from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, merge, space_tree, split
 
 
 @dataclass(frozen=True)
@@ -33,34 +34,17 @@ class Policy:
         return cls(config.env, batch.options.model_dump(mode="json"), networks)
 
 
-class PolicyPlayer:
-    """It sees the game as it did in training, whatever the batch shows the other players."""
+class NetworkPlayer:
+    """Plays on the observations in the rows that it is given."""
 
-    def __init__(self, policy: Policy, batch: Batch[Any], seed: int | None = None, sample: bool = False) -> None:
-        trained = lookup(policy.env).make_batch(1, **policy.options)
-        if type(trained) is not type(batch):
-            raise InputError(f"the policy plays {policy.env}, which is another environment")
-        self._view = batch.view(**{name: getattr(trained.options, name) for name in trained.options.viewing})
-        for name, role in self._view.roles.items():
-            known = trained.roles[name]
-            if (known.observation_space, known.action_space) != (role.observation_space, role.action_space):
-                before, now = trained.options.model_dump(), batch.options.model_dump()
-                keys = [key for key in before if before[key] != now[key] and key not in batch.options.viewing]
-                raise InputError(
-                    f"the policy sees {known.observation_space.shape}, but these games give it "
-                    f"{role.observation_space.shape}; it was trained with "
-                    + ", ".join(f"{key}={before[key]}" for key in keys)
-                )
-        self._networks, self._rng = policy.networks, np.random.default_rng(seed) if sample else None
+    def __init__(self, networks: Mapping[str, Sequence[Network]], seed: int | None, sample: bool) -> None:
+        self._networks, self._rng = networks, np.random.default_rng(seed) if sample else None
 
     @torch.no_grad()
     def act(self, rows: Rows) -> Arrays:
-        if not len(rows):
-            return []
-        seen, networks = self._view.observe(rows), self._networks[rows.role.name]
-        shares = split(seen, networks, seen.seat % len(networks))
-        actions = merge([self._choose(network, part) for network, part, _ in shares], [places for *_, places in shares])
-        return self._view.to_batch_actions(seen, actions)
+        networks = self._networks[rows.role.name]
+        shares = split(rows, networks, rows.seat % len(networks))
+        return merge([self._choose(network, part) for network, part, _ in shares], [places for *_, places in shares])
 
     def _choose(self, network: Network, rows: Rows) -> Arrays:
         obs = to_tensors(observation_of(rows))
@@ -70,3 +54,25 @@ class PolicyPlayer:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self._rng.integers(1 << 62)))
             return network.head.fit_to_space(distribution.sample())
+
+
+def seat_policy(policy: Policy, batch: Batch[Any], seed: int | None = None, sample: bool = False) -> Player:
+    """The policy sees the game as it did in training, whatever the batch shows the other players."""
+    trained: Any = lookup(policy.env).make_batch(1, **policy.options)
+    player, viewing = NetworkPlayer(policy.networks, seed, sample), trained.options.viewing_values()
+    seated = ViewingPlayer(batch.view(**viewing), player) if type(batch) is type(trained) else None
+    seated = seated or trained.in_base_game(batch, viewing, player)
+    for name, role in seated.roles.items():
+        known = trained.roles[name]
+        if (known.observation_space, known.action_space) != (role.observation_space, role.action_space):
+            before, now = trained.options.model_dump(), batch.options.model_dump()
+            keys = [key for key in before if before[key] != now[key] and key not in batch.options.viewing]
+            raise InputError(
+                f"the policy sees {_shape(known)}, but these games give it {_shape(role)}; it was trained with "
+                + ", ".join(f"{key}={before[key]}" for key in keys)
+            )
+    return seated
+
+
+def _shape(role: Role) -> Any:
+    return map_arrays(lambda space: space.shape, space_tree(role.observation_space))

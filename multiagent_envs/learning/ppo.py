@@ -20,6 +20,7 @@ class BatchedPPOConfig(PPOConfig):
     def __init__(self, algo_class: Any = None) -> None:
         super().__init__(algo_class=algo_class or BatchedPPO)
         self.num_games = 256
+        self.opponents: dict[str, float] = {}
         self.env_runner_cls = BatchedRunner
         self.num_env_runners = 0
         self.log_sys_usage = False
@@ -27,9 +28,10 @@ class BatchedPPOConfig(PPOConfig):
         # The batched runner uses no connectors, so it has no state to share.
         self._dont_auto_sync_env_runner_states = True
 
-    def batched(self, *, num_games: int) -> Self:
-        """Set how many games each runner plays at once."""
-        self.num_games = num_games
+    def batched(self, *, num_games: int | None = None, opponents: dict[str, float] | None = None) -> Self:
+        """Set how many games each runner plays at once, and against whom."""
+        self.num_games = self.num_games if num_games is None else num_games
+        self.opponents = self.opponents if opponents is None else dict(opponents)
         return self
 
     def get_default_learner_class(self) -> type[BatchedLearner]:

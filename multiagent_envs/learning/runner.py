@@ -1,5 +1,6 @@
 """An RLlib runner that samples whole arrays from a batch."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from ray.rllib.utils import metrics as keys
 from games.errors import InputError, unknown
 from games.randomness import child_seed
 from multiagent_envs.adapters.rllib import RLlibEnv
+from multiagent_envs.learning.opposition import Opposition
 from multiagent_envs.learning.sampler import Learning, Sample, Sampler
 from multiagent_envs.rows import Arrays
 
@@ -30,7 +32,7 @@ class BatchedRunner(MultiAgentEnvRunner):
         for name, module in self.module.items():
             config = self.config.get_config_for_module(name)
             policies[name] = Learning(module, config.gamma, config.lambda_)
-        return Sampler(batch, policies, self._policy_for, self._device)
+        return Sampler(batch, policies, self._policy_for, self._device, Opposition(batch, self.config.opponents, seed))
 
     def sample_arrays(self, agent_steps: int) -> tuple[dict[str, dict[str, Arrays]], Any]:
         """Columns by policy, and the metrics of the sampling."""
@@ -39,6 +41,10 @@ class BatchedRunner(MultiAgentEnvRunner):
         self._log_counts(sample)
         self._log_episodes()
         return sample.columns, self.metrics.reduce()
+
+    def enter_stage(self, options: Mapping[str, Any], opponents: Mapping[str, float]) -> None:
+        self.sampler.batch.reconfigure(**options)
+        self.sampler.opposition.choose_from(opponents)
 
     def _policy_for(self, agent_id: str) -> str:
         policy = self.config.policy_mapping_fn(agent_id, None)

@@ -12,6 +12,7 @@ from multiagent_envs.batch import Batch
 from multiagent_envs.learning.distribution import ActionHead
 from multiagent_envs.learning.episodes import EpisodeTally
 from multiagent_envs.learning.network import observation_of, to_tensors
+from multiagent_envs.learning.opposition import LEARNER, Opposition
 from multiagent_envs.learning.rollout import Rollout
 from multiagent_envs.rows import Arrays, Rows, concatenate, map_arrays, merge, split
 
@@ -37,9 +38,10 @@ class Sampler:
         policies: Mapping[str, Learning],
         policy_for: Callable[[str], str],
         device: torch.device | None = None,
+        opposition: Opposition | None = None,
     ) -> None:
         """`policy_for` is asked once for each role and seat, as `role_SEAT`."""
-        self.batch = batch
+        self.batch, self.opposition = batch, opposition or Opposition(batch, {})
         self._lanes: dict[str, list[_Lane]] = {}
         self._lane_of_seat: dict[str, NDArray[np.intp]] = {}
         for name, role in batch.roles.items():
@@ -60,23 +62,27 @@ class Sampler:
             deciding = {role: step.decisions for role, step in self._steps.items() if len(step.decisions)}
             self._steps = self.batch.step({role: self._act(rows, taken) for role, rows in deciding.items()})
             for step in self._steps.values():
-                for lane, rows, _ in self._share(step.endings):
+                for lane, rows, _ in self._learners_share(step.endings):
                     lane.end(rows)
                     self.episodes.pay(lane.policy, rows)
-            self.episodes.end_step(self.batch.finished)
-            env_steps += self.batch.num_games
+            if self.batch.took_time:
+                finished = self.batch.finished
+                self.episodes.end_step(finished)
+                self.opposition.reseat(finished)
+                env_steps += self.batch.num_games
         return Sample(self._cut(), env_steps, taken)
 
     def _act(self, decisions: Rows, taken: Counter[str]) -> Arrays:
         shares = self._share(decisions)
         for lane, rows, _ in shares:
-            taken[lane.policy] += len(rows)
-            self.episodes.pay(lane.policy, rows)
-        return merge([lane.act(rows) for lane, rows, _ in shares], [places for *_, places in shares])
+            if isinstance(lane, _Lane):
+                taken[lane.policy] += len(rows)
+                self.episodes.pay(lane.policy, rows)
+        return merge([player.act(rows) for player, rows, _ in shares], [places for *_, places in shares])
 
     def _cut(self) -> dict[str, dict[str, Arrays]]:
         for step in self._steps.values():
-            for lane, rows, _ in self._share(step.decisions):
+            for lane, rows, _ in self._learners_share(step.decisions):
                 lane.rollout.add_results(rows, lane.values(rows))
         parts = defaultdict(list)
         for lanes in self._lanes.values():
@@ -85,8 +91,16 @@ class Sampler:
                     parts[lane.policy].append(columns)
         return {policy: concatenate(columns) for policy, columns in parts.items()}
 
-    def _share(self, rows: Rows) -> list[tuple["_Lane", Rows, NDArray[np.intp]]]:
-        return split(rows, self._lanes[rows.role.name], self._lane_of_seat[rows.role.name][rows.seat])
+    def _share(self, rows: Rows) -> list[tuple[Any, Rows, NDArray[np.intp]]]:
+        lanes = self._lanes[rows.role.name]
+        owners = self._lane_of_seat[rows.role.name][rows.seat]
+        if self.opposition.players:
+            opponents = self.opposition.player_of_seat[rows.game, rows.seat]
+            owners = np.where(opponents == LEARNER, owners, len(lanes) + opponents)
+        return split(rows, [*lanes, *self.opposition.players], owners)
+
+    def _learners_share(self, rows: Rows) -> list[tuple["_Lane", Rows, NDArray[np.intp]]]:
+        return [share for share in self._share(rows) if isinstance(share[0], _Lane)] if len(rows) else []
 
 
 class _Lane:

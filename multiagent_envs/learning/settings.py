@@ -1,11 +1,13 @@
 """PPO's settings, with defaults for a laptop."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from games.options import ANY_CASE
 from multiagent_envs.learning.network_options import NetworkOptions
+
+SELF = "self"
 
 
 class PolicySettings(NetworkOptions):
@@ -26,3 +28,12 @@ class PPOSettings(PolicySettings):
     entropy: float = Field(0.01, ge=0, description="The weight of the entropy bonus.")
     runners: int = Field(0, ge=0, le=4096, description="Remote runners. With 0, sampling is in the main process.")
     gpu: bool | None = Field(None, description="Whether to learn on a CUDA GPU. By default, if there is one.")
+    opponents: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        {SELF: 1}, max_length=100, description="Players by weight, for all seats but one. A list weighs them alike."
+    )
+
+    @field_validator("opponents", mode="before")
+    @classmethod
+    def _weigh_alike(cls, value: Any) -> Any:
+        names = [value] if isinstance(value, str) else value
+        return {str(name): names.count(name) for name in names} if isinstance(names, list | tuple) else value

@@ -9,16 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from games.errors import InputError
-from multiagent_envs.files import replacing
+from multiagent_envs.files import replacing, require_unused
 
 FORMAT_VERSION = 1
 CHECKPOINTS_KEPT = 2
-
-
-def require_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path} is in use, and a run never overwrites; name a new or empty folder")
 
 
 class RunFolder:

@@ -33,6 +33,7 @@ FINAL_LR_SHARE = 0.05
 
 def run(plan: Plan, path: Path | None, address: str | None) -> Path:
     config = batched_config(plan.entry.name, **plan.ppo.given(), **plan.first_options).debugging(seed=plan.run.seed)
+    config.batched(opponents=plan.stages[0].opponents)
     with ExitStack() as stack:
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
@@ -80,11 +81,10 @@ class _Loop:
     def _learn(self, done: float) -> None:
         lr = self._plan.ppo.lr * (1 - done * (1 - FINAL_LR_SHARE))
         self._algorithm.learner_group.foreach_learner(lambda learner: learner.set_lr(lr))
-        if self._plan.stages:
-            stage, local = self._plan.stage_at(done), not self._plan.ppo.runners
-            self._algorithm.env_runner_group.foreach_env_runner(
-                lambda runner: runner.sampler.batch.reconfigure(**stage), local_env_runner=local
-            )
+        stage, local = self._plan.stage_at(done), not self._plan.ppo.runners
+        self._algorithm.env_runner_group.foreach_env_runner(
+            lambda runner: runner.enter_stage(*stage), local_env_runner=local
+        )
         result = self._algorithm.train()
         sampling = result.get(keys.ENV_RUNNER_RESULTS, {})
         self._steps = int(sum(sampling.get(keys.NUM_AGENT_STEPS_SAMPLED_LIFETIME, {}).values()))

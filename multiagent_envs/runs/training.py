@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from multiagent_envs.runs.folder import require_unused
+from multiagent_envs.files import require_unused
 from multiagent_envs.runs.plan import Plan
 
 

@@ -15,7 +15,7 @@ from multiagent_envs.batch import BatchSettings, Step
 from multiagent_envs.envs.battlesnake.observer import Observer
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Rows
+from multiagent_envs.rows import Rows, allocator
 
 
 class Battlesnake(LockstepBatch[BattlesnakeOptions]):
@@ -43,6 +43,7 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
         observer.allocate()
         # Saved options hold no code, so the functions given to this batch advise every player.
         observer.functions = observer.functions or self.observer.functions
+        self._keep_finals()
         return _View(self, observer)
 
     def _reconfigure(self, options: BattlesnakeOptions) -> None:
@@ -92,17 +93,21 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
 class _View:
     def __init__(self, batch: Battlesnake, observer: Observer) -> None:
         self._batch, self._observer = batch, observer
-        self.roles = {"snake": observer.role}
+        self.roles, self._allocate = {"snake": observer.role}, allocator(observer.role)
 
     def observe(self, rows: Rows) -> Rows:
         observer, games, table = self._observer, self._batch.games, self._batch.own_table(rows)
-        obs = np.empty((len(table), *observer.space.shape), observer.space.dtype)
-        masks = np.empty((len(table), 4), bool)
-        observer.fill(games, table, obs, masks)
+        seen: Any = self._allocate(len(table))
+        seen.table, located = table, self._batch.locate(table)
+        observer.fill(games, located, seen.obs, seen.action_mask)
         if observer.functions:
-            observer.apply_functions(games, table, masks)
-        return Rows(observer.role, table, obs, masks)
+            observer.apply_functions(games, located, seen.action_mask)
+        return seen
 
     def to_batch_actions(self, rows: Rows, actions: NDArray[Any]) -> NDArray[Any]:
         games = self._batch.games
         return self._batch.observer.to_actions(games, rows.table, self._observer.to_moves(games, rows.table, actions))
+
+    def from_batch_actions(self, rows: Rows, actions: NDArray[Any]) -> NDArray[Any]:
+        games = self._batch.games
+        return self._observer.to_actions(games, rows.table, self._batch.observer.to_moves(games, rows.table, actions))

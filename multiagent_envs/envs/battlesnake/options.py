@@ -6,8 +6,9 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from games.battlesnake.config import Rules
 from games.battlesnake.events import Event
 from games.battlesnake.masks import CERTAIN_DEATH, Heuristic
-from games.battlesnake.state import MAX_SIZE, is_in
-from games.errors import InputError, unknown
+from games.battlesnake.state import MAX_SIZE
+from games.bits import is_in
+from games.errors import InputError, known
 from games.options import ANY_CASE
 from multiagent_envs.batch import EnvOptions
 
@@ -51,7 +52,7 @@ class BattlesnakeOptions(EnvOptions, Rules):
         items = [value] if isinstance(value, str) or callable(value) else value
         if not isinstance(items, list | tuple | set):
             return value
-        return [item if callable(item) else _known("heuristic", item, HEURISTICS) for item in items]
+        return [item if callable(item) else known("heuristic", item, HEURISTICS) for item in items]
 
     @field_serializer("heuristics", when_used="json")
     def _names_only(self, heuristics: Sequence[Any]) -> list[str]:
@@ -62,9 +63,9 @@ class BattlesnakeOptions(EnvOptions, Rules):
     @classmethod
     def _known_events(cls, value: Any) -> Any:
         if isinstance(value, str):
-            return REWARD_PRESETS[_known("preset", value, REWARD_PRESETS)]
+            return REWARD_PRESETS[known("preset", value, REWARD_PRESETS)]
         if isinstance(value, Mapping):
-            return {_known("event", event, EVENTS): worth for event, worth in value.items()}
+            return {known("event", event, EVENTS): worth for event, worth in value.items()}
         return value
 
     @model_validator(mode="after")
@@ -90,9 +91,3 @@ class BattlesnakeOptions(EnvOptions, Rules):
             return side, side
         border = 2 * self.observation.startswith("bordered")
         return self.height + border, self.width + border
-
-
-def _known(kind: str, name: Any, choices: Mapping[str, Any]) -> str:
-    if str(name).lower() not in choices:
-        raise unknown(kind, name, choices)
-    return name.lower()

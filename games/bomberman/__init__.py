@@ -1,0 +1,5 @@
+"""Bomberman, by BombeRLe's rules."""
+
+from games.bomberman.game import Game
+
+__all__ = ["Game"]

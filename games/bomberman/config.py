@@ -1,0 +1,59 @@
+"""What a user may choose about a round."""
+
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from games.bomberman.state import GAME, MAX_AGENTS, MAX_SIZE, MIN_SIZE, ROUND_STEPS, States
+from games.errors import InputError
+from games.options import ANY_CASE, Options
+
+DENSITY_BITS = 16
+
+
+class Scenario(NamedTuple):
+    crate_density: float
+    coins: int
+
+
+SCENARIOS = {
+    "classic": Scenario(0.75, 9),
+    "loot-crate": Scenario(0.75, 50),
+    "coin-heaven": Scenario(0, 50),
+    "empty": Scenario(0, 0),
+}
+
+
+class Rules(Options):
+    scenario: Annotated[Literal["classic", "loot-crate", "coin-heaven", "empty"], ANY_CASE] = Field(
+        "classic", description="Sets the crates and coins."
+    )
+    size: int = Field(17, ge=MIN_SIZE, le=MAX_SIZE, description="The board's side, walls included; odd, 7 to 63.")
+    num_agents: int = Field(MAX_AGENTS, ge=1, le=MAX_AGENTS, description="1 to 4.")
+    crate_density: float | None = Field(None, ge=0, le=1, description="Overrides the scenario's.")
+    coins: int | None = Field(None, ge=0, le=MAX_SIZE**2, description="Likewise. A cell holds at most one.")
+    max_steps: int = Field(ROUND_STEPS, ge=1, le=10**6, description="The round terminates here.")
+
+    @model_validator(mode="after")
+    def _size_is_odd(self) -> Self:
+        if self.size % 2 == 0:
+            raise InputError(f"size is {self.size}; it must be odd, for the walls to line up")
+        return self
+
+    @property
+    def stock(self) -> tuple[int, int]:
+        """The chance of a crate, out of 2**DENSITY_BITS, and the number of coins."""
+        usual = SCENARIOS[self.scenario]
+        density = usual.crate_density if self.crate_density is None else self.crate_density
+        return round(density * 2**DENSITY_BITS), usual.coins if self.coins is None else self.coins
+
+
+def empty_board(rules: Rules) -> States:
+    """An array of one game with its rules, and agents that are alive and armed but not yet placed."""
+    games = np.zeros(1, GAME)
+    for name in ("size", "num_agents", "max_steps"):
+        games[name] = getattr(rules, name)
+    games["living"] = games["armed"] = (1 << rules.num_agents) - 1
+    games["order"] = range(MAX_AGENTS)
+    return games

@@ -1,0 +1,199 @@
+"""Planes, status and masks."""
+
+from enum import IntEnum
+from typing import Any
+
+from games.bits import is_in
+from games.bomberman.escape import NOBODY, escapable_actions, possible_actions
+from games.bomberman.outlook import GOALS, crates_hit, find_way, mark_doomed, rivals_near, rivals_of, would_trap
+from games.bomberman.state import (
+    ACTIONS,
+    MAX_AGENTS,
+    MOVES,
+    ROWS,
+    STEP_X,
+    STEP_Y,
+    State,
+    States,
+    blast_row,
+    blast_rows,
+    floor_row,
+    free_row,
+    visible_coins,
+)
+from games.compiling import helper, kernel
+from games.intrinsics import fill_bytes, lowest_bit, scratch, spread_bits
+
+FULL, UNARMED, SHADE_A_STEP = 255, 170, 51
+POINTS_A_UNIT, CRATES_A_UNIT = 10, 4
+NUM_ACTIONS = len(ACTIONS)
+STATUS = 2 + MAX_AGENTS
+OUTLOOK = GOALS * (MOVES + 1) + 2 * NUM_ACTIONS + MOVES + 2
+_CHUNK = 16  # `spread_bits` writes this many cells
+
+
+class Plane(IntEnum):
+    """Those before `BOMBS` are whole layers. Drawing one spills into the next planes, so two of the others come last."""
+
+    WALLS = 0
+    FREE = 1
+    BLOCKED = 2
+    CRATES = 3
+    COINS = 4
+    FIRE = 5
+    BOMBS = 6
+    SELF = 7
+    BURNING = 8
+    RIVALS = 9
+
+
+@kernel
+def observe_planes(games: States, rows: Any, planes: Any, centred: bool, pictures: Any, status: Any) -> None:
+    side = pictures.shape[2]
+    for index in range(len(rows)):
+        game, agent, picture = games[rows[index].game], rows[index].seat, pictures[index]
+        left, top = (game.x[agent] - side // 2, game.y[agent] - side // 2) if centred else (1, 1)
+        for place in range(len(planes)):
+            if planes[place] < Plane.BOMBS:
+                draw_layer(game, planes[place], left, top, picture[place])
+            else:
+                fill_bytes(picture[place], 0, side * side, 0)
+                draw_marks(game, agent, planes[place], left, top, picture[place])
+        fill_status(game, agent, status[index])
+
+
+@helper
+def layer_row(game: State, plane: int, y: int) -> int:
+    if plane == Plane.WALLS:
+        return ~floor_row(game.size, y)
+    if plane == Plane.FREE or plane == Plane.BLOCKED:
+        return free_row(game, y) ^ -(plane == Plane.BLOCKED)
+    return game.crates[y] if plane == Plane.CRATES else visible_coins(game, y) if plane == Plane.COINS else game.fire[y]
+
+
+@helper
+def draw_layer(game: State, plane: int, left: int, top: int, cells: Any) -> None:
+    side = len(cells)
+    if left == 1 and top == 1 and side < min(_CHUNK, game.size):  # the usual case, which needs no clipping
+        for row in range(side):
+            spread_bits(cells, row * side, layer_row(game, plane, row + 1) >> 1)
+        return
+    for row in range(side):
+        bits = layer_row(game, plane, min(max(top + row, 0), game.size - 1))
+        for column in range(0, side, _CHUNK):
+            spread_bits(cells, row * side + column, bits_from(bits, left + column))
+
+
+@helper
+def bits_from(bits: int, x: int) -> int:
+    """Beyond either edge, a row repeats its outer wall."""
+    if x >= 0:
+        return bits >> min(x, ROWS - 1)
+    shift = min(-x, _CHUNK)
+    return bits << shift | ((bits & 1) << shift) - (bits & 1)
+
+
+@helper
+def draw_marks(game: State, agent: int, plane: int, left: int, top: int, cells: Any) -> None:
+    if plane == Plane.SELF:
+        mark(cells, game.x[agent] - left, game.y[agent] - top, FULL * is_in(game.living, agent))
+    elif plane == Plane.RIVALS:
+        for rival in range(MAX_AGENTS):
+            if is_in(rivals_of(game, agent), rival):
+                mark(cells, game.x[rival] - left, game.y[rival] - top, FULL if is_in(game.armed, rival) else UNARMED)
+    elif plane == Plane.BOMBS:
+        for owner in range(MAX_AGENTS):
+            if is_in(game.ticking, owner):
+                mark(cells, game.bomb_x[owner] - left, game.bomb_y[owner] - top, shade_of(game, owner))
+    else:
+        draw_burning(game, left, top, cells)
+
+
+@helper
+def shade_of(game: State, owner: int) -> int:
+    return FULL - SHADE_A_STEP * game.timer[owner]
+
+
+@helper
+def draw_burning(game: State, left: int, top: int, cells: Any) -> None:
+    for y in range(max(top, 0), min(top + len(cells), game.size)):
+        mark_row(cells, game.fire[y], left, y - top, FULL)
+    for owner in range(MAX_AGENTS):
+        if is_in(game.ticking, owner):
+            x, y = game.bomb_x[owner], game.bomb_y[owner]
+            for row in range(*blast_rows(game.size, x, y)):
+                mark_row(cells, blast_row(game.size, x, y, row), left, row - top, shade_of(game, owner))
+
+
+@helper
+def mark_row(cells: Any, bits: int, left: int, row: int, value: int) -> None:
+    while bits:
+        mark(cells, lowest_bit(bits) - left, row, value)
+        bits &= bits - 1
+
+
+@helper
+def mark(cells: Any, column: int, row: int, value: int) -> None:
+    if 0 <= column < len(cells) and 0 <= row < len(cells):
+        cells[row, column] = max(cells[row, column], value)
+
+
+@helper
+def fill_status(game: State, agent: int, status: Any) -> None:
+    """Rivals' scores go highest first, and count only the living: BombeRLe tells no more."""
+    first = second = third = 0
+    for rival in range(MAX_AGENTS):
+        score = game.score[rival] * is_in(rivals_of(game, agent), rival)
+        first, second, third = max(first, score), max(second, min(first, score)), max(third, min(second, score))
+    status[0], status[1] = is_in(game.armed, agent), 1 - game.step / game.max_steps
+    for place, score in enumerate((game.score[agent] + 0, first, second, third)):
+        status[2 + place] = score * (1 / POINTS_A_UNIT)
+
+
+@kernel
+def observe_outlook(games: States, rows: Any, status: Any) -> None:
+    for index in range(len(rows)):
+        fill_outlook(games[rows[index].game], rows[index].seat, status[index, STATUS:])
+
+
+@helper
+def fill_outlook(game: State, agent: int, values: Any) -> None:
+    doomed, at = scratch(ROWS), 0
+    mark_doomed(game, doomed)
+    for goal in range(GOALS):
+        steps, moves = find_way(game, agent, goal, doomed)
+        at = put_bits(values, at, moves, MOVES)
+        values[at] = 4 / (3 + steps) if steps else 0
+        at += 1
+    near = rivals_near(game, agent)
+    at = put_bits(values, at, escapable_actions(game, agent, near, NOBODY), NUM_ACTIONS)
+    at = put_bits(values, at, escapable_actions(game, agent, near, near & game.armed), NUM_ACTIONS)
+    for action in range(MOVES + 1):
+        x, y = game.x[agent] + STEP_X[action], game.y[agent] + STEP_Y[action]
+        values[at + action] = crates_hit(game, x, y, doomed) / CRATES_A_UNIT if is_in(free_row(game, y), x) else 0
+    values[at + MOVES + 1] = would_trap(game, agent)
+
+
+@helper
+def put_bits(values: Any, at: int, bits: int, count: int) -> int:
+    for bit in range(count):
+        values[at + bit] = is_in(bits, bit)
+    return at + count
+
+
+@kernel
+def mask_possible(games: States, rows: Any, masks: Any) -> None:
+    for index in range(len(rows)):
+        put_bits(masks[index], 0, possible_actions(games[rows[index].game], rows[index].seat), NUM_ACTIONS)
+
+
+@helper
+def safe_actions(game: State, agent: int) -> int:
+    """The escapable actions; or, when all is lost, the possible ones."""
+    return escapable_actions(game, agent, NOBODY, NOBODY) or possible_actions(game, agent)
+
+
+@kernel
+def mask_escapable(games: States, rows: Any, masks: Any) -> None:
+    for index in range(len(rows)):
+        put_bits(masks[index], 0, safe_actions(games[rows[index].game], rows[index].seat), NUM_ACTIONS)

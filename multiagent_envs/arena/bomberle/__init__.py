@@ -1,0 +1,1 @@
+"""BombeRLe's agent folders: playing them, and writing them."""

@@ -1,0 +1,63 @@
+"""Writing a trained player as an agent folder."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from games.bomberman.exported import DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE
+from games.bomberman.sight import SightOptions
+from games.errors import InputError
+from multiagent_envs.files import require_unused
+from multiagent_envs.learning.policy_file import load_policy
+
+_ENVS = ("bomberman-v0", "bomberman-options-v0")
+_CALLBACKS = '''"""A trained Bomberman player. It needs the `games` package of multiagent-envs, with NumPy, Numba and pydantic."""
+
+from pathlib import Path
+
+from games.bomberman.exported import ExportedAgent
+
+
+def setup(self):
+    self.agent = ExportedAgent(Path(__file__).parent)
+
+
+def act(self, game_state):
+    return self.agent.act(game_state)
+'''
+
+
+def export_agent(player: str | Path, out: str | Path, seat: int = 0) -> Path:
+    """Write a run folder's or policy file's player into the new folder `out`. `seat` picks among per-seat policies."""
+    folder, policy = Path(out).expanduser(), load_policy(Path(player).expanduser())
+    require_unused(folder)
+    if policy.env not in _ENVS:
+        raise InputError(f"{player} plays {policy.env}; only players of {' and '.join(_ENVS)} can be exported")
+    if not 0 <= seat < policy.options["num_agents"]:
+        raise InputError(f"seat is {seat}; seats are 0 to {policy.options['num_agents'] - 1}")
+    if "." in folder.name:
+        raise InputError(f"BombeRLe imports a folder by its name, so {folder.name!r} must have no dot")
+    weights = {
+        f"{role}.{index}.{part}": array
+        for role, networks in policy.networks.items()
+        for index, layer in enumerate(networks[seat % len(networks)].plain_layers())
+        for part, array in zip(("weight", "bias"), layer, strict=True)
+    }
+    description = {
+        "format_version": FORMAT_VERSION,
+        "is_hierarchy": policy.env == _ENVS[1],
+        "size": policy.options["size"],
+        "sight": {name: policy.options[name] for name in SightOptions.model_fields},
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:
+        draft = Path(temporary, "agent")
+        draft.mkdir()
+        (draft / "callbacks.py").write_text(_CALLBACKS)
+        (draft / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2))
+        np.savez(draft / WEIGHTS_FILE, allow_pickle=False, **weights)
+        shutil.copytree(draft, folder, dirs_exist_ok=True, copy_function=shutil.move)
+    return folder

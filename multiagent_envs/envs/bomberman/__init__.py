@@ -1,0 +1,1 @@
+"""`bomberman-v0` and `bomberman-options-v0`."""

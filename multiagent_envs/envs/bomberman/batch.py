@@ -1,0 +1,94 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from games.bomberman import plain
+from games.bomberman.config import empty_board
+from games.bomberman.observing import FULL, NUM_ACTIONS, POINTS_A_UNIT
+from games.bomberman.scene import Scene
+from games.bomberman.sight import Sight
+from games.bomberman.state import CAUSES, GAME, KILL_POINTS, MAX_AGENTS, MAX_SIZE
+from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, advance, list_rows, restart
+from games.compiling import Part
+from multiagent_envs.batch import BatchSettings, OwnView
+from multiagent_envs.envs.bomberman.options import BombermanOptions
+from multiagent_envs.envs.lockstep import LockstepBatch
+from multiagent_envs.rows import Role, Rows, allocator
+
+ROLE = "agent"
+_INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(
+    ("collected", "destroyed", "killed", "coins", "crates", "rivals", "cause"), np.int16
+)
+
+
+class Bomberman(LockstepBatch[BombermanOptions]):
+    options_type = BombermanOptions
+
+    def __init__(self, options: BombermanOptions, settings: BatchSettings) -> None:
+        self._sight, self._terms = Sight(options, options.size), options.terms()
+        super().__init__(options, settings, _role(options, self._sight), GAME)
+        self._reconfigure(options)
+
+    def state(self, game: int = 0) -> dict[str, Any]:
+        """A game's position, as `games.bomberman.Game.state` gives it."""
+        self._require_game(game)
+        return plain.dump(self.games[game])
+
+    def view(self, **viewing: Any) -> "_View":
+        self._keep_finals()
+        return _View(self, self._options_with_view(viewing))
+
+    def retirements(self, role: str) -> Rows:
+        table = np.empty(self.num_games * self.num_seats, self._role.row_type)
+        count = list_rows(self.games, (0, self.num_games), RETIREMENTS, self._terms, self._finished, table)
+        rows: Any = self._allocate(count)
+        rows.table = table[:count]
+        self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
+        return rows
+
+    def _reconfigure(self, options: BombermanOptions) -> None:
+        self._board, self._stock = empty_board(options), options.stock
+
+    def _advance(self, part: Part, actions: NDArray[np.int64]) -> tuple[int, int]:
+        return advance(self.games, part, actions, self._terms, self.settings.autoreset, self._finished, self._scores)
+
+    def _restart(self, part: Part) -> None:
+        restart(self.games, part, self._board, *self._stock)
+
+    def _fill(self, part: Part, endings: bool, rows: Any) -> None:
+        list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._terms, self._finished, rows.table)
+        self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
+
+    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
+        from games.bomberman.text import draw_text
+
+        return draw_text(Scene.of(self.games[game], names))
+
+    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
+        from games.bomberman.picture import draw_picture
+
+        return draw_picture(Scene.of(self.games[game], names))
+
+
+def _role(options: BombermanOptions, sight: Sight) -> Role:
+    # One bound for every size of board, so that a policy with a window can move between them.
+    most = (MAX_SIZE**2 + KILL_POINTS * MAX_AGENTS) / POINTS_A_UNIT
+    board, status = spaces.Box(0, FULL, sight.board_shape, np.uint8), spaces.Box(0, most, (sight.status_size,))
+    seen, seats = spaces.Dict({"board": board, "status": status}), options.num_agents
+    return Role(ROLE, seen, spaces.Discrete(NUM_ACTIONS), seats, seats, _INFOS, {"cause": CAUSES})
+
+
+class _View(OwnView):
+    def __init__(self, batch: Bomberman, options: BombermanOptions) -> None:
+        self._batch, self._sight = batch, Sight(options, options.size)
+        super().__init__({ROLE: _role(options, self._sight)})
+        self._allocate = allocator(self.roles[ROLE])
+
+    def observe(self, rows: Rows) -> Rows:
+        seen: Any = self._allocate(len(rows))
+        seen.table = self._batch.own_table(rows)
+        self._sight.fill(self._batch.games, self._batch.locate(seen.table), seen.obs, seen.action_mask)
+        return seen

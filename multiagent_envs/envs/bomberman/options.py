@@ -1,0 +1,41 @@
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
+
+from games.bomberman.config import Rules
+from games.bomberman.sight import SightOptions
+from games.bomberman.state import Event
+from games.bomberman.stepping import TERMS
+from games.errors import known
+from games.options import ANY_CASE
+from multiagent_envs.batch import EnvOptions
+
+EVENTS = [event.name.lower() for event in Event]
+
+
+class BombermanOptions(EnvOptions, SightOptions, Rules):
+    viewing = frozenset(SightOptions.model_fields)
+    adjustable = frozenset({"scenario", "crate_density", "coins", "max_steps"})
+
+    points: Annotated[Literal["relative", "own", "none"], ANY_CASE] = Field(
+        "relative", description="The reward for points: own less the mean of the others', own alone, or none."
+    )
+    rewards: dict[str, float] = Field({}, description="Values by event, added to the reward for points.")
+    settle: Annotated[Literal["round", "death"], ANY_CASE] = Field(
+        "round", description="When a dead agent gets its ending: at the end of the round, or at once."
+    )
+
+    @field_validator("rewards", mode="before")
+    @classmethod
+    def _known_events(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        return {known("event", event, EVENTS): worth for event, worth in value.items()}
+
+    def terms(self) -> NDArray[Any]:
+        values = [self.rewards.get(event, 0.0) for event in EVENTS]
+        own, rivals = float(self.points != "none"), -float(self.points == "relative")
+        return np.array([(own, rivals, values, any(values), self.settle == "round")], TERMS)

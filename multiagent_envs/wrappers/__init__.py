@@ -1,0 +1,1 @@
+"""Batches made from other batches."""

@@ -1,0 +1,210 @@
+"""Options over any game: a `high` agent picks one, and a fresh low agent plays it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.compiling import kernel
+from games.errors import InputError, unknown
+from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, OwnView, Step, View
+from multiagent_envs.player import Player
+from multiagent_envs.registry import lookup
+from multiagent_envs.rows import Arrays, Rows, join, merge, row_bytes
+from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
+from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
+from multiagent_envs.wrappers.wrapper import Wrapper
+
+
+class Hierarchy(Wrapper):
+    """A subclass names its `base` and lists its `choices`. It takes the base's options.
+
+    Choosing takes no game time. While any agent of the batch has to choose, a step asks the high agents alone.
+    """
+
+    base: ClassVar[str]
+    choices: ClassVar[Sequence[Option]]
+    role: ClassVar[str | None] = None  # the one to divide, if the base has several; the rest pass through
+    option_steps: ClassVar[int] = 20
+    success_reward: ClassVar[float] = 1.0
+    failure_reward: ClassVar[float] = -1.0  # on death, or after `option_steps`
+    step_reward: ClassVar[float] = -0.01
+    # Viewing options for the rows that the choices' rules read. Rules that need only infos can save the drawing.
+    rules_view: ClassVar[Mapping[str, Any]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls.options_type = lookup(cls.base).batch_type.options_type
+        names = [HIGH, *(choice.name for choice in cls.choices)]
+        if len(set(names)) < len(names) or not cls.choices:
+            raise InputError(
+                f"{cls.__name__} needs at least one option, and names other than {HIGH!r} and each other's"
+            )
+
+    def __init__(self, options: EnvOptions, settings: BatchSettings) -> None:
+        inner_options = {**options.given(), **self.rules_view, **settings.model_dump(), "reuse_buffers": False}
+        inner = lookup(self.base).make_batch(**inner_options)
+        self._role = self._divided_role(inner)
+        self.cast = self.make_cast(inner, options.viewing_values(), OwnView(inner.roles))
+        super().__init__(inner, list(self.cast.roles.values()), options)
+        self._require_room(2 * self.roles[HIGH].slots * row_bytes(self.roles[HIGH]) if self.rules_view else 0)
+        self._progress = self.make_progress(inner)
+        slots = len(self._progress.option)
+        self._low_number, self._high_elapsed, self._high_reward = (
+            np.zeros(slots, int),
+            np.zeros(slots, int),
+            np.zeros(slots),
+        )
+        self._started = np.zeros((len(self.choices), self.num_games), int)  # low agents, in this episode
+        self._no_rows: dict[str, Rows] = {}
+
+    @classmethod
+    def make_cast(cls, base: Batch[Any], viewing: Mapping[str, Any], shown: View) -> Cast:
+        return Cast(cls.choices, cls._divided_role(base), base, viewing, shown, {**viewing, **cls.rules_view})
+
+    @classmethod
+    def make_progress(cls, base: Batch[Any]) -> Progress:
+        return Progress(cls, base.num_games * base.roles[cls._divided_role(base)].slots)
+
+    @classmethod
+    def in_base_game(cls, base: Batch[Any], viewing: Mapping[str, Any], player: Player) -> HierarchyPlayer:
+        """A player of this hierarchy's roles, as one player of the base game."""
+        shown = base.view(**{**viewing, **cls.rules_view})
+        cast = cls.make_cast(base, viewing, shown)
+        return HierarchyPlayer(cls.choices, cls._divided_role(base), cast, shown, cls.make_progress(base), player)
+
+    def adopt(self, player: Player) -> Player:
+        """A player of the base game, as one of this batch."""
+        return Adopted(self, player)
+
+    def view(self, **viewing: Any) -> View:
+        wanted = self._options_with_view(viewing).viewing_values()
+        if wanted == self.options.viewing_values():
+            return OwnView(self.roles)
+        shown = self.inner.view(**{**wanted, **self.rules_view})
+        return HierarchyView(self, self.make_cast(self.inner, wanted, shown), shown)
+
+    def base_rows(self, rows: Rows) -> Rows:
+        """The base game's decisions behind some of this batch's."""
+        pending = self._pending[rows.role.name if rows.role.name in self._others else self._role]
+        order = pending.slot.argsort()
+        return pending[order[pending.slot.searchsorted(rows.slot, sorter=order)]]
+
+    @classmethod
+    def _divided_role(cls, base: Batch[Any]) -> str:
+        if cls.role is None and len(base.roles) > 1:
+            raise InputError(f"{cls.base} has the roles {', '.join(base.roles)}; set `role` to the one to divide")
+        if cls.role is not None and cls.role not in base.roles:
+            raise unknown("role", cls.role, base.roles)
+        return cls.role or next(iter(base.roles))
+
+    @property
+    def _others(self) -> list[str]:
+        return [name for name in self.inner.roles if name != self._role]
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        self._started[:], self._progress.option[:], self._high_reward[:], self._high_elapsed[:] = 0, NO_OPTION, 0, 0
+        return super()._reset(streams)
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        if HIGH in actions:
+            self._finished[:], self.took_time = False, False
+            self._start_options(actions[HIGH])
+            return self._as_steps(self._ask_low(), {})
+        chosen = {name: self.cast.to_batch_actions(rows, actions[name]) for name, (rows, _) in self._asked.items()}
+        low = [name for name in chosen if name not in self._others]
+        base_actions = {name: chosen[name] for name in chosen if name not in low}
+        if low:
+            base_actions[self._role] = merge([chosen[name] for name in low], [self._asked[name][1] for name in low])
+        return self._digest(self._step_inner(base_actions))
+
+    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+        decisions, leavers = steps[self._role]
+        self._pending = {name: step.decisions for name, step in steps.items()}
+        if not self._no_rows:
+            self._no_rows = {name: self._no_rows_of(name, steps) for name in self.roles}
+        endings = {name: self.cast.observe(name, steps[name].endings) for name in self._others}
+        if len(leavers):
+            endings[HIGH] = self._high_rows(leavers, np.arange(len(leavers)))
+        retired = self.inner.retirements(self._role)
+        ended = [self._review(rows, leaving=True)[1] for rows in (leavers, retired) if rows is not None and len(rows)]
+        self._low, finished_options = self._review(decisions, leaving=False)
+        endings |= self._end_low([*ended, finished_options])
+        self._started[:, self._finished] = 0
+
+        slots = decisions.slot.astype(np.intp)
+        self._high_reward[slots] += decisions.reward
+        self._high_elapsed[slots] += decisions.elapsed
+        self._choosers = (self._progress.option[slots] == NO_OPTION).nonzero()[0]
+        asked = {HIGH: self._high_rows(decisions, self._choosers, is_paid=True)} if len(self._choosers) else None
+        return self._as_steps(asked or self._ask_low(), endings)
+
+    def _no_rows_of(self, name: str, steps: dict[str, Step]) -> Rows:
+        rows, none = steps[name if name in self._others else self._role].decisions, np.zeros(0, np.intp)
+        return self._high_rows(rows, none) if name == HIGH else self.cast.observe(name, rows[none])
+
+    def _high_rows(self, base: Rows, places: NDArray[np.intp], is_paid: bool = False) -> Rows:
+        """Rows that carry, and clear, what the high agents have earned since they chose."""
+        picked = base[places]
+        offered, rows, slots = self._progress.offered(picked), self.cast.observe(HIGH, picked), picked.slot
+        rows.table["reward"] = self._high_reward[slots] + (0 if is_paid else picked.reward)
+        rows.table["elapsed"] = self._high_elapsed[slots] + (0 if is_paid else picked.elapsed)
+        self._high_reward[slots], self._high_elapsed[slots], rows.action_mask = 0, 0, offered
+        return rows
+
+    def _review(self, base: Rows, leaving: bool) -> tuple[Rows, tuple[Rows, NDArray[Any]]]:
+        """The base rows under the low agents' numbers and rewards; then those whose option is over, and their options."""
+        options, succeeded, ran_out = self._progress.review(base)
+        rewards = np.where(succeeded, self.success_reward, np.where(ran_out, self.failure_reward, self.step_reward))
+        if leaving and "cause" in base.role.labels:
+            rewards[base.table["cause"] != 0] = self.failure_reward
+        for index, choice in enumerate(self.choices):
+            if choice.bonus:
+                rewards += (options == index) * choice.bonus(base)
+        low = Rows(base.role, base.table.take(np.arange(len(base))), base.obs, base.action_mask)
+        low.table["reward"], low.table["agent"] = rewards, self._low_number[base.slot]
+        is_over = succeeded | ran_out
+        low.table["truncated"] &= ~is_over
+        places = ((is_over | leaving) & (options != NO_OPTION)).nonzero()[0]
+        self._progress.option[base.slot[places]] = NO_OPTION
+        return low, (low[places], options[places])
+
+    def _end_low(self, ended: list[tuple[Rows, NDArray[Any]]]) -> dict[str, Rows]:
+        endings = {}
+        for index, choice in enumerate(self.choices):
+            places = [(rows, (options == index).nonzero()[0]) for rows, options in ended]
+            if parts := [rows[picked] for rows, picked in places if len(picked)]:
+                endings[choice.name] = self.cast.observe(choice.name, join(parts))
+        return endings
+
+    def _start_options(self, options: NDArray[Any]) -> None:
+        table, places = self._low.table, self._choosers
+        games, slots, numbers = table["game"][places], table["slot"][places], np.empty(len(places), int)
+        _number_agents(self._started, options, games, numbers)
+        self._progress.start(slots, options)
+        self._low_number[slots] = table["agent"][places] = numbers
+        table["first"][places], table["reward"][places], table["elapsed"][places] = True, 0, 0
+
+    def _ask_low(self) -> dict[str, Rows]:
+        options = self._progress.option[self._low.slot]
+        shares = {
+            choice.name: (self._low, (options == index).nonzero()[0]) for index, choice in enumerate(self.choices)
+        }
+        shares |= {name: (self._pending[name], np.arange(len(self._pending[name]))) for name in self._others}
+        asked = {name: self.cast.observe(name, rows[places]) for name, (rows, places) in shares.items() if len(places)}
+        # With a table of its own, since the caller may write into the one that it gets.
+        self._asked = {
+            name: (Rows(rows.role, shares[name][0].table.take(shares[name][1]), None, None), shares[name][1])
+            for name, rows in asked.items()
+        }
+        return asked
+
+    def _as_steps(self, decisions: Mapping[str, Rows], endings: Mapping[str, Rows]) -> dict[str, Step]:
+        return {name: Step(decisions.get(name, none), endings.get(name, none)) for name, none in self._no_rows.items()}
+
+
+@kernel
+def _number_agents(started: Any, options: Any, games: Any, numbers: Any) -> None:
+    for row in range(len(games)):
+        numbers[row] = started[options[row], games[row]]
+        started[options[row], games[row]] += 1

@@ -1,0 +1,77 @@
+"""Players that cross between a hierarchy and its base game."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from multiagent_envs.batch import View
+from multiagent_envs.player import Player
+from multiagent_envs.rows import Arrays, Rows, merge, split
+from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
+
+
+class HierarchyPlayer:
+    """A player of a hierarchy's roles, seated in the base game."""
+
+    def __init__(
+        self, choices: Sequence[Option], role: str, cast: Cast, shown: View, progress: Progress, player: Player
+    ) -> None:
+        self._names, self._role = [choice.name for choice in choices], role
+        self.roles, self._cast, self._shown, self._progress, self._player = cast.roles, cast, shown, progress, player
+
+    def act(self, rows: Rows) -> Arrays:
+        if not len(rows):
+            return []
+        rows = self._shown.observe(rows)
+        if rows.role.name != self._role:
+            return self._play(rows.role.name, rows)
+        options, succeeded, ran_out = self._progress.review(rows)
+        choosers = rows[(options == NO_OPTION) | succeeded | ran_out]
+        if len(choosers):
+            high = self._cast.observe(HIGH, choosers)
+            high.action_mask = self._progress.offered(choosers)
+            self._progress.start(choosers.slot, self._player.act(high))
+        shares = split(rows, self._names, self._progress.option[rows.slot])
+        return merge([self._play(name, part) for name, part, _ in shares], [places for *_, places in shares])
+
+    def _play(self, role: str, rows: Rows) -> Arrays:
+        seen = self._cast.observe(role, rows)
+        return self._cast.to_batch_actions(seen, self._player.act(seen))
+
+
+class Adopted:
+    """A player of the base game, seated in a hierarchy. It takes the first option offered, and plays as it would."""
+
+    def __init__(self, hierarchy: Any, player: Player) -> None:
+        self._hierarchy, self._player = hierarchy, player
+        self.faults = getattr(player, "faults", {})
+
+    def act(self, rows: Rows) -> Arrays:
+        if not len(rows):
+            return []
+        if rows.role.name == HIGH:
+            return np.argmax(np.asarray(rows.action_mask), axis=1)
+        return self._hierarchy.cast.from_batch_actions(rows, self._player.act(self._hierarchy.base_rows(rows)))
+
+
+class HierarchyView:
+    """A hierarchy under other viewing options."""
+
+    def __init__(self, hierarchy: Any, cast: Cast, shown: View) -> None:
+        self.roles, self._hierarchy, self._cast, self._shown = cast.roles, hierarchy, cast, shown
+
+    def observe(self, rows: Rows) -> Rows:
+        seen = self._cast.observe(rows.role.name, self._shown.observe(self._hierarchy.base_rows(rows)))
+        return Rows(seen.role, rows.table, seen.obs, rows.action_mask if rows.role.name == HIGH else seen.action_mask)
+
+    def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
+        return self._convert(self._cast, self._hierarchy.cast, rows, actions)
+
+    def from_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
+        return self._convert(self._hierarchy.cast, self._cast, rows, actions)
+
+    @staticmethod
+    def _convert(source: Cast, target: Cast, rows: Rows, actions: Arrays) -> Arrays:
+        is_choice = rows.role.name == HIGH
+        return actions if is_choice else target.from_batch_actions(rows, source.to_batch_actions(rows, actions))

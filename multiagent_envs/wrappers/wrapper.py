@@ -1,0 +1,52 @@
+"""What every batch around another batch shares."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from multiagent_envs.batch import Batch, EnvOptions, Step
+from multiagent_envs.rows import Arrays, Role
+
+
+class Wrapper(Batch[Any]):
+    """Seeds, scores, rule changes and drawing are the inner batch's. A wrapper implements `_digest` and `_step`."""
+
+    def __init__(self, inner: Batch[Any], roles: Sequence[Role], options: EnvOptions | None = None) -> None:
+        self.inner = inner
+        super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
+        self._streams = None
+
+    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+        """From the inner batch's rows to this one's."""
+        return steps
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        return self._digest(self._step_inner(actions))
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        if streams is not None:
+            self.inner._streams = streams
+        self.took_time = True
+        return self._digest(self.inner.reset())
+
+    def _step_inner(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        steps = self.inner.step(actions)
+        self._finished[:], self._scores[:], self.took_time = (
+            self.inner._finished,
+            self.inner._scores,
+            self.inner.took_time,
+        )
+        return steps
+
+    def _reconfigure(self, options: EnvOptions) -> None:
+        self.inner.reconfigure(
+            **{name: getattr(options, name) for name in options.adjustable & options.model_fields_set}
+        )
+
+    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
+        return self.inner._draw_text(game, names)
+
+    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
+        return self.inner._draw_pixels(game, names)
