@@ -6,43 +6,51 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from timing import Trial
+from startup import first_and_later_start
+from timing import Results, Trial, median_rates
 
 import multiagent_envs as mae
 from multiagent_envs.player import RandomPlayer
 
 
 def batch_trial(
-    name: str, num_games: int, turns: int = 200_000, clock: Callable[[], float] = time.process_time, **options: Any
+    name: str,
+    num_games: int,
+    turns: int = 200_000,
+    clock: Callable[[], float] = time.process_time,
+    per_agent: bool = False,
+    **options: Any,
 ) -> Trial:
+    """With `per_agent`, the rate is in agent steps."""
     batch = mae.make_batch(name, num_games, seed=0, **options)
     player, steps, count = RandomPlayer(batch, 0), batch.reset(), max(turns // num_games, 30)
 
     def trial() -> float:
         nonlocal steps
-        spent = 0.0
-        for _ in range(count):
-            actions = {role: player.act(step.decisions) for role, step in steps.items()}
+        spent, ticks, agent_steps = 0.0, 0, 0
+        while ticks < count:
+            actions = {role: player.act(step.decisions) for role, step in steps.items() if len(step.decisions)}
             start = clock()
             steps = batch.step(actions)
             spent += clock() - start
-        return count * num_games / spent
+            ticks, agent_steps = ticks + batch.took_time, agent_steps + sum(map(len, actions.values()))
+        return (agent_steps if per_agent else count * num_games) / spent
 
     return trial
 
 
-def dict_trial(name: str, turns: int = 20_000, **options: Any) -> Trial:
+def dict_trial(name: str, turns: int = 20_000, per_agent: bool = False, **options: Any) -> Trial:
     """The games are played once to choose actions, and timed on a replay: reading a clock costs as much as a step."""
-    env, rng, script = mae.make(name, **options), random.Random(0), []
+    env, rng, script, ticks = mae.make(name, **options), random.Random(0), [], 0
     obs, _ = env.reset(seed=0)
-    for _ in range(turns):
+    while ticks < turns:
         masks = {
             agent: seen[-env.action_spaces[agent].n :] if env.flat else seen["action_mask"]
             for agent, seen in obs.items()
         }
         script.append({agent: rng.choice(mask.nonzero()[0].tolist()) for agent, mask in masks.items()})
         obs, _, terminated, truncated, _ = env.step(script[-1])
-        is_over = terminated["__all__"] or truncated["__all__"]
+        is_over, ticks = terminated["__all__"] or truncated["__all__"], ticks + env.batch.took_time
         obs = env.reset()[0] if is_over else {agent: seen for agent, seen in obs.items() if not terminated[agent]}
 
     def trial() -> float:
@@ -52,9 +60,42 @@ def dict_trial(name: str, turns: int = 20_000, **options: Any) -> Trial:
             _, _, terminated, truncated, _ = env.step(actions)
             if terminated["__all__"] or truncated["__all__"]:
                 env.reset()
-        return turns / (time.process_time() - start)
+        return (sum(map(len, script)) if per_agent else turns) / (time.process_time() - start)
 
     return trial
+
+
+def rules_trial(name: str, num_games: int = 512, turns: int = 1000) -> Trial:
+    """Replays recorded actions through the kernels that a batch uses, with no rows, observations or masks."""
+    batch: Any = mae.make_batch(name, num_games, seed=0)
+    (role,) = batch.roles
+    player, rows, script = RandomPlayer(batch, 0), batch.reset()[role].decisions, []
+    opening = batch.games.copy()
+    for _ in range(turns):
+        script.append(player.act(rows))
+        rows = batch.step({role: script[-1]})[role].decisions
+    ending = batch.games["rng"].copy()
+
+    def trial() -> float:
+        batch.games, start = opening.copy(), time.process_time()
+        for actions in script:
+            batch._advance((0, num_games), actions)
+            batch._restart((0, num_games))
+        spent = time.process_time() - start
+        assert (batch.games["rng"] == ending).all(), "the replay went another way"
+        return num_games * turns / spent
+
+    return trial
+
+
+def note_threads(results: Results, name: str, num_games: int, turns: int, **options: Any) -> None:
+    wall: dict[str, Any] = {"turns": turns, "clock": time.perf_counter, "reuse_buffers": True, **options}
+    rates = median_rates({str(count): batch_trial(name, num_games, threads=count, **wall) for count in (1, 2)})
+    results.compare(f"Batch of {num_games:,}, two threads", rates["2"], "one thread", rates["1"], 1.7)
+
+
+def note_start(results: Results, name: str) -> None:
+    results.note("First start; later starts", "{:.1f} s; {:.1f} s".format(*first_and_later_start(name)))
 
 
 def memory_growth(name: str, turns: int) -> float:

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, types
+from numba.core.registry import CPUDispatcher
+from numba.core.typing.templates import infer_global
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Part = tuple[int, int]  # the start and stop of a range of games
@@ -19,16 +21,34 @@ _GAMES = Path(__file__).parent
 # Without Numba's runtime nothing counts references, and nothing can allocate inside a step.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _kernels: set[Any] = set()
+_helpers: list[Any] = []  # Numba holds them only weakly
 
 
-def helper(function: Function) -> Function:
-    """Compile a function that only other compiled functions may call."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_FLAGS)(function))
+class _Widening(CPUDispatcher):
+    """Numba would compile a helper anew for each mix of constants and integer widths that it is called with."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        widened = [types.int64 if isinstance(arg, types.Integer) and arg != types.uint64 else arg for arg in args]
+        return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
+
+
+def helper(function: Function, forceinline: bool = True) -> Function:
+    """Compile a function for other compiled functions to call. Called from Python, it stays Python."""
+    flags = {"nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline, **_FLAGS}
+    compiled = _Widening(function, targetoptions=flags)
+    infer_global(function, types.Dispatcher(compiled))
+    _helpers.append(compiled)
+    return function
 
 
 def large_helper(function: Function) -> Function:
     """A helper that is called, not copied into each caller: that would take long to compile, and gain nothing."""
-    return cast(Function, numba.extending.register_jitable(**_FLAGS)(function))
+    return helper(function, forceinline=False)
+
+
+def slicer(function: Function) -> Function:
+    """A helper that returns part of an array. Without its runtime, Numba allows that only if it pastes the code in."""
+    return cast(Function, numba.njit(inline="always", **_FLAGS)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -42,6 +62,19 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = usual_folder
     _kernels.add(compiled)
     return cast(Function, compiled)
+
+
+def undispatched(compiled: Function) -> Function:
+    """A kernel that trusts every call to have the types of its first. Checking many arrays takes microseconds."""
+    entry = None
+
+    def call(*args: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = cast(Any, compiled).compile(tuple(map(numba.typeof, args)))
+        return entry(*args)
+
+    return cast(Function, call)
 
 
 @cache

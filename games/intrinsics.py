@@ -100,3 +100,15 @@ def scratch(_: Any, count: Any) -> Any:
         return array._getvalue()
 
     return (kind(count), build) if isinstance(count, types.IntegerLiteral) else None
+
+
+@_intrinsic
+def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    """`target[to : to + count] = source[start : start + count]` on flat bytes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        into = builder.gep(context.make_array(target)(context, builder, args[0]).data, [args[1]])
+        out_of = builder.gep(context.make_array(source)(context, builder, args[2]).data, [args[3]])
+        cgutils.raw_memcpy(builder, into, out_of, args[4], 1)
+
+    return types.void(target, types.intp, source, types.intp, types.intp), build

@@ -19,6 +19,11 @@ def seed_streams(seed: int | None, count: int) -> NDArray[np.uint64]:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64).view(np.uint64)
 
 
+def bot_streams(seed: int | None, count: int) -> NDArray[Any]:
+    """Inverted, or a bot given its batch's seed would draw the same numbers as the games."""
+    return (~seed_streams(seed, count)).view(STREAM)
+
+
 def child_seed(seed: int, index: int) -> int:
     """A seed for one of several users of `seed`, unrelated to the others' and to those of nearby seeds."""
     return int(np.random.SeedSequence(seed, spawn_key=[index]).generate_state(1, np.uint64)[0])

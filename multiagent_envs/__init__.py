@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from games.errors import InputError
+from multiagent_envs import catalogue  # noqa: F401  (registers the names)
 from multiagent_envs.batch import Batch, EnvOptions, Outcome, Step
 from multiagent_envs.entrants import make_player
 from multiagent_envs.player import Player

@@ -11,25 +11,30 @@ from numpy.typing import NDArray
 from games.errors import InputError
 from multiagent_envs.rows import Arrays, Role
 
-_INTEGERS = {int, np.int32, np.int64}
+_BYTES = bytes(range(256))
 
 
 def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
     """One action for each row of `table`, as contiguous arrays: int64, or a box's own type."""
-    if role.mask_size and _are_plain_choices(actions, len(table), role.mask_size):
-        return np.ascontiguousarray(actions, np.int64)
+    choices, rows = role.mask_size, len(table)
+    if choices and (plain := _plain_choices(actions, rows, choices)) is not None:
+        return plain
     return _check(role.action_space, actions, _Culprits(role, table, ""))
 
 
-def _are_plain_choices(actions: Any, rows: int, choices: int) -> bool:
-    """The usual case, settled in well under a microsecond. Anything else gets the full check."""
-    if type(actions) is list:
-        for action in actions:
-            if type(action) not in _INTEGERS or not 0 <= action < choices:
-                return False
-        return len(actions) == rows
-    is_column = type(actions) is np.ndarray and actions.dtype.kind in "iu" and actions.shape == (rows,) and rows > 0
-    return is_column and actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices
+def _plain_choices(actions: Any, rows: int, choices: int) -> NDArray[np.int64] | None:
+    """The usual cases, settled in about a microsecond. Anything else gets the full check."""
+    if type(actions) is np.ndarray:
+        is_column = actions.dtype.kind in "iu" and actions.shape == (rows,) and rows > 0
+        is_valid = is_column and actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices
+        return np.ascontiguousarray(actions, np.int64) if is_valid else None
+    if type(actions) not in (list, tuple) or len(actions) != rows:
+        return None
+    try:
+        packed = bytes(actions)  # it takes only whole numbers from 0 to 255
+    except (TypeError, ValueError):
+        return None
+    return None if packed.translate(None, _BYTES[:choices]) else np.frombuffer(packed, np.uint8).astype(np.int64)
 
 
 class _Culprits:

@@ -92,6 +92,7 @@ class Batch(ABC, Generic[OptionsType]):
 
     options_type: type[OptionsType]
     base: ClassVar[str | None] = None  # the environment that this one wraps
+    seats_are_roles = False  # true if each role has a seat of its own, so that seats neither rotate nor compete
     took_time = True  # false after a step that only made choices, and left the games as they were
 
     def __init__(
@@ -135,6 +136,18 @@ class Batch(ABC, Generic[OptionsType]):
     def retirements(self, role: str) -> Rows | None:
         """Rows for the agents that acted for the last time on this step, and get their endings later."""
         return None
+
+    def census(self, game: int = 0) -> dict[str, int]:
+        """Head counts to plot over an episode, in a game where they change."""
+        return {}
+
+    def totals(self) -> NDArray[Any]:
+        """[game, seat, k]: counts over each game's last finished episode, in whatever order `summarise` reads."""
+        return np.zeros((self.num_games, self.num_seats, 0))
+
+    def summarise(self, totals: NDArray[Any], games: int) -> dict[str, float]:
+        """A player's statistics, from the sum of its `totals` over some games."""
+        return {}
 
     def render(self, mode: str = "ansi", game: int = 0, names: Sequence[str] | None = None) -> Any:
         """One game as text (`ansi`) or as pixels (`rgb_array`). `names` label the seats."""

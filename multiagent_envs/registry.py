@@ -22,6 +22,7 @@ class Entry:
     bots: Mapping[str, str | PlayerFactory] = field(default_factory=dict)
     yardstick: str = "random"  # the bot that training measures its progress against
     training: Mapping[str, Any] = field(default_factory=dict)  # options and settings that `train` starts from
+    headlines: Mapping[str, str] = field(default_factory=dict)  # where seats are roles: each one's statistic to plot
     # Each is given a player's name, and returns an `Entrant`, or None if the name is not of its kind.
     finders: Sequence[str] = ()
 
@@ -96,56 +97,3 @@ def make_batch(name: str, num_games: int, seed: int | None = None, threads: int 
 
 def _load(target: Any) -> Any:
     return resolve_name(target) if isinstance(target, str) else target
-
-
-register(
-    "battlesnake-v0",
-    "multiagent_envs.envs.battlesnake.batch:Battlesnake",
-    summary="Battlesnake by the official rules, 1 to 16 snakes",
-    bots={name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot" for name in ("random", "safe_random", "territory")},
-    yardstick="safe_random",
-    training={
-        "observation": "centred-planes",
-        "window": 9,
-        # Without a taste for food, self-play settles on short snakes that lose every meeting of heads.
-        "rewards": {"won": 1, "died": -1, "ate_food": 0.05},
-        "gamma": 0.97,
-        "gae_lambda": 0.8,
-        "lr": 3e-3,
-    },
-)
-
-_BOMBERMAN_TRAINING = {
-    "window": 7,
-    "mask": "escapable",
-    "rewards": {"crate_destroyed": 0.1, "got_killed": -2},
-    "minutes": 10,
-    "gamma": 0.95,
-    "gae_lambda": 0.8,
-    "lr": 2e-3,
-    "curriculum": [
-        {"scenario": "loot-crate", "opponents": {"self": 1, "peaceful": 1}},
-        {"scenario": "classic", "opponents": {"self": 1, "peaceful": 1}},
-        {"opponents": {"self": 2, "peaceful": 1, "coin_collector": 1}},
-        {"opponents": {"self": 3, "peaceful": 1, "coin_collector": 1, "tactician": 1}},
-    ],
-}
-register(
-    "bomberman-v0",
-    "multiagent_envs.envs.bomberman.batch:Bomberman",
-    summary="Bomberman by BombeRLe's rules, 1 to 4 agents",
-    bots={
-        name: f"multiagent_envs.envs.bomberman.bots:{name}_bot"
-        for name in ("random", "peaceful", "coin_collector", "tactician")
-    },
-    yardstick="peaceful",
-    training=_BOMBERMAN_TRAINING,
-    finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
-)
-register(
-    "bomberman-options-v0",
-    "multiagent_envs.envs.bomberman.hierarchy:BombermanHierarchy",
-    summary="Bomberman, where a high agent picks an option and a low agent plays it",
-    yardstick="peaceful",
-    training=_BOMBERMAN_TRAINING,
-)

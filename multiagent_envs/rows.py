@@ -15,8 +15,8 @@ Owner = TypeVar("Owner")
 
 COLUMNS: dict[str, DTypeLike] = {
     "reward": np.float64,
+    "agent": np.int64,
     "game": np.int32,
-    "agent": np.int32,
     "seat": np.int32,
     "slot": np.int32,
     "elapsed": np.int32,
@@ -36,6 +36,7 @@ class Role:
     max_agents: int | None  # the most that one episode numbers; None if births set no bound
     infos: Mapping[str, DTypeLike] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # for infos stored as codes
+    common_infos: Sequence[str] = ()  # those that all of a game's decisions share, which makes dicts quicker
     is_deputy: bool = False  # its agents act for one of another role, so their endings are no deaths
 
     @cached_property
@@ -96,8 +97,7 @@ class Rows:
     def __getitem__(self, index: Any) -> "Rows":
         if type(index) is np.ndarray and index.dtype == np.bool_ and index.shape == self.table.shape:
             index = index.nonzero()[0]
-        mask = None if self.action_mask is None else take(self.action_mask, index)
-        return Rows(self.role, take(self.table, index), take(self.obs, index), mask)
+        return Rows(self.role, take(self.table, index), take(self.obs, index), take(self.action_mask, index))
 
 
 def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
@@ -111,13 +111,13 @@ def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
 
 def take(arrays: Arrays, index: Any) -> Arrays:
     if not isinstance(arrays, np.ndarray):
-        return map_arrays(lambda array: take(array, index), arrays)
+        return None if arrays is None else map_arrays(lambda array: take(array, index), arrays)
     # `take` copies whole rows, where indexing goes through records a field at a time.
     return arrays.take(index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
-    if len(parts) == 1:
+    if len(parts) == 1 or parts[0] is None:
         return parts[0]
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
 
@@ -127,10 +127,10 @@ def join(parts: Sequence[Rows]) -> Rows:
     parts = [rows for rows in parts if len(rows)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
-    role, table_type = parts[0].role, parts[0].table.dtype
+    table_type = parts[0].table.dtype
     table = np.concatenate([rows.table.view(f"V{table_type.itemsize}") for rows in parts]).view(table_type)
-    masks = concatenate([rows.action_mask for rows in parts]) if role.mask_size else None
-    return Rows(role, table, concatenate([rows.obs for rows in parts]), masks)[table["game"].argsort(kind="stable")]
+    obs, masks = concatenate([rows.obs for rows in parts]), concatenate([rows.action_mask for rows in parts])
+    return Rows(parts[0].role, table, obs, masks)[table["game"].argsort(kind="stable")]
 
 
 def allocator(role: Role) -> Callable[[int], Rows]:

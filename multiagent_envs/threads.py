@@ -16,14 +16,17 @@ MIN_GAMES_A_THREAD = 512  # below this, handing games to a thread takes longer t
 MAX_GAMES_A_PART = 2048  # so that the kernels of a step find a part's games still in the cache
 
 
-def split_games(num_games: int, threads: int) -> list[Part]:
-    threads = max(1, min(threads, num_games // MIN_GAMES_A_THREAD))
-    parts = threads * math.ceil(num_games / threads / MAX_GAMES_A_PART)
+def split_games(num_games: int, threads: int, weight: int = 1) -> list[Part]:
+    """`weight` is how many small board games one of these is worth."""
+    threads = max(1, min(threads, num_games * weight // MIN_GAMES_A_THREAD))
+    parts = min(num_games, threads * math.ceil(num_games * weight / threads / MAX_GAMES_A_PART))
     return list(pairwise(num_games * part // parts for part in range(parts + 1)))
 
 
 def in_parallel(work: Callable[..., Result], jobs: Sequence[Sequence[Any]], threads: int) -> list[Result]:
     """`work(*job)` for each job. The calling thread is one of the `threads`."""
+    if len(jobs) == 1:
+        return [work(*jobs[0])]
     results: list[Any] = [None] * len(jobs)
     waiting = enumerate(jobs)
 

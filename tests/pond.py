@@ -117,7 +117,7 @@ class Pond(mae.Batch):
 
     def _row(self, game, animal, truncated=False):
         slot = game * animal.role.slots + animal.place
-        record = (animal.reward, game, animal.number, animal.seat, slot, animal.elapsed, animal.first, truncated)
+        record = (animal.reward, animal.number, game, animal.seat, slot, animal.elapsed, animal.first, truncated)
         animal.reward, animal.elapsed, animal.first = 0.0, 0, False
         return animal.role, record, animal.shown, self.worlds[game].time / self.options.limit
 

@@ -37,7 +37,7 @@ def actions_for_coins(game: State, agent: int) -> int:
     """Walk to a coin, or else to a crate and bomb it. Rivals are only obstacles."""
     doomed = scratch(ROWS)
     mark_doomed(game, doomed)
-    safe = escapable_actions(game, agent, game.living & ~(1 << agent), NOBODY) or safe_actions(game, agent)
+    safe = escapable_actions(game, agent, game.living & ~(1 << agent), NOBODY, NOBODY) or safe_actions(game, agent)
     steps, wanted = find_way(game, agent, COIN, doomed)
     if not steps:
         steps, moves = find_way(game, agent, CRATE, doomed)

@@ -38,19 +38,19 @@ def possible_actions(game: State, agent: int) -> int:
 
 
 @large_helper
-def escapable_actions(game: State, agent: int, standing: int, bombing: int) -> int:
+def escapable_actions(game: State, agent: int, standing: int, bombing: int, advancing: int) -> int:
     """The possible actions after which some path outlives every bomb.
 
     The agents in `standing` are taken to block their cells for good, and those in `bombing` to lay a bomb now.
-    The others are taken to get out of the way.
+    Those in `advancing` block each cell from the step on which they could reach it. The others are taken to get out of the way.
     """
     actions, x = possible_actions(game, agent), game.x[agent]
     refuge = scratch(BAND)
     if is_in(actions, BOMB):
-        find_refuge(game, agent, standing, bombing | 1 << agent, refuge)
+        find_refuge(game, agent, standing, bombing | 1 << agent, advancing, refuge)
         actions &= ~((not is_in(refuge[MIDDLE], x)) << BOMB)
     if is_threatened(game, agent, bombing):
-        find_refuge(game, agent, standing, bombing, refuge)
+        find_refuge(game, agent, standing, bombing, advancing, refuge)
         for action in range(WAIT + 1):
             actions &= ~((not is_in(refuge[MIDDLE + STEP_Y[action]], x + STEP_X[action])) << action)
     return actions
@@ -68,7 +68,7 @@ def is_threatened(game: State, agent: int, bombing: int) -> bool:
 
 
 @large_helper
-def find_refuge(game: State, agent: int, standing: int, bombing: int, refuge: Any) -> None:
+def find_refuge(game: State, agent: int, standing: int, bombing: int, advancing: int, refuge: Any) -> None:
     """Fill in the cells of the band where it may stand after the next step, and still outlive every bomb."""
     top = game.y[agent] - MIDDLE
     deadly, open_, onward = scratch(TIMELINE), scratch(TIMELINE), scratch(BAND)
@@ -78,6 +78,8 @@ def find_refuge(game: State, agent: int, standing: int, bombing: int, refuge: An
             foresee_bomb(game, top, game.bomb_x[owner], game.bomb_y[owner], game.timer[owner], deadly, open_)
         if is_in(bombing, owner):
             foresee_bomb(game, top, game.x[owner], game.y[owner], BOMB_TIMER, deadly, open_)
+    if advancing:
+        foresee_advance(game, top, advancing, open_)
     for row in range(BAND):
         refuge[row] = ~deadly[HORIZON * BAND + row]
     for step in range(HORIZON - 1, 0, -1):
@@ -110,3 +112,28 @@ def foresee_bomb(game: State, top: int, x: int, y: int, timer: int, deadly: Any,
             deadly[step * BAND + row] |= blast
         for step in range(timer + 1 + FIRE_STEPS, HORIZON + 1):
             open_[step * BAND + row] |= blast & game.crates[top + row]
+
+
+@helper
+def foresee_advance(game: State, top: int, advancing: int, open_: Any) -> None:
+    taken = scratch(BAND)
+    for other in range(MAX_AGENTS):
+        if is_in(advancing, other) and 0 < game.y[other] - top < BAND - 1:
+            taken[game.y[other] - top] |= 1 << game.x[other]
+    for step in range(1, HORIZON + 1):
+        ground = open_[step * BAND : (step + 1) * BAND]
+        spread(taken, ground, BAND)
+        for row in range(BAND):
+            ground[row] &= ~taken[row]
+
+
+@helper
+def spread(reached: Any, ground: Any, size: int) -> bool:
+    """Take one step every way, and say whether that reached a new cell."""
+    above = new = 0
+    for y in range(1, size - 1):
+        row = reached[y]
+        cells = (above | reached[y + 1] | row << 1 | row >> 1) & ground[y] & ~row
+        reached[y], above = row | cells, row
+        new |= cells
+    return new != 0

@@ -30,6 +30,7 @@ class ExportedAgent:
         with np.load(folder / WEIGHTS_FILE) as file:
             self._weights = dict(file)
         self._size, self._sight, self._is_hierarchy = (description[key] for key in ("size", "sight", "is_hierarchy"))
+        self._squashes = description["squash"]
         self._before: Mapping[str, Any] | None = None
         self._skill, self._age, self._own_bomb = SKILLS[0], 0, None
         self._warm_up()
@@ -95,7 +96,8 @@ class ExportedAgent:
         }
         masks = np.empty((1, NUM_ACTIONS), bool)
         sight.fill(games, _OWN_ROW, obs, masks)
-        return np.concatenate([obs["board"].ravel(), obs["status"][0]], dtype=np.float32), masks[0]
+        status = np.log1p(obs["status"][0]) if self._squashes else obs["status"][0]
+        return np.concatenate([obs["board"].ravel(), status], dtype=np.float32), masks[0]
 
     def _choose(self, role: str, values: Any, mask: Any) -> int:
         layers = sum(name.startswith(f"{role}.") for name in self._weights) // 2

@@ -28,7 +28,7 @@ FULL, UNARMED, SHADE_A_STEP = 255, 170, 51
 POINTS_A_UNIT, CRATES_A_UNIT = 10, 4
 NUM_ACTIONS = len(ACTIONS)
 STATUS = 2 + MAX_AGENTS
-OUTLOOK = GOALS * (MOVES + 1) + 2 * NUM_ACTIONS + MOVES + 2
+OUTLOOK = GOALS * (MOVES + 1) + 3 * NUM_ACTIONS + MOVES + 2
 _CHUNK = 16  # `spread_bits` writes this many cells
 
 
@@ -166,8 +166,9 @@ def fill_outlook(game: State, agent: int, values: Any) -> None:
         values[at] = 4 / (3 + steps) if steps else 0
         at += 1
     near = rivals_near(game, agent)
-    at = put_bits(values, at, escapable_actions(game, agent, near, NOBODY), NUM_ACTIONS)
-    at = put_bits(values, at, escapable_actions(game, agent, near, near & game.armed), NUM_ACTIONS)
+    at = put_bits(values, at, escapable_actions(game, agent, near, NOBODY, NOBODY), NUM_ACTIONS)
+    at = put_bits(values, at, escapable_actions(game, agent, near, near & game.armed, NOBODY), NUM_ACTIONS)
+    at = put_bits(values, at, escapable_actions(game, agent, near, NOBODY, near), NUM_ACTIONS)
     for action in range(MOVES + 1):
         x, y = game.x[agent] + STEP_X[action], game.y[agent] + STEP_Y[action]
         values[at + action] = crates_hit(game, x, y, doomed) / CRATES_A_UNIT if is_in(free_row(game, y), x) else 0
@@ -190,7 +191,7 @@ def mask_possible(games: States, rows: Any, masks: Any) -> None:
 @helper
 def safe_actions(game: State, agent: int) -> int:
     """The escapable actions; or, when all is lost, the possible ones."""
-    return escapable_actions(game, agent, NOBODY, NOBODY) or possible_actions(game, agent)
+    return escapable_actions(game, agent, NOBODY, NOBODY, NOBODY) or possible_actions(game, agent)
 
 
 @kernel

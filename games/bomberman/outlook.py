@@ -3,7 +3,7 @@
 from typing import Any
 
 from games.bits import is_in
-from games.bomberman.escape import NOBODY, escapable_actions
+from games.bomberman.escape import NOBODY, escapable_actions, spread
 from games.bomberman.state import (
     BOMB,
     BOMB_POWER,
@@ -65,8 +65,8 @@ def would_trap(game: State, agent: int) -> bool:
     for rival in range(MAX_AGENTS):
         if is_in(near, rival):
             others = rivals_of(game, rival)
-            if not escapable_actions(game, rival, others, 1 << agent) & ~(1 << BOMB):
-                return escapable_actions(game, rival, others, NOBODY) != 0
+            if not escapable_actions(game, rival, others, 1 << agent, NOBODY) & ~(1 << BOMB):
+                return escapable_actions(game, rival, others, NOBODY, NOBODY) != 0
     return False
 
 
@@ -88,15 +88,3 @@ def find_way(game: State, agent: int, goal: int, doomed: Any) -> tuple[int, int]
         if moves or not spread(reached, ground, game.size):
             return steps * (moves != 0), moves
         steps += 1
-
-
-@helper
-def spread(reached: Any, ground: Any, size: int) -> bool:
-    """Take one step every way, and say whether that reached a new cell."""
-    above = new = 0
-    for y in range(1, size - 1):
-        row = reached[y]
-        cells = (above | reached[y + 1] | row << 1 | row >> 1) & ground[y] & ~row
-        reached[y], above = row | cells, row
-        new |= cells
-    return new != 0

@@ -29,6 +29,13 @@ PLANES = {
 }
 
 
+def _mask_nothing(games: States, table: NDArray[Any], masks: NDArray[np.bool_]) -> None:
+    masks.fill(True)
+
+
+_MASKS = {"possible": mask_possible, "escapable": mask_escapable, "none": _mask_nothing}
+
+
 class SightOptions(Options):
     observation: Annotated[Literal["planes", "collect", "destroy", "kill", "none"], ANY_CASE] = Field(
         "planes", description="Which planes an agent sees."
@@ -36,8 +43,8 @@ class SightOptions(Options):
     window: int | None = Field(
         None, ge=3, le=2 * MAX_SIZE - 1, description="An odd side: see only this far, centred, and the outlook."
     )
-    mask: Annotated[Literal["possible", "escapable"], ANY_CASE] = Field(
-        "possible", description="`escapable` also bans the actions that no escape can follow."
+    mask: Annotated[Literal["possible", "escapable", "none"], ANY_CASE] = Field(
+        "possible", description="`escapable` also bans the actions that no escape can follow; `none` bans nothing."
     )
 
     @model_validator(mode="after")
@@ -51,7 +58,7 @@ class Sight:
     def __init__(self, options: SightOptions, size: int) -> None:
         planes, self._centred = PLANES[options.observation], options.window is not None
         self._planes = np.array([Plane.BURNING if self._centred and one == Plane.SELF else one for one in planes], int)
-        self._fill_masks = mask_escapable if options.mask == "escapable" else mask_possible
+        self._fill_masks = _MASKS[options.mask]
         side = options.window or size - 2
         self.board_shape = (len(planes), side, side)
         self.status_size = (STATUS + OUTLOOK * self._centred) if planes else 0

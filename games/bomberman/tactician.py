@@ -3,15 +3,16 @@
 from typing import Any
 
 from games.bits import is_in
-from games.bomberman.escape import NOBODY, escapable_actions
+from games.bomberman.escape import NOBODY, escapable_actions, possible_actions, spread
 from games.bomberman.observing import safe_actions
 from games.bomberman.outlook import COIN, CRATE, RIVAL, crates_hit, find_way, mark_doomed, rivals_near, would_trap
-from games.bomberman.state import BOMB, MAX_AGENTS, MOVES, ROWS, STEP_X, STEP_Y, WAIT, State, States, blast_covers
-from games.compiling import helper, kernel
-from games.intrinsics import copy_record, scratch
+from games.bomberman.state import BOMB, MAX_AGENTS, MOVES, ROWS, STEP_X, STEP_Y, WAIT, State, States, free_row
+from games.compiling import helper, kernel, large_helper
+from games.intrinsics import copy_record, lowest_bit, scratch
 from games.randomness import draw_bit
 
-FAR_FOR_A_COIN = 14
+LONGEST_DETOUR = 6  # to a better place for a bomb
+STEPS_A_BOMB = 7
 _BOMB = 1 << BOMB
 
 
@@ -25,70 +26,101 @@ def play_tactically(trials: States, games: States, rows: Any, streams: Any, acti
 @helper
 def best_actions(game: State, agent: int, trial: State) -> int:
     near = rivals_near(game, agent)
-    safe = escapable_actions(game, agent, near, NOBODY) or safe_actions(game, agent)
+    safe = escapable_actions(game, agent, near, NOBODY, NOBODY) or safe_actions(game, agent)
+    if not near:
+        return among(safe, wanted_actions(game, agent, safe))
     if safe & _BOMB and would_trap(game, agent):
         return _BOMB
-    if near:
-        safe = safest_among(game, agent, near, safe, trial)
-    return safe & wanted_actions(game, agent, near, safe) or safe & ~_BOMB or safe
-
-
-@helper
-def safest_among(game: State, agent: int, near: int, safe: int, trial: State) -> int:
-    """Drop the actions that a rival can make fatal, by a bomb now, or by a step and then a bomb."""
-    safe = safe & escapable_actions(game, agent, near, near & game.armed) or safe
-    safest = safe
+    safe = safe & escapable_actions(game, agent, near, NOBODY, near) or safe & ~_BOMB or safe
+    safe = safe & escapable_actions(game, agent, near, near & game.armed, NOBODY) or safe
     copy_record(trial, game)
-    for rival in range(MAX_AGENTS):
-        for move in range(MOVES * is_in(near, rival)):
-            if is_in(escapable_actions(game, rival, NOBODY, NOBODY), move):
-                trial.x[rival], trial.y[rival] = game.x[rival] + STEP_X[move], game.y[rival] + STEP_Y[move]
-                safest &= escapable_actions(trial, agent, near, game.armed & 1 << rival)
-        trial.x[rival], trial.y[rival] = game.x[rival], game.y[rival]
-    return safest or safe
+    safe = safe & ~ambushed_actions(trial, agent, near) or safe
+    return safe & stalking_moves(trial, agent) or among(safe, wanted_actions(game, agent, safe))
 
 
 @helper
-def wanted_actions(game: State, agent: int, near: int, safe: int) -> int:
+def among(safe: int, wanted: int) -> int:
+    return safe & wanted or safe & ~_BOMB or safe
+
+
+@helper
+def take_step(game: State, agent: int, move: int, direction: int) -> None:
+    game.x[agent] += direction * STEP_X[move]
+    game.y[agent] += direction * STEP_Y[move]
+
+
+@helper
+def ambushed_actions(trial: State, agent: int, near: int) -> int:
+    """Those that a rival can make fatal by a step and then a bomb."""
+    fatal = 0
+    for rival in range(MAX_AGENTS):
+        for move in range(MOVES * is_in(near & trial.armed, rival)):
+            if is_in(possible_actions(trial, rival), move):
+                take_step(trial, rival, move, 1)
+                fatal |= ~escapable_actions(trial, agent, near, 1 << rival, NOBODY)
+                take_step(trial, rival, move, -1)
+    return fatal
+
+
+@helper
+def stalking_moves(trial: State, agent: int) -> int:
+    """Those after which a bomb would trap a rival, if it stayed."""
+    moves, possible = 0, possible_actions(trial, agent)
+    for move in range(MOVES):
+        if is_in(possible, move):
+            take_step(trial, agent, move, 1)
+            moves |= would_trap(trial, agent) << move
+            take_step(trial, agent, move, -1)
+    return moves
+
+
+@large_helper
+def wanted_actions(game: State, agent: int, safe: int) -> int:
     doomed = scratch(ROWS)
     mark_doomed(game, doomed)
     to_coin, moves = find_way(game, agent, COIN, doomed)
-    if to_coin and (to_coin < FAR_FOR_A_COIN or not game.crate_count) and is_first_to_a_coin(game, agent, to_coin):
+    if to_coin and not has_lost_the_race(game, agent, to_coin, doomed):
         return moves
     to_crate, moves = find_way(game, agent, CRATE, doomed)
     if to_crate:
-        return richest_spot(game, agent, safe, doomed) if to_crate == 1 else moves
+        return way_to_richest_spot(game, agent, safe, doomed) or moves
     to_rival, moves = find_way(game, agent, RIVAL, doomed)
-    return _BOMB if safe & _BOMB and to_rival <= 2 and has_rival_in_line(game, agent, near) else moves
+    return _BOMB if safe & _BOMB and to_rival == 1 else moves
 
 
 @helper
-def is_first_to_a_coin(game: State, agent: int, steps: int) -> bool:
-    """With one coin on the board, a race that is already lost is not worth the walk."""
-    unused = scratch(ROWS)
+def has_lost_the_race(game: State, agent: int, steps: int, doomed: Any) -> bool:
     for rival in range(MAX_AGENTS * (game.coin_count == 1)):
-        if rival != agent and is_in(game.living, rival) and 0 < find_way(game, rival, COIN, unused)[0] < steps - 2:
-            return False
-    return True
-
-
-@helper
-def richest_spot(game: State, agent: int, safe: int, doomed: Any) -> int:
-    """Bomb here, unless one step on would break two crates more."""
-    if not is_in(game.armed, agent):
-        return 1 << WAIT
-    best, most = _BOMB, crates_hit(game, game.x[agent], game.y[agent], doomed) + 1
-    for move in range(MOVES):
-        if is_in(safe, move):
-            crates = crates_hit(game, game.x[agent] + STEP_X[move], game.y[agent] + STEP_Y[move], doomed)
-            if crates > most:
-                best, most = 1 << move, crates
-    return best if safe & _BOMB else (1 << MOVES) - 1
-
-
-@helper
-def has_rival_in_line(game: State, agent: int, near: int) -> bool:
-    for rival in range(MAX_AGENTS):
-        if is_in(near, rival) and blast_covers(game.size, game.x[agent], game.y[agent], game.x[rival], game.y[rival]):
+        if rival != agent and is_in(game.living, rival) and 0 < find_way(game, rival, COIN, doomed)[0] < steps - 1:
             return True
     return False
+
+
+@helper
+def way_to_richest_spot(game: State, agent: int, safe: int, doomed: Any) -> int:
+    """The action that breaks most crates for the time it takes. 0 if no crate is within a short walk."""
+    x, y, is_armed = game.x[agent], game.y[agent], is_in(game.armed, agent)
+    best = _BOMB if is_armed else 1 << WAIT
+    most = crates_hit(game, x, y, doomed) / STEPS_A_BOMB * (is_in(safe, BOMB) or not is_armed)
+    for move in range(MOVES):
+        if is_in(safe, move):
+            rate = richest_rate_from(game, x, y, move, doomed)
+            if rate > most:
+                best, most = 1 << move, rate
+    return best * (most > 0)
+
+
+@helper
+def richest_rate_from(game: State, x: int, y: int, move: int, doomed: Any) -> float:
+    ground, reached, seen, most = scratch(ROWS), scratch(ROWS), scratch(ROWS), 0.0
+    for row in range(1, game.size - 1):
+        ground[row] = free_row(game, row) & ~((row == y) << x)
+    reached[y + STEP_Y[move]] = 1 << (x + STEP_X[move])
+    for steps in range(1, LONGEST_DETOUR + 1):
+        for row in range(max(y - steps, 1), min(y + steps + 1, game.size - 1)):
+            cells, seen[row] = reached[row] & ~seen[row], reached[row]
+            while cells:
+                most = max(most, crates_hit(game, lowest_bit(cells), row, doomed) / (STEPS_A_BOMB + steps))
+                cells &= cells - 1
+        spread(reached, ground, game.size)
+    return most

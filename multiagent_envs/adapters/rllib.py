@@ -1,21 +1,28 @@
 """A batch of one game as an RLlib `MultiAgentEnv`."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import tree
 from gymnasium import spaces
+from numpy.typing import NDArray
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from games.errors import InputError, unknown
+from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
 from multiagent_envs.batch import RENDER_MODES, Batch, Step
 from multiagent_envs.registry import Entry, lookup
-from multiagent_envs.rows import COLUMNS, Role, Rows, role_of, scale_of, space_tree, take
+from multiagent_envs.rows import COLUMNS, Arrays, Role, Rows, role_of, scale_of, space_tree
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 _REWARD, _AGENT, _FIRST, _TRUNCATED = map(list(COLUMNS).index, ("reward", "agent", "first", "truncated"))
+LISTED_IDS = 1000  # in `possible_agents`, for a role with births; RLlib goes through them all on each episode
+REMEMBERED_IDS = 1 << 20
+MANY_ROWS = 12  # from here on, going by columns is quicker than going by rows
 _FLAG = np.dtype(np.int8)
 
 
@@ -34,9 +41,10 @@ class _RoleView:
 
     def __init__(self, role: Role, flat: bool) -> None:
         self.role, self.flat = role, flat
-        self.ids = [role.agent_id(agent) for agent in range(role.max_agents or role.slots)]
+        self.ids, self.listed = _Ids(role), range(role.max_agents or min(role.slots, LISTED_IDS))
         self.is_nested = isinstance(role.action_space, spaces.Dict | spaces.Tuple)
         self.infos = [(name, column, role.labels.get(name)) for column, name in enumerate(role.infos, len(COLUMNS))]
+        self._own_infos = [info for info in self.infos if info[0] not in role.common_infos]
         self.space: spaces.Space[Any] = agent_space(role)
         if flat:
             self._parts = tree.flatten(space_tree(role.observation_space))
@@ -52,26 +60,54 @@ class _RoleView:
             columns = [*map(_flatten_rows, self._parts, leaves), *([] if masks is None else [masks])]
             return np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe") * self._scale
         if masks is None:
-            return [{"state": take(obs, row)} for row in range(len(rows))]
+            return [{"state": state} for state in _unstack(obs)]
         flags = masks.view(_FLAG)
-        states = obs if type(obs) is np.ndarray else [take(obs, row) for row in range(len(flags))]
-        return [{"state": states[row], "action_mask": flags[row]} for row in range(len(flags))]
+        states = obs if type(obs) is np.ndarray else _unstack(obs)
+        if len(flags) < MANY_ROWS:  # indexing, since the end of an iteration over an array takes as long as four rows
+            return [{"state": states[row], "action_mask": flags[row]} for row in range(len(flags))]
+        return [{"state": state, "action_mask": mask} for state, mask in zip(states, flags, strict=False)]
+
+    def many_infos(self, table: NDArray[Any]) -> list[dict[str, Any]]:
+        """Those of decisions. Copying a dict is quicker than making one."""
+        row = table.item(0)
+        first = {name: labels[row[column]] if labels else row[column] for name, column, labels in self.infos}
+        infos = list(map(dict.copy, repeat(first, len(table))))
+        for name, _, labels in self._own_infos:
+            values = table[name].tolist()
+            for info, value in zip(infos, map(labels.__getitem__, values) if labels else values, strict=False):
+                info[name] = value
+        return infos
+
+
+class _Ids(dict[int, str]):
+    def __init__(self, role: Role) -> None:
+        self._role = role
+
+    def __missing__(self, number: int) -> str:
+        if len(self) > REMEMBERED_IDS:
+            self.clear()
+        agent = self[number] = self._role.agent_id(number)
+        return agent
+
+
+def _unstack(arrays: Arrays) -> list[Any]:
+    if type(arrays) is np.ndarray:
+        return [arrays[row] for row in range(len(arrays))] if len(arrays) < MANY_ROWS else list(arrays)
+    if type(arrays) is tuple:
+        return list(zip(*map(_unstack, arrays), strict=True))
+    parts = iter(arrays.items())
+    key, part = next(parts)
+    rows = [{key: value} for value in _unstack(part)]
+    for key, part in parts:
+        for row, value in zip(rows, _unstack(part), strict=False):
+            row[key] = value
+    return rows
 
 
 def _flatten_rows(space: spaces.Space[Any], values: Any) -> Any:
     if isinstance(space, spaces.Box):
         return values.reshape(len(values), -1)
     return np.array([spaces.flatten(space, value) for value in values])
-
-
-class ByRole(dict[str, Any]):
-    """Values by agent id. An id that a birth took beyond the listed ones gets the value of its role's first."""
-
-    def __missing__(self, agent: str) -> Any:
-        first = f"{role_of(agent)}_0"
-        if first not in self:
-            raise KeyError(agent)
-        return self[first]
 
 
 class RLlibEnv(MultiAgentEnv):
@@ -87,13 +123,15 @@ class RLlibEnv(MultiAgentEnv):
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": 8}
         self.batch: Batch[Any] = entry.make_batch(1, seed, autoreset=False, **entry.parse_options(options).given())
         self._views = {name: _RoleView(role, flat) for name, role in self.batch.roles.items()}
-        self.possible_agents = [agent for view in self._views.values() for agent in view.ids]
+        self.possible_agents = [view.ids[number] for view in self._views.values() for number in view.listed]
         self.agents = list(self.possible_agents)
         view_of = {agent: self._views[role_of(agent)] for agent in self.possible_agents}
         self.observation_spaces = ByRole({agent: view.space for agent, view in view_of.items()})
         self.action_spaces = ByRole({agent: view.role.action_space for agent, view in view_of.items()})
         self.observation_space = spaces.Dict(self.observation_spaces)
         self.action_space = spaces.Dict(self.action_spaces)
+        if any(role.max_agents is None for role in self.batch.roles.values()):
+            admit_newborns()
         self._deciding: dict[str, list[str]] = {}
         self._living: dict[str, None] = {}
         self._roster_changed = False
@@ -110,7 +148,7 @@ class RLlibEnv(MultiAgentEnv):
         actions, asked = {}, 0
         for role, ids in self._deciding.items():
             try:
-                chosen = [action_dict[agent] for agent in ids]
+                chosen = itemgetter(*ids)(action_dict) if len(ids) > 1 else [action_dict[ids[0]]]
             except (KeyError, TypeError, IndexError):
                 raise self._wrong_agents(action_dict) from None
             actions[role] = self._stack(role, chosen) if self._views[role].is_nested else chosen
@@ -136,12 +174,14 @@ class RLlibEnv(MultiAgentEnv):
                 deciding[role] = self._add_rows(self._views[role], decisions, dicts, False)
             if len(endings.table):
                 ended += self._add_rows(self._views[role], endings, dicts, True)
-                was_cut = was_cut or not all(dicts[2][agent] for agent in ended)
+                was_cut = was_cut or not all(map(dicts[2].__getitem__, ended))
         self._deciding = deciding
+        dicts[3].update(dicts[2])
         if self._roster_changed or ended:
             self.agents, self._roster_changed = list(self._living), bool(ended)
             for agent in ended:
                 del self._living[agent]
+                dicts[3][agent] = False
         # RLlib counts an agent's own truncation flag as a termination once another agent has died.
         dicts[2]["__all__"], dicts[3]["__all__"] = not deciding and not was_cut, not deciding and was_cut
         if deciding and was_cut:
@@ -149,16 +189,16 @@ class RLlibEnv(MultiAgentEnv):
         return dicts
 
     def _add_rows(self, view: _RoleView, rows: Rows, dicts: Dicts, ending: bool) -> list[str]:
-        observations, rewards, terminated, truncated, infos = dicts
+        if len(rows.table) >= MANY_ROWS and not ending:
+            return self._add_many_decisions(view, rows, dicts)
+        observations, rewards, terminated, _, infos = dicts
         ids, known, seen = [], view.ids, view.observations(rows)
         for index, row in enumerate(rows.table.tolist()):
-            number = row[_AGENT]
-            agent = known[number] if number < len(known) else view.role.agent_id(number)
+            agent = known[row[_AGENT]]
             ids.append(agent)
             observations[agent] = seen[index]
             rewards[agent] = row[_REWARD]
             terminated[agent] = ending and not row[_TRUNCATED]
-            truncated[agent] = False
             infos[agent] = info = {}
             for name, column, labels in view.infos:
                 info[name] = labels[row[column]] if labels else row[column]
@@ -166,7 +206,19 @@ class RLlibEnv(MultiAgentEnv):
                 self._living[agent], self._roster_changed = None, True
         return ids
 
-    def _stack(self, role: str, chosen: list[Any]) -> Any:
+    def _add_many_decisions(self, view: _RoleView, rows: Rows, dicts: Dicts) -> list[str]:
+        """As `_add_rows`, but a column at a time."""
+        table = rows.table
+        ids = list(map(view.ids.__getitem__, table["agent"].tolist()))
+        dicts[0].update(zip(ids, view.observations(rows), strict=False))
+        dicts[1].update(zip(ids, table["reward"].tolist(), strict=False))
+        dicts[2].update(zip(ids, repeat(False)))
+        dicts[4].update(zip(ids, view.many_infos(table), strict=False))
+        for row in table["first"].nonzero()[0].tolist():
+            self._living[ids[row]], self._roster_changed = None, True
+        return ids
+
+    def _stack(self, role: str, chosen: Sequence[Any]) -> Any:
         space = self._views[role].role.action_space
         shape = space_tree(space)
         for agent, action in zip(self._deciding[role], chosen, strict=True):

@@ -1,7 +1,7 @@
 """Win rates and causes of death over many games."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ class EvaluationSettings(Options):
 
 @dataclass(frozen=True)
 class Standing:
-    """A win is first place alone. With one seat there is nobody to beat, and no win rate."""
+    """A win is first place alone. With one seat, or a seat a role, there is no win rate."""
 
     name: str
     wins: int
@@ -34,6 +34,8 @@ class Standing:
     causes_of_death: dict[str, int]
     agents: dict[str, int]  # how many it played, by role
     faults: dict[str, int]  # the steps on which it gave no usable answer, by kind
+    role: str | None  # where seats are roles
+    statistics: dict[str, float]  # the game's own
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,7 @@ class Report:
     players: list[Standing]  # one a seat, in the order given
 
 
-def evaluate(
-    name: str, players: Sequence[Any], games: int = 1000, seed: int = 0, sample: bool = False, **options: Any
-) -> Report:
+def evaluate(name: str, players: Any, games: int = 1000, seed: int = 0, sample: bool = False, **options: Any) -> Report:
     """Play `games` games with seats rotated. `players` are as `make_player` takes them."""
     return evaluate_lineup(Lineup(name, players, sample, **options), games, seed)
 
@@ -56,8 +56,8 @@ def evaluate(
 def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[int], None] | None = None) -> Report:
     """`on_games` is told how many more games have finished."""
     EvaluationSettings.parse({"games": games, "seed": seed})
-    tally = _Tally(len(lineup.names))
-    at_once = 1 if any(entrant.plays_games_in_turn for entrant in lineup.entrants) else GAMES_AT_ONCE
+    tally = _Tally(lineup)
+    at_once = min(lineup.games_at_once, GAMES_AT_ONCE)
     for first in range(0, games, at_once):
         match = Match(lineup, range(first, min(first + at_once, games)), seed)
         for steps in match.play():
@@ -67,14 +67,17 @@ def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[i
                 on_games(int(match.batch.finished.sum()))
         tally.count_outcomes(match)
     standings = [tally.standing(place, name, games) for place, name in enumerate(lineup.names)]
-    draws = games - int(tally.wins.sum()) if len(standings) > 1 else 0
+    draws = games - int(tally.wins.sum()) if tally.is_contest else 0
     return Report(lineup.entry.name, lineup.options.model_dump(mode="json"), games, seed, draws, standings)
 
 
 class _Tally:
     """By place in the lineup."""
 
-    def __init__(self, places: int) -> None:
+    def __init__(self, lineup: Lineup) -> None:
+        places, self._roles = len(lineup.names), lineup.roles
+        self.is_contest = places > 1 and not lineup.roles
+        self._totals: list[Any] = [0] * places
         self.wins, self._scores, self._ranks = np.zeros((3, places))
         self._causes, self._agents, self._faults = ([Counter[str]() for _ in range(places)] for _ in range(3))
 
@@ -92,18 +95,24 @@ class _Tally:
 
     def count_outcomes(self, match: Match) -> None:
         score, rank = match.batch.outcome
-        won = (rank == 1) & ((rank == 1).sum(axis=1, keepdims=True) == 1) & (len(self.wins) > 1)
+        won = (rank == 1) & ((rank == 1).sum(axis=1, keepdims=True) == 1) & self.is_contest
         for total, values in ((self.wins, won), (self._scores, score), (self._ranks, rank)):
             np.add.at(total, match.place_of_seat, values)
+        totals, self._summarise = match.batch.totals(), match.batch.summarise
+        self._totals = [
+            sum_ + totals[match.place_of_seat == place].sum(axis=0) for place, sum_ in enumerate(self._totals)
+        ]
         for player in match.players:
             for (game, seat, kind), count in getattr(player, "faults", {}).items():
                 self._faults[match.place_of_seat[game, seat]][kind] += count
 
     def standing(self, place: int, name: str, games: int) -> Standing:
         wins, win_rate, interval = int(self.wins[place]), None, None
-        if len(self.wins) > 1:
+        if self.is_contest:
             low, high = binomtest(wins, games).proportion_ci(method="wilson")
             win_rate, interval = wins / games, (float(low), float(high))
         score, rank = float(self._scores[place] / games), float(self._ranks[place] / games)
         counts = (dict(counters[place].most_common()) for counters in (self._causes, self._agents, self._faults))
-        return Standing(name, wins, win_rate, interval, score, rank, *counts)
+        causes, agents, faults = counts
+        role, statistics = self._roles[place] if self._roles else None, self._summarise(self._totals[place], games)
+        return Standing(name, wins, win_rate, interval, score, rank, causes, agents, faults, role, statistics)

@@ -84,7 +84,7 @@ def evaluate(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Play games with seats rotated, and report win rates and causes of death."""
+    """Play games with seats rotated, and report win rates, causes of death and the game's own statistics."""
     from multiagent_envs.arena import film
     from multiagent_envs.arena.evaluation import evaluate_lineup
     from multiagent_envs.arena.match import Lineup

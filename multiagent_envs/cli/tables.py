@@ -9,7 +9,7 @@ from rich.table import Table
 from multiagent_envs.registry import lookup, names
 
 if TYPE_CHECKING:
-    from multiagent_envs.arena.evaluation import Report
+    from multiagent_envs.arena.evaluation import Report, Standing
 
 
 def environments_table() -> Table:
@@ -20,23 +20,37 @@ def environments_table() -> Table:
 
 
 def report_table(report: "Report") -> Table:
-    title = f"{report.env}: {report.games:,} games, seed {report.seed}, seats rotated, {report.draws:,} drawn"
-    table = Table(title=title, box=box.SIMPLE_HEAD, pad_edge=False)
-    table.add_column("Player", overflow="fold")
-    for heading in ("Wins", "95% interval", "Score"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    counts = {"Causes of death": "causes_of_death"}
-    counts |= {"Agents": "agents"} if any(len(player.agents) > 1 for player in report.players) else {}
-    counts |= {"Faults": "faults"} if any(player.faults for player in report.players) else {}
-    for heading in counts:
-        table.add_column(heading, no_wrap=True)
-    for player in report.players:
-        wins = ("-", "-")
-        if player.interval:
-            wins = f"{player.win_rate:.1%}", "{:.1%} to {:.1%}".format(*player.interval)
-        lists = (_count_lines(getattr(player, name)) for name in counts.values())
-        table.add_row(player.name, *wins, f"{player.mean_score:.1f}", *lists)
+    """It has only the columns that this game fills."""
+    rows = [_cells(player) for player in report.players]
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    contest = f", seats rotated, {report.draws:,} drawn" if "Wins" in headings else ""
+    table = Table(
+        title=f"{report.env}: {report.games:,} games, seed {report.seed}{contest}", box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    table.add_column("Player", overflow="fold", min_width=14)
+    for heading in headings[1:]:
+        table.add_column(heading, justify="right" if heading in ("Wins", "Score") else "left", no_wrap=True)
+    for row in rows:
+        table.add_row(*(row[heading] for heading in headings))
     return table
+
+
+def _cells(player: "Standing") -> dict[str, str]:
+    figures = [
+        f"{name.replace('_', ' ')} {figure:,.{0 if figure >= 100 else 3}f}"
+        for name, figure in player.statistics.items()
+        if figure
+    ]
+    return {
+        "Player": f"{player.role}: {player.name}" if player.role else player.name,
+        "Wins": f"{player.win_rate:.1%}" if player.interval else "",
+        "95% interval": "{:.1%} to {:.1%}".format(*player.interval) if player.interval else "",
+        "Score": f"{player.mean_score:,.1f}",
+        "Causes of death": _count_lines(player.causes_of_death),
+        "Agents": _count_lines(player.agents) if len(player.agents) > 1 else "",
+        "Faults": _count_lines(player.faults),
+        "Statistics": "\n".join(figures),
+    }
 
 
 def _count_lines(counts: Mapping[str, int]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.randomness import STREAM, seed_streams
+from games.randomness import bot_streams
 from multiagent_envs.envs.lockstep import LockstepBatch
 from multiagent_envs.rows import Rows
 
@@ -15,9 +15,7 @@ class CompiledBot:
     """`choose(games, rows, streams, actions)` is a kernel that fills in an action for each row."""
 
     def __init__(self, choose: Callable[..., None], batch: LockstepBatch[Any], seed: int | None) -> None:
-        self._choose, self._batch = choose, batch
-        # Inverted, or a bot given its batch's seed would draw the same numbers as the games.
-        self._streams = (~seed_streams(seed, batch.num_games)).view(STREAM)
+        self._choose, self._batch, self._streams = choose, batch, bot_streams(seed, batch.num_games)
 
     def act(self, rows: Rows) -> NDArray[Any]:
         actions = np.zeros(len(rows), np.int64)

@@ -47,19 +47,17 @@ class LockstepBatch(Batch[OptionsType]):
     def own_table(self, rows: Rows) -> NDArray[Any]:
         """The table of rows that a caller hands back, checked before a kernel takes indices from it."""
         table = np.ascontiguousarray(rows.table)
-        limits = {"game": self.num_games, "seat": self.num_seats, "slot": self.num_games * self.num_seats}
         is_own = self._deciding is not None and table.dtype == self._role.row_type
-        if not is_own or any((table[name].view(np.uint32) >= limit).any() for name, limit in limits.items()):
+        if not is_own or not _are_in_range(table, self.num_games, self.num_seats):
             raise InputError("these rows come from another batch than the one that the player was made for")
         return table
 
     def locate(self, table: NDArray[Any]) -> NDArray[Any]:
         """The table with `game` as an index into `games`, where a view finds a restarted game's last position."""
-        if self._keeps_finals:
-            is_past = self._finished[table["game"]] & ~table["first"]
-            if is_past.any():
-                table = take(table, np.arange(len(table)))
-                table["game"] += self.num_games * is_past
+        if not self._keeps_finals or not _has_past_rows(table, self._finished):
+            return table
+        table = take(table, np.arange(len(table)))
+        table["game"] += self.num_games * (self._finished[table["game"]] & ~table["first"])
         return table
 
     def _keep_finals(self) -> None:
@@ -115,6 +113,22 @@ class LockstepBatch(Batch[OptionsType]):
         if purpose not in self._buffers:
             self._buffers[purpose] = self._allocate(self.num_games * self.num_seats)
         return self._buffers[purpose][:count]
+
+
+@kernel
+def _are_in_range(table: Any, games: int, seats: int) -> bool:
+    are_in_range = True
+    for row in table:
+        are_in_range &= (0 <= row.game < games) & (0 <= row.seat < seats) & (0 <= row.slot < games * seats)
+    return are_in_range
+
+
+@kernel
+def _has_past_rows(table: Any, finished: Any) -> bool:
+    has_any = False
+    for row in table:
+        has_any |= finished[row.game] & (not row.first)
+    return has_any
 
 
 @kernel

@@ -10,8 +10,8 @@ from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from games.errors import InputError, unknown
 from multiagent_envs.adapters.ray_setup import register_envs
 from multiagent_envs.adapters.rllib import agent_space
-from multiagent_envs.learning.connectors import fit_actions
 from multiagent_envs.learning.module import MaskedModule
+from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.ppo import BatchedPPOConfig
 from multiagent_envs.learning.settings import PolicySettings, PPOSettings
 from multiagent_envs.registry import lookup
@@ -63,18 +63,15 @@ def training_arguments(settings: PPOSettings) -> dict[str, Any]:
 
 def _with_policies(config: Any, name: str, settings: PolicySettings, options: Mapping[str, Any]) -> Any:
     batch = lookup(name).make_batch(1, **options)
-    per_seat = settings.policies == "per-seat"
-    specs = {}
+    per_seat = settings.policies == "per-seat" and not batch.seats_are_roles
+    specs, shape = {}, settings.model_dump(include=set(NetworkOptions.model_fields))
     for role in batch.roles.values():
         if per_seat and role.max_agents != batch.num_seats and not isinstance(config, BatchedPPOConfig):
             raise InputError(f"stock RLlib cannot tell the seat of a {role.name!r} agent; use batched_config")
         for policy in map(role.agent_id, range(batch.num_seats)) if per_seat else [role.name]:
-            specs[policy] = RLModuleSpec(
-                MaskedModule, agent_space(role), role.action_space, model_config={"hidden": tuple(settings.hidden)}
-            )
+            specs[policy] = RLModuleSpec(MaskedModule, agent_space(role), role.action_space, model_config=shape)
     register_envs()
-    config.environment(name, env_config=dict(options), normalize_actions=False)
-    config.env_runners(module_to_env_connector=fit_actions)
+    config.environment(name, env_config=dict(options))
     config.multi_agent(policies=set(specs), policy_mapping_fn=_own_policy if per_seat else _role_policy)
     return config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=specs))
 

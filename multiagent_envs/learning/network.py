@@ -35,7 +35,7 @@ class Network(nn.Module):
         self.value = _layer(widths[-1], 1, gain=0.1)
 
     def embed(self, obs: Mapping[str, Any]) -> Tensor:
-        features = [*map(_features, self._leaves, tree.flatten(obs["state"]))]
+        features = [*map(self._features, self._leaves, tree.flatten(obs["state"]))]
         inputs = features[0] if len(features) == 1 else torch.cat(features, 1)
         first: Any = self.layers[0]
         # There are fewer weights to scale than inputs.
@@ -63,6 +63,15 @@ class Network(nn.Module):
     def frozen_copy(self) -> Self:
         return copy.deepcopy(self).cpu().requires_grad_(False)
 
+    def _features(self, space: Any, values: Tensor) -> Tensor:
+        values = values.reshape(len(values), -1)
+        if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+            is_squashed = self.options.squash and space.dtype.kind == "f"
+            return values.float().abs().log1p().copysign(values.float()) if is_squashed else values.float()
+        sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
+        columns = zip(values.long().T, np.ravel(space.start).tolist(), sizes, strict=True)
+        return torch.cat([nn.functional.one_hot(column - start, size) for column, start, size in columns], 1).float()
+
 
 def observation_of(rows: Rows) -> dict[str, Any]:
     return {"state": rows.obs} if rows.action_mask is None else {"state": rows.obs, "action_mask": rows.action_mask}
@@ -77,12 +86,3 @@ def _layer(inputs: int, outputs: int, gain: float) -> nn.Linear:
     nn.init.normal_(layer.weight, std=gain / inputs**0.5)
     nn.init.zeros_(layer.bias)
     return layer
-
-
-def _features(space: Any, values: Tensor) -> Tensor:
-    values = values.reshape(len(values), -1)
-    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        return values.float()
-    sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
-    columns = zip(values.long().T, np.ravel(space.start).tolist(), sizes, strict=True)
-    return torch.cat([nn.functional.one_hot(column - start, size) for column, start, size in columns], 1).float()

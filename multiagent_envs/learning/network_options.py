@@ -11,6 +11,7 @@ class NetworkOptions(Options):
     hidden: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(
         (256, 128), min_length=1, max_length=16, description="The widths of the network's hidden layers."
     )
+    squash: bool = Field(False, description="Whether the network takes the signed logarithm of float inputs.")
 
     @field_validator("hidden", mode="before")
     @classmethod

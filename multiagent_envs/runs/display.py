@@ -6,7 +6,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from multiagent_envs.runs.curve import Point
+from multiagent_envs.runs.measures import Point
 
 
 class Display:
@@ -35,8 +35,12 @@ class Display:
         self._bar.update(self._task, completed=share_done, description=f"{self._speed}  {self._skill}")
 
     def show_point(self, point: Point) -> None:
-        rate = point.win_rate
-        self._skill = f"score {point.mean_score:.1f}" if rate is None else f"win rate {rate:.0%} v {self._yardstick}"
+        shown = [
+            f"{name.replace('_', ' ')} {value:{'.0%' if name == 'win_rate' else '.3g'}}"
+            for name, value in point.measures.items()
+            if not name.endswith(("_low", "_high"))
+        ]
+        self._skill = f"{', '.join(shown)} v {self._yardstick}"
         self._bar.update(self._task, description=f"{self._speed}  {self._skill}")
         if self._bar.disable:
             self.say(f"{point.seconds:6.0f} s  {point.agent_steps:>12,} steps  {self._speed:>15}  {self._skill}")

@@ -23,9 +23,9 @@ class RunFolder:
         with (self.path / "run.json").open("x") as file:  # exclusive: another run may be starting too
             json.dump({"format_version": FORMAT_VERSION, **description}, file, indent=2)
 
-    def save_table(self, rows: Sequence[Any]) -> None:
+    def save_table(self, rows: Sequence[dict[str, Any]]) -> None:
         with replacing(self.path / "progress.csv") as draft, draft.open("w", newline="") as file:
-            csv.writer(file).writerows([rows[0]._fields, *rows])
+            csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
 
     def save_checkpoint(self, algorithm: Any) -> None:
         folder = self.path.resolve() / "checkpoints"

@@ -16,14 +16,14 @@ from ray.tune.utils import flatten_dict
 from tensorboardX import SummaryWriter
 
 from multiagent_envs.adapters.ray_setup import start_ray
-from multiagent_envs.arena.evaluation import evaluate
 from multiagent_envs.files import replacing
 from multiagent_envs.learning.configs import batched_config
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.learning.policy_file import NAME_IN_RUN_FOLDER, save_policy
-from multiagent_envs.runs.curve import Point, draw_curve
+from multiagent_envs.runs.curve import draw_curve, draw_populations
 from multiagent_envs.runs.display import Display
 from multiagent_envs.runs.folder import RunFolder
+from multiagent_envs.runs.measures import Point, measure, take_census
 from multiagent_envs.runs.plan import Plan
 
 POINTS = 20  # on the learning curve; a long run has more
@@ -99,16 +99,14 @@ class _Loop:
         return dataclasses.replace(Policy.from_algorithm(self._algorithm), options=options)
 
     def _measure(self, seconds: float) -> None:
-        entry, options = self._plan.entry, self._plan.final_options.given()
-        players = [self._policy(), entry.yardstick][: entry.make_batch(1, **options).num_seats]
-        standing = evaluate(entry.name, players, self._plan.run.evaluation_games, self._steps, **options).players[0]
-        low, high = standing.interval or (None, None)
-        point = Point(seconds, self._steps, standing.win_rate, low, high, standing.mean_score, self._episode_length)
-        self._points.append(point)
-        self._display.show_point(point)
-        for tag in ("win_rate", "mean_score"):
-            if getattr(point, tag) is not None:
-                self._board.add_scalar(f"evaluation/{tag}", getattr(point, tag), self._steps)
+        plan = self._plan
+        measures = measure(
+            plan.entry, self._policy(), plan.run.evaluation_games, self._steps, plan.final_options.given()
+        )
+        self._points.append(Point(seconds, self._steps, measures, self._episode_length))
+        self._display.show_point(self._points[-1])
+        for tag, value in measures.items():
+            self._board.add_scalar(f"evaluation/{tag}", value, self._steps)
 
     def _save(self) -> None:
         self._save_weights()
@@ -120,9 +118,12 @@ class _Loop:
 
     def _save_curve(self) -> None:
         self._board.flush()
-        self._folder.save_table(self._points)
+        self._folder.save_table([point.as_row() for point in self._points])
         with replacing(self._folder.path / "curve.png") as draft:
             draw_curve(self._points, self._plan.entry.name, self._plan.entry.yardstick, draft)
+        if counts := take_census(self._plan.entry, self._policy(), self._plan.final_options.given()):
+            with replacing(self._folder.path / "populations.png") as draft:
+                draw_populations(counts, self._plan.entry.name, draft)
 
 
 @contextmanager

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import kernel
 from games.errors import InputError, unknown
 from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, OwnView, Step, View
 from multiagent_envs.player import Player
 from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Rows, join, merge, row_bytes
+from multiagent_envs.rows import Arrays, Rows, join, merge, row_bytes, split
+from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
 from multiagent_envs.wrappers.wrapper import Wrapper
@@ -44,17 +44,13 @@ class Hierarchy(Wrapper):
     def __init__(self, options: EnvOptions, settings: BatchSettings) -> None:
         inner_options = {**options.given(), **self.rules_view, **settings.model_dump(), "reuse_buffers": False}
         inner = lookup(self.base).make_batch(**inner_options)
-        self._role = self._divided_role(inner)
+        self._role, self._names = self._divided_role(inner), [choice.name for choice in self.choices]
+        self._others = [name for name in inner.roles if name != self._role]
         self.cast = self.make_cast(inner, options.viewing_values(), OwnView(inner.roles))
         super().__init__(inner, list(self.cast.roles.values()), options)
         self._require_room(2 * self.roles[HIGH].slots * row_bytes(self.roles[HIGH]) if self.rules_view else 0)
         self._progress = self.make_progress(inner)
-        slots = len(self._progress.option)
-        self._low_number, self._high_elapsed, self._high_reward = (
-            np.zeros(slots, int),
-            np.zeros(slots, int),
-            np.zeros(slots),
-        )
+        self._accounts = np.zeros(len(self._progress.option), accounts.ACCOUNT)
         self._started = np.zeros((len(self.choices), self.num_games), int)  # low agents, in this episode
         self._no_rows: dict[str, Rows] = {}
 
@@ -98,12 +94,8 @@ class Hierarchy(Wrapper):
             raise unknown("role", cls.role, base.roles)
         return cls.role or next(iter(base.roles))
 
-    @property
-    def _others(self) -> list[str]:
-        return [name for name in self.inner.roles if name != self._role]
-
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
-        self._started[:], self._progress.option[:], self._high_reward[:], self._high_elapsed[:] = 0, NO_OPTION, 0, 0
+        self._started[:], self._progress.option[:], self._accounts[:] = 0, NO_OPTION, 0
         return super()._reset(streams)
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
@@ -124,87 +116,68 @@ class Hierarchy(Wrapper):
         if not self._no_rows:
             self._no_rows = {name: self._no_rows_of(name, steps) for name in self.roles}
         endings = {name: self.cast.observe(name, steps[name].endings) for name in self._others}
+        # In this order: a slot that an ending frees may be taken by a decision of the next episode.
+        ended = [self._review(rows, True)[1] for rows in (leavers, self.inner.retirements(self._role)) if rows]
         if len(leavers):
+            accounts.pay_high(self._accounts, leavers.table)
             endings[HIGH] = self._high_rows(leavers, np.arange(len(leavers)))
-        retired = self.inner.retirements(self._role)
-        ended = [self._review(rows, leaving=True)[1] for rows in (leavers, retired) if rows is not None and len(rows)]
-        self._low, finished_options = self._review(decisions, leaving=False)
+        self._low, finished_options = self._review(decisions, False)
         endings |= self._end_low([*ended, finished_options])
         self._started[:, self._finished] = 0
 
-        slots = decisions.slot.astype(np.intp)
-        self._high_reward[slots] += decisions.reward
-        self._high_elapsed[slots] += decisions.elapsed
-        self._choosers = (self._progress.option[slots] == NO_OPTION).nonzero()[0]
-        asked = {HIGH: self._high_rows(decisions, self._choosers, is_paid=True)} if len(self._choosers) else None
-        return self._as_steps(asked or self._ask_low(), endings)
+        accounts.pay_high(self._accounts, decisions.table)
+        self._options = self._progress.option.take(decisions.slot)
+        self._choosers = (self._options == NO_OPTION).nonzero()[0]
+        asked = {HIGH: self._high_rows(decisions, self._choosers)} if len(self._choosers) else self._ask_low()
+        return self._as_steps(asked, endings)
 
     def _no_rows_of(self, name: str, steps: dict[str, Step]) -> Rows:
         rows, none = steps[name if name in self._others else self._role].decisions, np.zeros(0, np.intp)
         return self._high_rows(rows, none) if name == HIGH else self.cast.observe(name, rows[none])
 
-    def _high_rows(self, base: Rows, places: NDArray[np.intp], is_paid: bool = False) -> Rows:
-        """Rows that carry, and clear, what the high agents have earned since they chose."""
+    def _high_rows(self, base: Rows, places: NDArray[np.intp]) -> Rows:
         picked = base[places]
-        offered, rows, slots = self._progress.offered(picked), self.cast.observe(HIGH, picked), picked.slot
-        rows.table["reward"] = self._high_reward[slots] + (0 if is_paid else picked.reward)
-        rows.table["elapsed"] = self._high_elapsed[slots] + (0 if is_paid else picked.elapsed)
-        self._high_reward[slots], self._high_elapsed[slots], rows.action_mask = 0, 0, offered
+        offered, rows = self._progress.offered(picked), self.cast.observe(HIGH, picked)
+        accounts.settle_high(self._accounts, rows.table)
+        rows.action_mask = offered
         return rows
 
     def _review(self, base: Rows, leaving: bool) -> tuple[Rows, tuple[Rows, NDArray[Any]]]:
-        """The base rows under the low agents' numbers and rewards; then those whose option is over, and their options."""
+        """The base rows as the low agents'; then those of them whose option is over, with their options."""
         options, succeeded, ran_out = self._progress.review(base)
-        rewards = np.where(succeeded, self.success_reward, np.where(ran_out, self.failure_reward, self.step_reward))
-        if leaving and "cause" in base.role.labels:
-            rewards[base.table["cause"] != 0] = self.failure_reward
+        died = base.table["cause"] != 0 if leaving and "cause" in base.role.labels else np.zeros(len(base), bool)
+        bonus = np.zeros(len(base))
         for index, choice in enumerate(self.choices):
             if choice.bonus:
-                rewards += (options == index) * choice.bonus(base)
-        low = Rows(base.role, base.table.take(np.arange(len(base))), base.obs, base.action_mask)
-        low.table["reward"], low.table["agent"] = rewards, self._low_number[base.slot]
-        is_over = succeeded | ran_out
-        low.table["truncated"] &= ~is_over
-        places = ((is_over | leaving) & (options != NO_OPTION)).nonzero()[0]
-        self._progress.option[base.slot[places]] = NO_OPTION
-        return low, (low[places], options[places])
+                np.copyto(bonus, choice.bonus(base), where=options == index)
+        low = self.cast.bare(Rows(base.role, base.table.take(np.arange(len(base))), base.obs, base.action_mask))
+        rewards = float(self.success_reward), float(self.failure_reward), float(self.step_reward)
+        accounts.pay_low(self._accounts, low.table, succeeded, ran_out, died, bonus, rewards)
+        places = ((succeeded | ran_out | leaving) & (options != NO_OPTION)).nonzero()[0]
+        over = low[places]
+        self._progress.option[over.slot] = NO_OPTION
+        return low, (over, options[places])
 
     def _end_low(self, ended: list[tuple[Rows, NDArray[Any]]]) -> dict[str, Rows]:
-        endings = {}
-        for index, choice in enumerate(self.choices):
-            places = [(rows, (options == index).nonzero()[0]) for rows, options in ended]
-            if parts := [rows[picked] for rows, picked in places if len(picked)]:
-                endings[choice.name] = self.cast.observe(choice.name, join(parts))
-        return endings
+        rows, options = join([rows for rows, _ in ended]), np.concatenate([options for _, options in ended])
+        options = options[np.concatenate([rows.game for rows, _ in ended]).argsort(kind="stable")]
+        return {name: self.cast.observe(name, part) for name, part, _ in split(rows, self._names, options)}
 
     def _start_options(self, options: NDArray[Any]) -> None:
-        table, places = self._low.table, self._choosers
-        games, slots, numbers = table["game"][places], table["slot"][places], np.empty(len(places), int)
-        _number_agents(self._started, options, games, numbers)
-        self._progress.start(slots, options)
-        self._low_number[slots] = table["agent"][places] = numbers
-        table["first"][places], table["reward"][places], table["elapsed"][places] = True, 0, 0
+        self._options[self._choosers] = options
+        self._progress.start(self._low.slot[self._choosers], options)
+        accounts.introduce_low(self._accounts, self._started, self._low.table, self._choosers, options)
 
     def _ask_low(self) -> dict[str, Rows]:
-        options = self._progress.option[self._low.slot]
-        shares = {
-            choice.name: (self._low, (options == index).nonzero()[0]) for index, choice in enumerate(self.choices)
-        }
-        shares |= {name: (self._pending[name], np.arange(len(self._pending[name]))) for name in self._others}
-        asked = {name: self.cast.observe(name, rows[places]) for name, (rows, places) in shares.items() if len(places)}
-        # With a table of its own, since the caller may write into the one that it gets.
-        self._asked = {
-            name: (Rows(rows.role, shares[name][0].table.take(shares[name][1]), None, None), shares[name][1])
-            for name, rows in asked.items()
-        }
+        shares = [(name, self._low, (self._options == index).nonzero()[0]) for index, name in enumerate(self._names)]
+        shares += [(name, self._pending[name], np.arange(len(self._pending[name]))) for name in self._others]
+        asked, self._asked = {}, {}
+        for name, rows, places in shares:
+            if len(places):
+                asked[name] = self.cast.observe(name, rows[places])
+                # With a table of its own, since the caller may write into the one that it gets.
+                self._asked[name] = Rows(self.roles[name], rows.table.take(places), None, None), places
         return asked
 
     def _as_steps(self, decisions: Mapping[str, Rows], endings: Mapping[str, Rows]) -> dict[str, Step]:
         return {name: Step(decisions.get(name, none), endings.get(name, none)) for name, none in self._no_rows.items()}
-
-
-@kernel
-def _number_agents(started: Any, options: Any, games: Any, numbers: Any) -> None:
-    for row in range(len(games)):
-        numbers[row] = started[options[row], games[row]]
-        started[options[row], games[row]] += 1

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from games.errors import InputError
 from multiagent_envs.batch import View
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Rows, merge, split
@@ -26,6 +27,8 @@ class HierarchyPlayer:
         rows = self._shown.observe(rows)
         if rows.role.name != self._role:
             return self._play(rows.role.name, rows)
+        if rows.slot.min() < 0 or rows.slot.max() >= len(self._progress.option):
+            raise InputError("these rows come from another batch than the one that the player was made for")
         options, succeeded, ran_out = self._progress.review(rows)
         choosers = rows[(options == NO_OPTION) | succeeded | ran_out]
         if len(choosers):

@@ -8,6 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from games.compiling import kernel
+from games.errors import InputError
 from multiagent_envs.batch import Batch, View
 from multiagent_envs.rows import Arrays, Role, Rows
 
@@ -32,7 +34,7 @@ class Progress:
 
     def __init__(self, hierarchy: Any, slots: int) -> None:
         self._hierarchy = hierarchy  # the class, which pickles by name even if its rules are lambdas
-        self.option, self._age = np.full(slots, NO_OPTION), np.zeros(slots, np.int64)
+        self.option, self._age = np.full(slots, NO_OPTION, np.int16), np.zeros(slots, np.int64)
 
     def offered(self, rows: Rows) -> NDArray[np.bool_]:
         """If no option is offered, all are."""
@@ -47,12 +49,11 @@ class Progress:
 
     def review(self, rows: Rows) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[np.bool_]]:
         """Take in the results of actions. Returns each row's option, whether it succeeded, and whether it ran out."""
-        slots = rows.slot.astype(np.intp)
-        options, succeeded = np.where(rows.first, NO_OPTION, self.option[slots]), np.zeros(len(rows), bool)
-        self._age[slots] = ages = self._age[slots] + rows.elapsed
+        options, (succeeded, ran_out) = np.empty(len(rows), np.int16), np.zeros((2, len(rows)), bool)
+        _age_options(self.option, self._age, self._hierarchy.option_steps, rows.table, options, ran_out)
         for index, choice in enumerate(self._hierarchy.choices):
             succeeded |= (options == index) & np.asarray(choice.succeeded(rows), bool)
-        return options, succeeded, ages >= self._hierarchy.option_steps
+        return options, succeeded, ran_out
 
 
 class Cast:
@@ -72,27 +73,32 @@ class Cast:
     ) -> None:
         wanted = {name: dict(viewing) for name in [HIGH, *batch.roles.keys() - {role}]}
         wanted |= {choice.name: {**viewing, **choice.view} for choice in choices}
-        self._shown, self._banned = shown, {choice.name: list(choice.banned) for choice in choices}
+        self._shown, self._banned = shown, {choice.name: np.unique(np.array(choice.banned, int)) for choice in choices}
         self._views = {name: shown if view == shown_as else batch.view(**view) for name, view in wanted.items()}
         self._base_roles = {name: batch.roles.get(name, batch.roles[role]) for name in wanted}
         self._base_roles |= dict.fromkeys([HIGH, *self._banned], batch.roles[role])
         self.roles: dict[str, Role] = {
             HIGH: replace(self._views[HIGH].roles[role], name=HIGH, action_space=spaces.Discrete(len(choices)))
         }
-        for name in self._banned:
+        for name, banned in self._banned.items():
+            if not set(banned.tolist()) <= set(range(self._views[name].roles[role].mask_size)):
+                raise InputError(
+                    f"option {name!r} bans {banned.tolist()}, which are not all actions that can be masked"
+                )
             self.roles[name] = replace(self._views[name].roles[role], name=name, max_agents=None, is_deputy=True)
         self.roles |= {name: self._views[name].roles[name] for name in batch.roles if name != role}
+
+    def bare(self, rows: Rows) -> Rows:
+        """Without the observations, if every role draws its own."""
+        return rows if self._shown in self._views.values() else Rows(rows.role, rows.table, None, None)
 
     def observe(self, name: str, rows: Rows) -> Rows:
         """Base rows as rows of a role. They must be the caller's to change. The high agent's mask is left to it."""
         view = self._views[name]
         seen = rows if view is self._shown else view.observe(rows)
         masks = seen.action_mask
-        if self._banned.get(name) and masks is not None:
-            allowed = masks.copy()
-            allowed[:, self._banned[name]] = False
-            is_stuck = allowed.view(np.uint8) @ np.ones(allowed.shape[1], np.float32) == 0
-            allowed[is_stuck], masks = masks[is_stuck], allowed
+        if len(self._banned.get(name, ())) and masks is not None:
+            _ban(masks, self._banned[name])
         return Rows(self.roles[name], seen.table, seen.obs, masks)
 
     def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
@@ -103,3 +109,23 @@ class Cast:
 
     def _as_base(self, rows: Rows) -> Rows:
         return Rows(self._base_roles[rows.role.name], rows.table, rows.obs, rows.action_mask)
+
+
+@kernel
+def _ban(masks: Any, actions: Any) -> None:
+    """Unless that would leave nothing."""
+    for mask in masks:
+        allowed = 0
+        for is_allowed in mask:
+            allowed += is_allowed
+        for action in actions:
+            allowed -= mask[action]
+        for action in actions[: len(actions) * (allowed > 0)]:
+            mask[action] = False
+
+
+@kernel
+def _age_options(option: Any, age: Any, max_steps: int, rows: Any, options: Any, ran_out: Any) -> None:
+    for index, row in enumerate(rows):
+        age[row.slot] += row.elapsed
+        options[index], ran_out[index] = NO_OPTION if row.first else option[row.slot], age[row.slot] >= max_steps

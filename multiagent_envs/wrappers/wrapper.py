@@ -16,7 +16,16 @@ class Wrapper(Batch[Any]):
     def __init__(self, inner: Batch[Any], roles: Sequence[Role], options: EnvOptions | None = None) -> None:
         self.inner = inner
         super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
-        self._streams = None
+        self._streams, self.seats_are_roles = None, inner.seats_are_roles
+
+    def census(self, game: int = 0) -> dict[str, int]:
+        return self.inner.census(game)
+
+    def totals(self) -> NDArray[Any]:
+        return self.inner.totals()
+
+    def summarise(self, totals: NDArray[Any], games: int) -> dict[str, float]:
+        return self.inner.summarise(totals, games)
 
     def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
         """From the inner batch's rows to this one's."""

@@ -130,7 +130,11 @@ def test_options_are_offered_seen_paid_and_ended_as_defined(window):
                         ages[name, slot], result = 0, base.decisions[base.decisions.slot == slot]
                     else:
                         result, ages[name, slot] = results[slot], ages[name, slot] + 1
-                        won, died, is_late = result.info[gains[name]][0] > 0, result.info["cause"][0], ages[name, slot] == 20
+                        won, died, is_late = (
+                            result.info[gains[name]][0] > 0,
+                            result.info["cause"][0],
+                            ages[name, slot] == 20,
+                        )
                         reward = -1 if died else 1 if won else -1 if is_late else -0.01
                         assert row.reward[0] == pytest.approx(
                             reward + 0.01 * (name == "kill") * result.info["destroyed"][0]

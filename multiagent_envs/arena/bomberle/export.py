@@ -49,6 +49,7 @@ def export_agent(player: str | Path, out: str | Path, seat: int = 0) -> Path:
     description = {
         "format_version": FORMAT_VERSION,
         "is_hierarchy": policy.env == _ENVS[1],
+        "squash": next(iter(policy.networks.values()))[0].options.squash,
         "size": policy.options["size"],
         "sight": {name: policy.options[name] for name in SightOptions.model_fields},
     }

@@ -27,4 +27,4 @@ class BombermanHierarchy(Hierarchy):
     base = "bomberman-v0"
     choices = tuple(map(_option, SKILLS))
     option_steps = OPTION_STEPS
-    rules_view = {"observation": "none", "window": None, "mask": "possible"}
+    rules_view = {"observation": "none", "window": None, "mask": "none"}

@@ -1,0 +1,1 @@
+"""Hunters and prey that eat, breed and die."""

@@ -1,0 +1,145 @@
+"""The nearest animal of the other species, by Manhattan distance, through a grid of buckets.
+
+Of two at one distance, the one further up is nearer, and then the one further left.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from games.compiling import helper, large_helper
+from games.hunter_prey.state import HUNTER, MAX_SIZE, PREY, Record, Worlds, living
+from games.intrinsics import clear
+
+RUN = 32  # animals that are compared at once, however few the buckets hold: a stranger among them does no harm
+A_BUCKET = 2  # animals, at the least on average; and under four times this
+_FAR = 4 * MAX_SIZE - 1
+_NOTHING = _FAR << 16
+_unsigned = np.uint64  # as an index, it spares Numba's check for a negative one
+
+
+class Index(NamedTuple):
+    """Working memory. Animals are sorted by bucket, in reading order, so a row of buckets is one run."""
+
+    xs: Any
+    ys: Any
+    starts: Any
+
+    @classmethod
+    def for_population(cls, most: int) -> Self:
+        return cls(np.zeros(most + RUN, np.int32), np.zeros(most + RUN, np.int32), np.zeros(most + 3, np.int32))
+
+
+@large_helper
+def sense_nearest(state: Worlds, game: int, index: Index) -> None:
+    """Set `near_dx` and `near_dy` for the living, and for those that have just died."""
+    laws = state.laws[0]
+    for species in (HUNTER, PREY):
+        others = living(state, game, 1 - species)
+        shift = build_index(others, laws, index)
+        for animals in (
+            living(state, game, species),
+            state.fallen[game, species, : state.worlds[game].fallen[species]],
+        ):
+            for animal in animals:
+                key = find_nearest(index, shift, laws, animal.x, animal.y) if len(others) else MAX_SIZE * 4
+                distance, dy = key >> 16, ((key & 0xFFFF) >> 1) - 2 * MAX_SIZE
+                animal.near_dx, animal.near_dy = (distance - abs(dy)) * (2 * (key & 1) - 1), dy
+
+
+@helper
+def buckets_along(size: int, shift: int) -> int:
+    return ((size - 1) >> shift) + 1
+
+
+@helper
+def build_index(animals: Any, laws: Record, index: Index) -> int:
+    """Returns log2 of a bucket's side, a power of two."""
+    shift = 0
+    while buckets_along(laws.width, shift) * buckets_along(laws.height, shift) > max(len(animals) // A_BUCKET, 1):
+        shift += 1
+    columns = buckets_along(laws.width, shift)
+    starts = index.starts[: columns * buckets_along(laws.height, shift) + 2]
+    clear(starts)
+    for animal in animals:
+        bucket = _unsigned((animal.y >> shift) * columns + (animal.x >> shift) + 2)
+        # Where a bucket is one cell, one of a crowd stands for all.
+        starts[bucket] = starts[bucket] + 1 if shift else 1
+    for bucket in range(2, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    count = starts[-1]
+    for animal in animals:
+        bucket = _unsigned((animal.y >> shift) * columns + (animal.x >> shift) + 1)
+        index.xs[_unsigned(starts[bucket])], index.ys[_unsigned(starts[bucket])] = animal.x, animal.y
+        starts[bucket] += shift != 0
+    for bucket in range((len(starts) - 1) * (shift == 0)):
+        starts[bucket] = starts[bucket + 1]
+    for place in range(count, count + RUN):
+        index.xs[place], index.ys[place] = index.xs[0], index.ys[0]
+    return shift
+
+
+@helper
+def find_nearest(index: Index, shift: int, laws: Record, x: int, y: int) -> int:
+    """The least key among the animals. On a wrapped world, it looks again from beyond each edge that is near enough."""
+    best = search(index, shift, laws, x, y, _NOTHING)
+    if laws.wrapped:
+        for turn in range(9):
+            from_x, from_y = x + (turn % 3 - 1) * laws.width, y + (turn // 3 - 1) * laws.height
+            outside = max(-from_x, from_x - laws.width + 1, 0) + max(-from_y, from_y - laws.height + 1, 0)
+            if 0 < outside <= best >> 16:
+                best = widen(index, shift, laws, from_x, from_y, best)
+    return best
+
+
+@helper
+def search(index: Index, shift: int, laws: Record, x: int, y: int, best: int) -> int:
+    """The three rows of three buckets around it nearly always hold the answer."""
+    columns, rows = buckets_along(laws.width, shift), buckets_along(laws.height, shift)
+    if index.starts[columns * rows] <= 3 * RUN:
+        return scan_run(index, 0, index.starts[columns * rows], x, y, best)
+    column, row, side = x >> shift, y >> shift, 1 << shift
+    first, last = max(column - 1, 0), min(column + 1, columns - 1)
+    for beside in range(-1, 2):
+        best = scan(index, min(max(row + beside, 0), rows - 1) * columns, first, last, x, y, best)
+    within_x, within_y = x & (side - 1), y & (side - 1)
+    margin = side + min(within_x, side - 1 - within_x, within_y, side - 1 - within_y)
+    return best if best >> 16 <= margin else widen(index, shift, laws, x, y, best)
+
+
+@large_helper
+def widen(index: Index, shift: int, laws: Record, x: int, y: int, best: int) -> int:
+    """Row by row outwards, over just the buckets that could hold one as near as the best."""
+    columns, rows = buckets_along(laws.width, shift), buckets_along(laws.height, shift)
+    home = min(max(y >> shift, 0), rows - 1)
+    for step in (-1, 1):
+        row = home + (step > 0)
+        while 0 <= row < rows:
+            slack = (best >> 16) - max((row << shift) - y, y - ((row + 1) << shift) + 1, 0)
+            if slack < 0:
+                break
+            first, last = max((x - slack) >> shift, 0), min((x + slack) >> shift, columns - 1)
+            if first <= last:
+                best = scan(index, row * columns, first, last, x, y, best)
+            row += step
+    return best
+
+
+@helper
+def scan(index: Index, row_start: int, first: int, last: int, x: int, y: int, best: int) -> int:
+    start, stop = index.starts[_unsigned(row_start + first)], index.starts[_unsigned(row_start + last + 1)]
+    return scan_run(index, start, stop, x, y, best)
+
+
+@helper
+def scan_run(index: Index, start: int, stop: int, x: int, y: int, best: int) -> int:
+    """Keys are 32 bits wide, so that the processor takes many at a time."""
+    least = np.int32(best)
+    while True:
+        for place in range(RUN):
+            at = _unsigned(start + place)
+            dx, dy = np.int32(index.xs[at] - x), np.int32(index.ys[at] - y)
+            least = min(least, np.int32((abs(dx) + abs(dy)) << 16 | (dy + 2 * MAX_SIZE) << 1 | (dx > 0)))
+        start += RUN
+        if start >= stop:
+            return np.int64(least)  # type: ignore[return-value]

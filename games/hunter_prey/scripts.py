@@ -1,0 +1,79 @@
+"""Scripted hunters and prey. They go by the nearest of the other species, as it was last sensed."""
+
+from typing import Any
+
+from games.compiling import helper, kernel
+from games.hunter_prey.nearest import Index, sense_nearest
+from games.hunter_prey.state import (
+    DOWN,
+    FIRST_ACTION,
+    GRASS_CHANNEL,
+    HUNTER,
+    LEFT,
+    REPRODUCE,
+    RIGHT,
+    STEP_X,
+    STEP_Y,
+    UP,
+    Record,
+    Worlds,
+    can_reproduce,
+    living,
+    shifted,
+)
+from games.randomness import draw, draw_bit
+
+ALARM = 2  # prey flee from a hunter this far beyond its reach
+_ANY_MOVE = 1 << UP | 1 << RIGHT | 1 << DOWN | 1 << LEFT
+
+
+@helper
+def scripted_action(state: Worlds, game: int, species: int, animal: Record, stream: Record) -> int:
+    return chase(state, animal, stream) if species == HUNTER else flee(state, game, animal, stream)
+
+
+@helper
+def chase(state: Worlds, hunter: Record, stream: Record) -> int:
+    """It reproduces only when that leaves it as much as a child starts with."""
+    nature, dx, dy = state.natures[HUNTER], hunter.near_dx, hunter.near_dy
+    if can_reproduce(hunter, nature) and hunter.energy - nature.birth_cost >= nature.energy:
+        return REPRODUCE
+    if abs(dx) == abs(dy) == 0:
+        return UP + draw(stream, 4)
+    if draw(stream, abs(dx) + abs(dy)) < abs(dx):
+        return RIGHT if dx > 0 else LEFT
+    return DOWN if dy > 0 else UP
+
+
+@helper
+def flee(state: Worlds, game: int, prey: Record, stream: Record) -> int:
+    """Away from a near hunter, and onto grass if it can."""
+    laws, dx, dy = state.laws[0], prey.near_dx, prey.near_dy
+    moves = _ANY_MOVE
+    if abs(dx) + abs(dy) <= laws.reach + ALARM:
+        moves &= ~((dy < 0) << UP | (dx > 0) << RIGHT | (dy > 0) << DOWN | (dx < 0) << LEFT)
+    grassy = 0
+    for move in range(UP, (LEFT + 1) * (laws.regrowth > 0)):
+        x = shifted(prey.x, STEP_X[move], laws.width, laws.wrapped)
+        y = shifted(prey.y, STEP_Y[move], laws.height, laws.wrapped)
+        grassy |= (state.ground[game, y, x, GRASS_CHANNEL] > 0) << move
+    return draw_bit(stream, moves & grassy or moves)
+
+
+@kernel
+def play_by_script(state: Worlds, species: int, rows: Any, index: Index, streams: Any, actions: Any) -> bool:
+    """Fill in an action for each row, and say whether all were of living animals, in order."""
+    row = 0
+    while row < len(rows):
+        game, first = rows[row].game, row
+        if not 0 <= game < len(state.worlds):
+            return False
+        if not state.laws[0].senses_nearest:
+            sense_nearest(state, game, index)
+        for animal in living(state, game, species):
+            if row < len(rows) and rows[row].game == game and rows[row].agent == animal.number:
+                actions[row] = scripted_action(state, game, species, animal, streams[game]) - FIRST_ACTION[species]
+                row += 1
+        if row == first:
+            return False
+    return True

@@ -1,0 +1,1 @@
+"""`hunter-prey-v0`, `hunters-v0` and `ecosystem-v0`."""

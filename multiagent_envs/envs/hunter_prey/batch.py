@@ -1,0 +1,204 @@
+import logging
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from games.compiling import Part
+from games.errors import InputError, known
+from games.hunter_prey import statistics
+from games.hunter_prey.config import Rules, make_worlds, world_bytes
+from games.hunter_prey.feeding import Herds
+from games.hunter_prey.nearest import Index
+from games.hunter_prey.observing import CHANNELS, Output
+from games.hunter_prey.scene import Scene
+from games.hunter_prey.scripts import play_by_script
+from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, LEFT, MAX_SIZE, SPECIES, TOTALS, Event
+from games.hunter_prey.stepping import advance, fill_rows
+from games.randomness import bot_streams
+from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, Step
+from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes
+from multiagent_envs.threads import in_parallel, split_games
+
+_COMMON_INFOS = ("cause", "hunters", "prey", "refused_births")
+_INFOS = {"parent": np.int64} | dict.fromkeys(_COMMON_INFOS, np.int32)
+_NO_ACTIONS = np.zeros(0, np.int64)
+_NO_WINDOWS = np.zeros((0, 0, 0, CHANNELS), np.uint8)
+ANIMALS_A_GAME = 10  # of a lockstep game's work, for sharing worlds among threads
+
+
+class HunterPreyOptions(EnvOptions, Rules):
+    pass
+
+
+class HunterPrey(Batch[HunterPreyOptions]):
+    options_type = HunterPreyOptions
+    seats_are_roles = True
+
+    def __init__(self, options: HunterPreyOptions, settings: BatchSettings) -> None:
+        self._both_roles = [_role(options, species) for species in range(2)]
+        roles = [self._both_roles[species] for species in options.agent_species]
+        game_bytes = world_bytes(options) + 2 * options.capacity * sum(map(row_bytes, roles))
+        super().__init__(options, settings, roles, len(roles), game_bytes)
+        self.state = make_worlds(options, self.num_games)
+        self._allocators = [allocator(role) for role in self._both_roles]
+        self._no_rows: dict[int, tuple[Rows, Output]] = {}
+        self._capacity, self._seated = options.capacity, [(SPECIES[one], 2 * one) for one in options.agent_species]
+        self._parts = split_games(self.num_games, settings.threads, max(sum(options.starts) // ANIMALS_A_GAME, 1))
+        self._totals = np.zeros((self.num_games, 2, TOTALS), np.int64)
+        self._counts = np.zeros((len(self._parts), 2, 2), np.int64)  # [part, species, decisions or endings]
+
+    def animals(self, species: str, game: int = 0) -> dict[str, NDArray[Any]]:
+        """The living of one species, oldest first: `number`, `parent`, `x`, `y`, `age` and `energy`."""
+        self._require_game(game)
+        index = SPECIES.index(known("species", species, SPECIES))
+        living = self.state.animals[game, index, : self.state.worlds["count"][game, index]]
+        return {name: living[name].copy() for name in ("number", "parent", "x", "y", "age", "energy")}
+
+    def census(self, game: int = 0) -> dict[str, int]:
+        self._require_game(game)
+        return dict(zip(("hunters", "prey"), self.state.worlds["count"][game].tolist(), strict=True))
+
+    def totals(self) -> NDArray[Any]:
+        return self._totals[:, self.options.agent_species]
+
+    def summarise(self, totals: NDArray[Any], games: int) -> dict[str, float]:
+        return statistics.summarise(totals, games)
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        if streams is not None:
+            self.state.worlds["rng"] = streams
+        self.state.worlds["over"], self._totals[:], self._counts[:] = True, 0, 0
+        for species in self.options.agent_species:
+            self._counts[:, species, 0] = [(stop - start) * self.options.starts[species] for start, stop in self._parts]
+        return self._report(restarts=True)
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        chosen = actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
+        self._counts.fill(0)
+        if len(self._parts) == 1:
+            is_capped = self._advance(self._parts[0], chosen, self._counts[0])
+        else:
+            shares = [(chosen[0][hunter:], chosen[1][prey:]) for hunter, _, prey, _ in self._first_rows]
+            jobs = list(zip(self._parts, shares, self._counts, strict=True))
+            is_capped = sum(in_parallel(self._advance, jobs, self.settings.threads))
+        if b"\x01" in self._finished.tobytes():  # as `any`, in a tenth of the time
+            rewards = self.state.natures["rewards"]
+            self._scores[:] = (self._totals[..., : len(Event)] * rewards).sum(axis=2)[:, self.options.agent_species]
+        if is_capped:
+            _tell_of_cap(self.options.capacity)
+        return self._report(self.settings.autoreset)
+
+    def _advance(self, part: Part, actions: Any, counts: Any) -> int:
+        herds = _workspaces.for_capacity(self._capacity)[0]
+        return advance(self.state, part, actions, herds, self.settings.autoreset, self._finished, self._totals, counts)
+
+    def _report(self, restarts: bool) -> dict[str, Step]:
+        counts, is_whole = self._counts.reshape(-1, 4), len(self._parts) == 1
+        rows, outputs = zip(
+            *map(self._allocate, range(4), (counts[0] if is_whole else counts.sum(axis=0)).tolist()), strict=True
+        )
+        if is_whole:
+            self._fill(self._parts[0], restarts, outputs, np.zeros(4, np.int64))
+        else:
+            firsts = counts.cumsum(axis=0) - counts
+            self._first_rows = firsts.tolist()
+            jobs = [(part, restarts, outputs, first) for part, first in zip(self._parts, firsts, strict=True)]
+            in_parallel(self._fill, jobs, self.settings.threads)
+        return {name: Step(rows[kind], rows[kind + 1]) for name, kind in self._seated}
+
+    def _allocate(self, kind: int, count: int) -> tuple[Rows, Output]:
+        if not count and kind in self._no_rows:
+            return self._no_rows[kind]
+        rows = self._allocators[kind // 2](count)
+        vectors, windows = (rows.obs["status"], rows.obs["window"]) if self.options.window else (rows.obs, _NO_WINDOWS)
+        made = rows, Output(rows.table, vectors, windows, rows.action_mask)
+        return made if count else self._no_rows.setdefault(kind, made)
+
+    def _fill(self, part: Part, restarts: bool, outputs: Any, first_rows: Any) -> None:
+        index = _workspaces.for_capacity(self._capacity)[1]
+        fill_rows(self.state, part, index, restarts, self._finished, outputs, first_rows)
+
+    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
+        from games.hunter_prey.text import LONGEST_SIDE, draw_text
+
+        return draw_text(Scene.of(self.state, game, names, LONGEST_SIDE))
+
+    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
+        from games.hunter_prey.picture import LONGEST_SIDE, draw_picture
+
+        return draw_picture(Scene.of(self.state, game, names, LONGEST_SIDE))
+
+
+class HuntersOptions(HunterPreyOptions):
+    usual = {"scripted": "prey"}
+
+
+class Hunters(HunterPrey):
+    options_type = HuntersOptions
+
+
+class EcosystemOptions(HunterPreyOptions):
+    usual = {"preset": "ecosystem"}
+
+
+class Ecosystem(HunterPrey):
+    options_type = EcosystemOptions
+
+
+class ScriptedBot:
+    """Hunters chase the nearest prey, and prey flee the nearest hunter."""
+
+    def __init__(self, batch: HunterPrey, seed: int | None) -> None:
+        self._batch, self._streams = batch, bot_streams(seed, batch.num_games)
+
+    def act(self, rows: Rows) -> NDArray[Any]:
+        batch, actions = self._batch, np.zeros(len(rows), np.int64)
+        index, table = _workspaces.for_capacity(batch.options.capacity)[1], np.ascontiguousarray(rows.table)
+        is_own = rows.role.name in batch.roles and table.dtype == batch.roles[rows.role.name].row_type
+        if not is_own or not play_by_script(
+            batch.state, SPECIES.index(rows.role.name), table, index, self._streams, actions
+        ):
+            raise InputError(
+                "these rows are not the latest decisions of the batch that the player was made for, in order"
+            )
+        return actions
+
+
+class _Workspaces(threading.local):
+    """Working memory, shared by all the batches of a thread."""
+
+    capacity = 0
+
+    def for_capacity(self, capacity: int) -> tuple[Herds, Index]:
+        if capacity > self.capacity:
+            self.capacity, self._memory = capacity, (Herds.for_population(capacity), Index.for_population(capacity))
+        return self._memory
+
+
+_workspaces = _Workspaces()
+
+
+@cache
+def _tell_of_cap(capacity: int) -> None:
+    logging.getLogger(__name__).warning(
+        "A population is at max_population (%d), so births are being refused.", capacity
+    )
+
+
+def _role(options: Rules, species: int) -> Role:
+    """The bounds do not depend on the world's size, so that a policy can move between worlds."""
+    own = [(0, np.inf)] * (1 + options.uses_energy(species))
+    low, high = np.array(own if options.window else [*own, *[(-MAX_SIZE, MAX_SIZE)] * 2], np.float32).T
+    seen: spaces.Space[Any] = spaces.Box(low, high)
+    if options.window:
+        window = spaces.Box(0, FULL, (options.window, options.window, CHANNELS), np.uint8)
+        seen = spaces.Dict({"status": seen, "window": window})
+    actions = spaces.Discrete(LEFT + 1 - FIRST_ACTION[species])
+    return Role(
+        SPECIES[species], seen, actions, options.capacity, None, _INFOS, {"cause": CAUSES}, common_infos=_COMMON_INFOS
+    )
