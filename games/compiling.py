@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event, types
 from numba.core.registry import CPUDispatcher
-from numba.core.typing.templates import infer_global
+from numba.core.typing.templates import infer_global, make_concrete_template
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Part = tuple[int, int]  # the start and stop of a range of games
@@ -28,8 +28,15 @@ class _Widening(CPUDispatcher):
     """Numba would compile a helper anew for each mix of constants and integer widths that it is called with."""
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        widened = [types.int64 if isinstance(arg, types.Integer) and arg != types.uint64 else arg for arg in args]
-        return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
+        parameters, args = self._compiler.fold_argument_types(args, kws)
+        widened = tuple(types.int64 if _is_narrow(arg) else types.unliteral(arg) for arg in args)
+        self.compile(widened)
+        signatures = [self.overloads[widened].signature]
+        return make_concrete_template(self.__name__, self.__name__, signatures), parameters, args, {}
+
+
+def _is_narrow(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and kind != types.uint64
 
 
 def helper(function: Function, forceinline: bool = True) -> Function:

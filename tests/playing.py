@@ -12,7 +12,16 @@ from multiagent_envs.learning.policy import Policy
 from multiagent_envs.player import RandomPlayer
 
 # Every registered name with its defaults, and the options that take other paths through the code.
-VARIANTS = [(name, {}) for name in mae.names()] + [
+SHORT = {"hunter-prey-v0": {"max_steps": 25}, "hunters-v0": {"max_steps": 25}, "ecosystem-v0": {"max_steps": 25}}
+VARIANTS = [(name, SHORT.get(name, {})) for name in mae.names()] + [
+    (
+        "hunter-prey-v0",
+        {"width": 5, "height": 5, "num_prey": 30, "max_population": 31, "ends_without": "both", "max_steps": 40},
+    ),
+    (
+        "ecosystem-v0",
+        {"width": 6, "height": 5, "num_hunters": 2, "num_prey": 20, "wrapped": True, "scripted": "hunter"},
+    ),
     (
         "battlesnake-v0",
         {"observation": "centred-planes", "ruleset": "wrapped", "width": 5, "height": 4, "max_turns": 9},

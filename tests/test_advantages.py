@@ -74,6 +74,11 @@ class Witness:
             {"width": 5, "height": 5, "max_turns": 12, "rewards": {"won": 1, "died": -1, "ate_food": 0.3}},
         ),
         ("pond-v0", {"limit": 12, "longest_wait": 9}),
+        ("bomberman-options-v0", {"size": 7, "scenario": "loot-crate", "max_steps": 25}),
+        (
+            "hunter-prey-v0",
+            {"width": 6, "height": 6, "num_hunters": 2, "num_prey": 6, "prey_birth_chance": 0.2, "max_steps": 9},
+        ),
     ],
 )
 def test_advantages_across_deaths_truncation_waits_and_cuts(name, options, policy_for, agent_steps):
@@ -101,8 +106,11 @@ def test_advantages_across_deaths_truncation_waits_and_cuts(name, options, polic
         taken, carried = taken + sample.agent_steps.total(), carried + len(witness.actions)
         assert trained + len(witness.actions) == taken
 
-    assert {life[-1]["truncated"] for life in witness.lives.values() if life[-1]["ended"]} == {False, True}
-    assert (carried > 0) == (name == "pond-v0")
+    assert {life[-1]["truncated"] for life in witness.lives.values() if life[-1]["ended"]} == {
+        False,
+        "bomberman" not in name,
+    }
+    assert (carried > 0) == (name in ("pond-v0", "bomberman-options-v0"))
     finished = [total for (game, episode), total in witness.returns.items() if episode < witness.episode[game]]
     np.testing.assert_allclose(sorted(sum(sampler.episodes.collect()[1].values())), sorted(finished), atol=1e-9)
 

@@ -83,3 +83,20 @@ def test_it_renders_pickles_and_changes_size():
     text.reset()
     assert text.render() == env.render("ansi")
     assert len(text.render().splitlines()) == 1 + 7 + 4
+
+
+@pytest.mark.parametrize("name", ["hunter-prey-v0", "ecosystem-v0"])
+def test_dicts_are_the_same_whether_made_by_rows_or_by_columns(name, monkeypatch):
+    def episode():
+        env = mae.make(name, max_steps=30, prey_birth_chance=0.3, max_population=310)
+        obs, infos = env.reset(seed=0)
+        results, terminated, truncated = [(obs, infos)], {}, {"__all__": False}
+        while not truncated["__all__"]:
+            results.append(env.step({agent: len(results) % 4 for agent in obs if not terminated.get(agent)}))
+            obs, _, terminated, truncated, _ = results[-1]
+            assert set(env.agents) == set(obs)
+        return results
+
+    by_columns = episode()
+    monkeypatch.setattr("multiagent_envs.adapters.rllib.MANY_ROWS", 10**9)
+    np.testing.assert_equal(by_columns, episode())

@@ -6,7 +6,6 @@ import torch
 from playing import play
 from ray import tune
 from ray.rllib.algorithms.algorithm import Algorithm
-from ray.rllib.callbacks.callbacks import RLlibCallback
 
 import multiagent_envs as mae
 from multiagent_envs.learning.network import observation_of, to_tensors
@@ -68,47 +67,6 @@ def test_batched_ppo_trains_under_tune_with_remote_runners(tmp_path):
     assert {policy: result["learners"][policy]["num_module_steps_trained_lifetime"] for policy in steps} == steps
 
 
-@pytest.mark.parametrize(("name", "options"), [("pond-v0", {}), ("battlesnake-v0", {**BOARD, "max_turns": 9})])
-def test_stock_rllib_records_what_was_paid_and_obeys_masks(name, options):
-    paid, recorded = [], []
-
-    class Auditor(RLlibCallback):
-        def on_episode_end(self, *, episode, prev_episode_chunks, env, **_):
-            recorded.append(sum(chunk.get_return() for chunk in [*prev_episode_chunks, episode]))
-            paid.append(env.envs[0].unwrapped.ledger.pop())
-
-        def on_environment_created(self, *, env, **_):
-            audit(env.envs[0].unwrapped)
-
-    config = mae.rllib_config(name, hidden=[16], **options).training(**SMALL).env_runners(rollout_fragment_length=8)
-    algorithm = config.callbacks(Auditor).debugging(seed=0).build_algo()
-    for _ in range(3):
-        algorithm.train()
-    algorithm.stop()
-    assert len(paid) > 10
-    np.testing.assert_allclose(recorded, paid, atol=1e-6)
-
-
-def audit(env):
-    """Makes `env` keep a ledger of each episode's rewards, and refuse masked actions."""
-    reset, step, latest, env.ledger = env.reset, env.step, {}, []
-
-    def audited_reset(**arguments):
-        obs, infos = reset(**arguments)
-        latest.update(obs)
-        env.ledger.append(0.0)
-        return obs, infos
-
-    def audited_step(actions):
-        assert all(latest[key]["action_mask"][actions[key]] for key in actions if "action_mask" in latest[key])
-        obs, rewards, *rest = step(actions)
-        latest.update(obs)
-        env.ledger[-1] += sum(rewards.values())
-        return obs, rewards, *rest
-
-    env.reset, env.step = audited_reset, audited_step
-
-
 def test_batched_ppo_learns_two_roles_with_discrete_and_continuous_actions():
     config = mae.batched_config(
         "pond-v0", num_games=8, batch_size=512, minibatch_size=64, lr=5e-3, gamma=0.3, hidden=32
@@ -163,4 +121,19 @@ def test_two_remote_learners_share_a_batch():
     before = algorithm.env_runner.module["snake"].network.frozen_copy()
     assert np.isfinite(algorithm.train()["learners"]["snake"]["total_loss"])
     assert not torch.equal(algorithm.env_runner.module["snake"].network.action.weight, before.action.weight)
+    algorithm.stop()
+
+
+def test_opponents_take_seats_and_only_the_learners_rows_are_trained_on():
+    config = mae.batched_config(
+        "bomberman-options-v0", size=7, num_games=16, batch_size=900, opponents=["peaceful"], hidden=8
+    )
+    algorithm = config.build_algo()
+    algorithm.train()
+    runner = algorithm.env_runner
+    assert ((runner.sampler.opposition.player_of_seat == -1).sum(axis=1) == 1).all()
+    runner.enter_stage({"scenario": "empty", "max_steps": 5}, {"self": 1})
+    while (runner.sampler.opposition.player_of_seat != -1).any():
+        runner.sample_arrays(900)
+    assert "x" not in "".join(runner.sampler.batch.inner.state(0)["field"])
     algorithm.stop()

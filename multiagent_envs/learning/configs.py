@@ -26,6 +26,10 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
         raise unknown("algorithm", algo, ALGORITHMS)
     settings, env_options = PolicySettings.take_from(options, lookup(name).batch_type.options_type)
     config = _with_policies(ALGORITHMS[algo.upper()](), name, settings, env_options)
+    if (
+        lookup(name).make_batch(1, **env_options).seats_are_roles
+    ):  # with hundreds of agents, 4,000 steps would take minutes
+        config.multi_agent(count_steps_by="agent_steps").env_runners(rollout_fragment_length=8)
     # RLlib's two remote runners would leave a two-core laptop no core for Tune to place the trial on.
     return config.env_runners(num_env_runners=0)
 

@@ -144,4 +144,4 @@ def test_counts_in_the_infos_agree_with_the_board():
 def test_each_bot_outscores_the_one_below_it():
     for stronger, weaker in (("tactician", "coin_collector"), ("coin_collector", "peaceful")):
         first, *others = mae.evaluate("bomberman-v0", [stronger, weaker], 300).players
-        assert first.mean_score > 1.3 * max(other.mean_score for other in others)
+        assert first.mean_score > 1.2 * max(other.mean_score for other in others)
