@@ -82,3 +82,12 @@ def _shorten(text: str, font: Any, room: float) -> str:
 @cache
 def _font(size: int) -> Any:
     return ImageFont.load_default(size)
+
+
+def typeset(text: str) -> NDArray[np.uint8]:
+    """A picture of a few lines, for a game that has no board."""
+    picture = Image.new("RGB", (BOARD + PANEL + 3 * MARGIN, 160), BACKGROUND)
+    ImageDraw.Draw(picture).multiline_text(
+        (MARGIN, MARGIN), text, TEXT, _font(20 if len(text) < 160 else 11), spacing=14
+    )
+    return np.array(picture)

@@ -46,6 +46,12 @@ def draw(stream: Any, limit: int) -> int:
 
 
 @helper
+def draw_share(stream: Any) -> float:
+    """From 0 up to 1."""
+    return (draw_word(stream) & (2**53 - 1)) / 2**53
+
+
+@helper
 def draw_bit(stream: Any, bits: int) -> int:
     """The position of one of the set bits."""
     for _ in range(draw(stream, count_bits(bits))):

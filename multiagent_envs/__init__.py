@@ -10,10 +10,13 @@ from multiagent_envs.entrants import make_player
 from multiagent_envs.player import Player
 from multiagent_envs.registry import make_batch, names, register
 from multiagent_envs.rows import Role, Rows
+from multiagent_envs.sealed import load_player
+from multiagent_envs.table import Table
 from multiagent_envs.wrappers.hierarchy import Hierarchy
 from multiagent_envs.wrappers.option import Option
 
 if TYPE_CHECKING:
+    from multiagent_envs.adapters.lifting import lift, register_foreign
     from multiagent_envs.adapters.ray_setup import register_envs, start_ray
     from multiagent_envs.adapters.rllib import make
     from multiagent_envs.arena.evaluation import evaluate
@@ -33,14 +36,18 @@ __all__ = [
     "Role",
     "Rows",
     "Step",
+    "Table",
     "batched_config",
     "evaluate",
+    "lift",
+    "load_player",
     "make",
     "make_batch",
     "make_player",
     "names",
     "register",
     "register_envs",
+    "register_foreign",
     "rllib_config",
     "start_ray",
     "train",
@@ -49,6 +56,8 @@ __all__ = [
 _HOMES = {
     "batched_config": "learning.configs",
     "evaluate": "arena.evaluation",
+    "lift": "adapters.lifting",
+    "register_foreign": "adapters.lifting",
     "make": "adapters.rllib",
     "register_envs": "adapters.ray_setup",
     "rllib_config": "learning.configs",

@@ -14,7 +14,7 @@ from games.errors import InputError, unknown
 from games.options import Options
 from games.randomness import seed_streams
 from multiagent_envs.actions import check_actions
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.rows import Arrays, Role, Rows, leaves
 
 MAX_BATCH_BYTES = 16 << 30
 RENDER_MODES = ("ansi", "rgb_array")
@@ -30,6 +30,13 @@ class EnvOptions(Options):
 
     def viewing_values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.viewing}
+
+    def saved(self) -> dict[str, Any]:
+        """All the options, as a policy file keeps them."""
+        return self.model_dump(mode="json")
+
+    def require_self_contained(self) -> None:
+        """Refuse options from a file that would reach outside it."""
 
 
 class BatchSettings(Options):
@@ -68,6 +75,8 @@ class View(Protocol):
 
 class OwnView:
     """Rows and actions as the batch itself has them."""
+
+    has_memory = False
 
     def __init__(self, roles: Mapping[str, Role]) -> None:
         self.roles = roles
@@ -137,6 +146,14 @@ class Batch(ABC, Generic[OptionsType]):
         """Rows for the agents that acted for the last time on this step, and get their endings later."""
         return None
 
+    def name_state(self, obs: Arrays) -> str:
+        """One agent's observation, in a line."""
+        return reprlib.repr([part.tolist() for part in leaves(obs)])
+
+    def stop_restarting(self) -> None:
+        """As `autoreset=False`, for a batch that is already made."""
+        self.settings = self.settings.model_copy(update={"autoreset": False})
+
     def census(self, game: int = 0) -> dict[str, int]:
         """Head counts to plot over an episode, in a game where they change."""
         return {}
@@ -178,7 +195,7 @@ class Batch(ABC, Generic[OptionsType]):
     def view(self, **viewing: Any) -> View:
         """These games as seen under other viewing options, those left out being the defaults."""
         wanted = self._options_with_view(viewing)
-        if wanted.model_dump() != self.options.model_dump():
+        if wanted.viewing_values() != self.options.viewing_values():
             raise InputError(f"{type(self).__name__} cannot show one player other observations than the rest")
         return OwnView(self.roles)
 

@@ -6,7 +6,10 @@ register(
     "battlesnake-v0",
     "multiagent_envs.envs.battlesnake.batch:Battlesnake",
     summary="Battlesnake by the official rules, 1 to 16 snakes",
-    bots={name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot" for name in ("random", "safe_random", "territory")},
+    bots={
+        name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot"
+        for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
+    },
     yardstick="safe_random",
     training={
         "observation": "centred-planes",
@@ -80,3 +83,12 @@ for _name, _class, _summary, _training in (
         headlines={"hunter": "meals_a_step", "prey": "eaten_a_step"},
         training=_POPULATION_TRAINING | _training,
     )
+
+for _name, _class, _summary in (
+    ("kuhn-v0", "Kuhn", "Kuhn poker"),
+    ("leduc-v0", "Leduc", "Leduc poker, with cloned actions if you wish"),
+    ("oshi-zumo-v0", "OshiZumo", "A pushing match decided by sealed bids"),
+    ("loss-game-v0", "LossGame", "Two players pull one point up and down a function"),
+):
+    _training = {"minutes": 1, "num_games": 2048, "hidden": [64, 64], "gamma": 1, "evaluation_games": 2000}
+    register(_name, f"multiagent_envs.envs.zero_sum:{_class}", summary=_summary, training=_training)

@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 
 from games.errors import InputError, unknown
 from multiagent_envs.batch import Batch
-from multiagent_envs.player import Player
+from multiagent_envs.player import Player, RandomPlayer
 from multiagent_envs.registry import Entry, PlayerFactory, entry_of, lookup
-
-# By name, since they are in a higher layer, and import torch.
-_POLICIES, _POLICY_FILES = "multiagent_envs.learning.policy", "multiagent_envs.learning.policy_file"
+from multiagent_envs.sealed import load_player
 
 
 class Entrant(NamedTuple):
@@ -23,27 +21,34 @@ class Entrant(NamedTuple):
     plays_games_in_turn: bool = False  # it may keep a game's state where another game would overwrite it
 
 
-def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample: bool = False) -> Player:
-    """`player` is a bot's name, a run folder, a policy file, an agent folder, a `Policy`, or a function of (batch, seed).
+def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample: bool | None = None) -> Player:
+    """`player` is a bot's name, a path, a `Policy`, a `Table`, or a function of (batch, seed).
 
-    A policy plays its likeliest action, unless `sample` is set.
+    By default a policy plays its likeliest action, and a solved strategy samples.
     """
-    return find_entrant(entry_of(batch), player, sample).seat_at(batch, seed)
+    if entry := entry_of(batch):
+        return find_entrant(entry, player, sample).seat_at(batch, seed)
+    if callable(player) or player == "random":
+        return (player if callable(player) else RandomPlayer)(batch, seed)
+    unnamed: Any = batch
+    if not hasattr(unnamed, "adopt"):
+        raise InputError(f"{type(batch).__name__} is not registered, so only `random` and your own players can play it")
+    return unnamed.adopt(make_player(player, unnamed.inner, seed, sample))
 
 
-def find_entrant(entry: Entry, player: Any, sample: bool = False) -> Entrant:
+def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entrant:
     if callable(player):
         return Entrant(getattr(player, "__name__", type(player).__name__), player)
     if not isinstance(player, str | Path):
-        if not isinstance(player, resolve_name(_POLICIES).Policy):
-            raise InputError(f"a player must be a name, a path, a Policy or a function, but got {player!r}")
-        return _policy_entrant(entry, "policy", player, sample)
+        if not hasattr(player, "seat_at"):
+            raise InputError(f"a player must be a name, a path, a Policy, a Table or a function, but got {player!r}")
+        return _saved_entrant(entry, type(player).__name__.lower(), player, sample)
     if entrant := _named_entrant(entry, player):
         return entrant
     path = Path(player).expanduser()
     if not path.exists() and len(path.parts) <= 1 and not path.suffix:
         raise unknown("player", str(player), [*entry.bot_names, "a run folder", "a policy file"])
-    return _policy_entrant(entry, str(player), resolve_name(_POLICY_FILES).load_policy(path), sample)
+    return _saved_entrant(entry, str(player), load_player(path), sample)
 
 
 def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:
@@ -60,12 +65,13 @@ def _in_wrapper(entrant: Entrant) -> Entrant:
     return entrant._replace(seat_at=lambda batch, seed: batch.adopt(entrant.seat_at(batch.inner, seed)))
 
 
-def _policy_entrant(entry: Entry, name: str, policy: Any, sample: bool) -> Entrant:
-    if entry.name not in (policy.env, lookup(policy.env).batch_type.base):
+def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
+    """`saved` is a `Policy` or a `Table`."""
+    if saved.env is not None and entry.name not in (saved.env, lookup(saved.env).batch_type.base):
         if entry.base is None:
-            raise InputError(f"{name} plays {policy.env}, not {entry.name}")
-        return _in_wrapper(_policy_entrant(entry.base, name, policy, sample))
-    options_type, seat_policy = entry.batch_type.options_type, resolve_name(_POLICIES).seat_policy
+            raise InputError(f"{name} plays {saved.env}, not {entry.name}")
+        return _in_wrapper(_saved_entrant(entry.base, name, saved, sample))
+    options_type, samples = entry.batch_type.options_type, saved.is_mixed if sample is None else sample
     rule_names = options_type.model_fields.keys() - options_type.viewing
-    rules = {key: value for key, value in policy.options.items() if key in rule_names}
-    return Entrant(name, lambda batch, seed: seat_policy(policy, batch, seed, sample), rules)
+    rules = {key: value for key, value in saved.options.items() if key in rule_names}
+    return Entrant(name, lambda batch, seed: saved.seat_at(batch, seed, samples), rules)

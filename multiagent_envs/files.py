@@ -1,9 +1,13 @@
 """Writing files so that a crash or a full disk leaves the previous version whole."""
 
+import csv
 import os
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from games.errors import InputError
 
@@ -11,6 +15,21 @@ from games.errors import InputError
 def require_unused(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is in use, and this command never overwrites; name a new or empty folder")
+
+
+def unused_run_folder(env: str) -> Path:
+    """Its name only. The random end keeps apart runs that start in one second."""
+    return Path("runs", f"{env}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
+
+
+def save_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([rows[0].keys(), *(map(_as_cell, row.values()) for row in rows)])
+
+
+def _as_cell(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
 
 
 @contextmanager

@@ -3,16 +3,23 @@
 from typing import Any, Protocol
 
 import numpy as np
-from gymnasium.vector.utils import batch_space
+from gymnasium import spaces
+from numpy.typing import NDArray
 
+from games.compiling import kernel
+from games.errors import InputError
+from games.randomness import bot_streams, draw_share
 from multiagent_envs.batch import Batch, View
-from multiagent_envs.rows import Arrays, Rows
+from multiagent_envs.rows import Arrays, Rows, map_arrays, space_tree
+
+FOREIGN_ROWS = "these rows come from another batch than the one that the player was made for"
 
 
 class Player(Protocol):
     """Made for one batch. It is asked once a step and role, with the rows of all the seats it holds.
 
-    One that can fail to answer also has `faults`, a `Counter` by (game, seat, kind of fault).
+    One that can fail to answer also has `faults`, a `Counter` by (game, seat, kind of fault). One that may be spared
+    the rows whose action is not wanted has `has_memory = False`.
     """
 
     def act(self, rows: Rows) -> Arrays: ...
@@ -21,15 +28,61 @@ class Player(Protocol):
 class RandomPlayer:
     """Plays any game: uniformly among unmasked actions, or anywhere in a space that has no mask."""
 
+    has_memory = False
+
     def __init__(self, batch: Batch[Any], seed: int | None = None) -> None:
-        self._rng = np.random.default_rng(seed)
+        self._streams = bot_streams(seed, batch.num_games)
 
     def act(self, rows: Rows) -> Arrays:
         if rows.action_mask is not None:
-            return (self._rng.random(rows.action_mask.shape) + rows.action_mask).argmax(axis=1)
-        space = batch_space(rows.role.action_space, max(len(rows), 1))
-        space.seed(int(self._rng.integers(1 << 31)))
-        return space.sample() if len(rows) else []
+            return draw_actions(rows.action_mask, rows, self._streams)
+        return map_arrays(lambda space: self._anywhere(space, rows), space_tree(rows.role.action_space))
+
+    def _anywhere(self, space: Any, rows: Rows) -> NDArray[Any]:
+        shares = draw_shares(rows, self._streams, int(np.prod(space.shape))).reshape(len(rows), *space.shape)
+        if isinstance(space, spaces.Box):  # an open side ends 2 from the other, or at 1
+            high = np.where(space.bounded_above, space.high, np.where(space.bounded_below, space.low + 2, 1))
+            low, is_whole = np.where(space.bounded_below, space.low, high - 2), space.dtype.kind != "f"
+            values = low + shares * (high.astype(float) - low + is_whole)
+            return (np.floor(values) if is_whole else values).astype(space.dtype)
+        sizes = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
+        return (shares * sizes).astype(np.int64) + getattr(space, "start", 0)
+
+
+def draw_shares(rows: Rows, streams: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """[row, count] numbers from 0 up to 1. Each game has a stream, so that it plays alike in any batch."""
+    shares = np.empty((len(rows), count))
+    if not _fill_shares(streams, np.ascontiguousarray(rows.game), shares):
+        raise InputError(FOREIGN_ROWS)
+    return shares
+
+
+def draw_actions(weights: NDArray[Any], rows: Rows, streams: NDArray[Any]) -> NDArray[np.int64]:
+    actions = np.zeros(len(weights), np.int64)
+    _pick_by_weight(np.ascontiguousarray(weights), draw_shares(rows, streams, 1), actions)
+    return actions
+
+
+@kernel
+def _fill_shares(streams: Any, games: Any, shares: Any) -> bool:
+    for row, game in enumerate(games):
+        if not 0 <= game < len(streams):
+            return False
+        for column in range(shares.shape[1]):
+            shares[row, column] = draw_share(streams[game])
+    return True
+
+
+@kernel
+def _pick_by_weight(weights: Any, shares: Any, actions: Any) -> None:
+    for row in range(min(len(weights), len(shares))):
+        total = 0.0
+        for weight in weights[row]:
+            total += weight
+        left = shares[row, 0] * total
+        for action, weight in enumerate(weights[row]):
+            actions[row] = action if (weight > 0) & (left >= 0) else actions[row]
+            left -= weight
 
 
 class ViewingPlayer:
@@ -37,9 +90,14 @@ class ViewingPlayer:
 
     def __init__(self, view: View, player: Player) -> None:
         self.roles, self._view, self._player = view.roles, view, player
+        self.has_memory = has_memory(view) or has_memory(player)
 
     def act(self, rows: Rows) -> Arrays:
         if not len(rows):
             return []
         seen = self._view.observe(rows)
         return self._view.to_batch_actions(seen, self._player.act(seen))
+
+
+def has_memory(player_or_view: Any) -> bool:
+    return getattr(player_or_view, "has_memory", True)

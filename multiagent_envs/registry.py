@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any
 
 import gymnasium
@@ -53,41 +53,45 @@ class Entry:
 
 
 _entries: dict[str, Entry] = {}
+DERIVED = ("restricted-", "masked-")  # every name also has these forms, whose options are its own and a population
 
 
 def register(name: str, batch: str | type[Batch[Any]], bots: Mapping[str, Any] | None = None, **details: Any) -> None:
     """Give a game every interface of the suite. `details` are the other fields of `Entry`."""
+    if name.startswith(DERIVED):
+        raise InputError(f"{name!r} cannot be registered: names that begin with {' or '.join(DERIVED)} are taken")
     entry = Entry(name, batch, bots={"random": RandomPlayer, **(bots or {})}, **details)
-    if name in _entries:
-        if _entries[name] != entry:
-            raise InputError(f"the name {name!r} is taken")
-        return
-    # This is what lets RLlib find "multiagent_envs:NAME" in any process, with no call from the user.
-    gymnasium.register(
-        name,
-        "multiagent_envs.adapters.rllib:make",
-        disable_env_checker=True,
-        order_enforce=False,
-        kwargs={"name": name},
-    )
-    _entries[name] = entry
+    if _entries.get(name, entry) != entry:
+        raise InputError(f"the name {name!r} is taken")
+    enter(entry)
+    inherited = {key: getattr(entry, key) for key in ("yardstick", "training", "headlines")}
+    for derived in (prefix + name for prefix in DERIVED):
+        enter(Entry(derived, f"restricted.named:{derived}", bots={"random": RandomPlayer}, **inherited))
 
 
-def names() -> list[str]:
-    return list(_entries)
+def enter(entry: Entry) -> None:
+    if entry.name not in _entries:
+        _entries[entry.name] = entry
+        # This is what lets RLlib find "multiagent_envs:NAME" in any process, with no call from the user.
+        plain: dict[str, Any] = {"disable_env_checker": True, "order_enforce": False}
+        gymnasium.register(entry.name, "multiagent_envs.adapters.rllib:make", kwargs={"name": entry.name}, **plain)
+
+
+def names(derived: bool = False) -> list[str]:
+    return [name for name in _entries if derived or not name.startswith(DERIVED)]
 
 
 def lookup(name: str) -> Entry:
     if name not in _entries:
-        raise unknown("environment", name, _entries)
+        raise unknown("environment", name, names(derived=str(name).startswith(DERIVED)))
     return _entries[name]
 
 
-def entry_of(batch: Batch[Any]) -> Entry:
-    for entry in _entries.values():
-        if entry.batch_type is type(batch):
-            return entry
-    raise InputError(f"{type(batch).__name__} is not a registered environment")
+def entry_of(batch: Batch[Any]) -> Entry | None:
+    kind = type(batch)
+    return next(
+        (each for each in _entries.values() if each.batch in (kind, f"{kind.__module__}:{kind.__name__}")), None
+    )
 
 
 def make_batch(name: str, num_games: int, seed: int | None = None, threads: int = 1, **options: Any) -> Batch[Any]:
@@ -96,4 +100,7 @@ def make_batch(name: str, num_games: int, seed: int | None = None, threads: int 
 
 
 def _load(target: Any) -> Any:
-    return resolve_name(target) if isinstance(target, str) else target
+    if not isinstance(target, str):
+        return target
+    module, _, attribute = target.partition(":")
+    return getattr(import_module(module), attribute)

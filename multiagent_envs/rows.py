@@ -109,6 +109,17 @@ def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
     return function(first, *others)
 
 
+def leaves(arrays: Any) -> list[Any]:
+    """In the order of `tree.flatten`, which sorts keys."""
+    if not isinstance(arrays, dict | tuple):
+        return [arrays]
+    return [
+        leaf
+        for part in (arrays if isinstance(arrays, tuple) else map(arrays.get, sorted(arrays)))
+        for leaf in leaves(part)
+    ]
+
+
 def take(arrays: Arrays, index: Any) -> Arrays:
     if not isinstance(arrays, np.ndarray):
         return None if arrays is None else map_arrays(lambda array: take(array, index), arrays)
@@ -143,13 +154,13 @@ def _allocate(role: Role, boxes: Any, count: int) -> Rows:
         obs: Arrays = {key: np.empty((count, *shape), dtype) for key, (shape, dtype) in boxes.items()}
     else:
         obs = np.empty((count, *boxes[0]), boxes[1])
-    return Rows(role, np.empty(count, role.row_type), obs, np.empty((count, role.mask_size), np.bool_))
+    masks = np.empty((count, role.mask_size), np.bool_) if role.mask_size else None
+    return Rows(role, np.empty(count, role.row_type), obs, masks)
 
 
 def row_bytes(role: Role) -> int:
     rows = allocator(role)(1)
-    arrays = rows.obs.values() if isinstance(rows.obs, dict) else [rows.obs]
-    return rows.table.nbytes + role.mask_size + sum(array.nbytes for array in arrays)
+    return rows.table.nbytes + role.mask_size + sum(array.nbytes for array in leaves(rows.obs))
 
 
 def split(

@@ -7,6 +7,9 @@ import pytest
 
 import multiagent_envs as mae
 
+# The networks here are tiny, and threads that wait for each other crawl on a busy machine.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def reference():

@@ -34,6 +34,11 @@ VARIANTS = [(name, SHORT.get(name, {})) for name in mae.names()] + [
         "bomberman-v0",
         {"size": 63, "observation": "collect", "settle": "death", "scenario": "coin-heaven", "max_steps": 50},
     ),
+    ("leduc-v0", {"clones": 20}),
+    ("oshi-zumo-v0", {"preset": "large"}),
+    ("loss-game-v0", {"dimensions": 16}),
+    ("restricted-loss-game-v0", {"population": {1: ["random", "random"]}}),
+    ("masked-leduc-v0", {"population": ["random"], "seats": [0]}),
     ("bomberman-options-v0", {"size": 9, "window": 5, "mask": "escapable", "settle": "death", "max_steps": 45}),
 ]
 
@@ -74,4 +79,4 @@ def untrained(name="battlesnake-v0", seats=1, **options):
         role.name: [Network(role.observation_space, role.action_space, shape) for _ in range(seats)]
         for role in batch.roles.values()
     }
-    return Policy(name, batch.options.model_dump(mode="json"), networks)
+    return Policy(name, batch.options.saved(), networks)

@@ -4,6 +4,7 @@ import pytest
 from playing import untrained
 
 import multiagent_envs as mae
+from multiagent_envs.registry import Entry
 
 
 def standings(name, players, **options):
@@ -35,12 +36,14 @@ def test_a_report_counts_each_option_and_each_death_once():
     assert sum(standing.causes_of_death.values()) == standing.agents["high"] == 50
 
 
-def test_faulty_definitions_are_refused():
-    with pytest.raises(mae.InputError, match="names other than 'high'"):
-        type("Clash", (mae.Hierarchy,), {"base": "pond-v0", "choices": [mae.Option("high", len)]})
-    mae.register("vague-v0", type("Vague", (mae.Hierarchy,), {"base": "pond-v0", "choices": [mae.Option("a", len)]}))
-    try:
-        with pytest.raises(mae.InputError, match="set `role`"):
-            mae.make_batch("vague-v0", 1)
-    finally:
-        del mae.registry._entries["vague-v0"]
+@pytest.mark.parametrize(
+    ("base", "option", "message"),
+    [
+        ("kuhn-v0", mae.Option("high", len), "names other than 'high'"),
+        ("pond-v0", mae.Option("a", len), "set `role`"),
+        ("kuhn-v0", mae.Option("a", len, banned=[2]), r"bans \[2\]"),
+    ],
+)
+def test_faulty_definitions_are_refused(base, option, message):
+    with pytest.raises(mae.InputError, match=message):
+        Entry("faulty-v0", type("Faulty", (mae.Hierarchy,), {"base": base, "choices": [option]})).make_batch(1)

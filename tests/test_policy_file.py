@@ -3,12 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import safetensors.torch
 from playing import untrained
 
 import multiagent_envs as mae
-from multiagent_envs.learning import policy_file
 from multiagent_envs.learning.policy_file import load_policy, save_policy
+from multiagent_envs.sealed import POLICY, unseal
 
 
 def standings(player, *others, **options):
@@ -71,10 +70,8 @@ def test_any_damage_is_refused(path):
     ],
 )
 def test_a_file_that_describes_itself_wrongly_is_refused(path, changes, message):
-    tensors = safetensors.torch.load(path.read_bytes())
-    with safetensors.safe_open(path, "pt") as file:
-        metadata = {key: value for key, value in (file.metadata() | changes).items() if key != "sha256"}
-    safetensors.torch.save_file(tensors, path, {**metadata, "sha256": policy_file._digest(metadata, tensors)})
+    sealed = unseal(path.read_bytes(), POLICY)
+    sealed._replace(description={**sealed.description, **changes}).save(path)
     with pytest.raises(mae.InputError, match=message):
         load_policy(path)
 

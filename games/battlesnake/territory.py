@@ -61,12 +61,16 @@ def nearest_rival(game: State, snake: int) -> int:
     """The snake itself if it is alone."""
     nearest, least = snake + 0, 1000
     for rival in range(game.num_snakes):
-        dx = abs(x_of(game.head[rival]) - x_of(game.head[snake]))
-        dy = abs(y_of(game.head[rival]) - y_of(game.head[snake]))
-        distance = min(dx, game.width - dx) + min(dy, game.height - dy) if game.wrapped else dx + dy
+        distance = steps_between(game, game.head[rival], game.head[snake])
         if rival != snake and is_in(game.living, rival) and distance < least:
             nearest, least = rival, distance
     return nearest
+
+
+@helper
+def steps_between(game: State, cell: int, other: int) -> int:
+    dx, dy = abs(x_of(cell) - x_of(other)), abs(y_of(cell) - y_of(other))
+    return min(dx, game.width - dx) + min(dy, game.height - dy) if game.wrapped else dx + dy
 
 
 @helper

@@ -9,11 +9,11 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from multiagent_envs.registry import Entry, lookup, names
+from multiagent_envs.registry import DERIVED, Entry, enter, lookup, names
 
 
 def start_ray(address: str | None = None, **init_options: Any) -> None:
@@ -36,15 +36,41 @@ def register_envs() -> None:
     """Register every name with Tune. Ray forgets them on `shutdown`; this is safe to repeat."""
     from ray.tune.registry import register_env
 
-    for name in names():
-        register_env(name, partial(_create, lookup(name)))
+    for name in names(derived=True):
+        register_env(name, _Creator(name))
 
 
-def _create(entry: Entry, env_config: Mapping[str, Any]) -> Any:
-    """The entry travels with this function, so a user's own game reaches remote runners."""
-    from multiagent_envs.adapters.rllib import RLlibEnv
+@contextmanager
+def running_ray(address: str | None = None) -> Iterator[None]:
+    """Stops Ray afterwards, unless it was running before."""
+    was_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    start_ray(address)
+    try:
+        yield
+    finally:
+        if not was_running:
+            sys.modules["ray"].shutdown()
 
-    return RLlibEnv(entry, **env_config)
+
+class _Creator:
+    """The entries travel with it, so that a user's own game, and whatever it wraps, reach remote runners."""
+
+    def __init__(self, name: str) -> None:
+        self._entries = [lookup(name)]
+        while base := _base_name(self._entries[-1]):
+            self._entries.append(lookup(base))
+
+    def __call__(self, env_config: Mapping[str, Any]) -> Any:
+        from multiagent_envs.adapters.rllib import make
+
+        for entry in self._entries:
+            enter(entry)
+        return make(self._entries[0].name, **env_config)
+
+
+def _base_name(entry: Entry) -> str | None:
+    """Without importing what is named by a string: any process can find that."""
+    return entry.name.partition("-")[2] if entry.name.startswith(DERIVED) else getattr(entry.batch, "base", None)
 
 
 def _start_on_loopback(init_options: dict[str, Any]) -> None:

@@ -12,11 +12,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from games.errors import InputError, unknown
+from games.errors import InputError
+from multiagent_envs.adapters.flat import Flattener
+from multiagent_envs.adapters.opening import one_game
 from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
 from multiagent_envs.batch import RENDER_MODES, Batch, Step
-from multiagent_envs.registry import Entry, lookup
-from multiagent_envs.rows import COLUMNS, Arrays, Role, Rows, role_of, scale_of, space_tree
+from multiagent_envs.rows import COLUMNS, Arrays, Role, Rows, role_of, space_tree
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 _REWARD, _AGENT, _FIRST, _TRUNCATED = map(list(COLUMNS).index, ("reward", "agent", "first", "truncated"))
@@ -26,9 +27,9 @@ MANY_ROWS = 12  # from here on, going by columns is quicker than going by rows
 _FLAG = np.dtype(np.int8)
 
 
-def make(name: str, **options: Any) -> "RLlibEnv":
-    """An RLlib `MultiAgentEnv`. Besides the game's own options it takes `flat`, `render_mode` and `seed`."""
-    return RLlibEnv(lookup(name), **options)
+def make(name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any) -> "RLlibEnv":
+    """An RLlib `MultiAgentEnv`, by name or around a batch of one game. A name takes the game's options, and `seed`."""
+    return RLlibEnv(one_game(name, render_mode, options), flat, render_mode)
 
 
 def agent_space(role: Role) -> spaces.Dict:
@@ -47,18 +48,13 @@ class _RoleView:
         self._own_infos = [info for info in self.infos if info[0] not in role.common_infos]
         self.space: spaces.Space[Any] = agent_space(role)
         if flat:
-            self._parts = tree.flatten(space_tree(role.observation_space))
-            self._scale = np.concatenate([*map(scale_of, self._parts), np.ones(role.mask_size, np.float32)])
-            bounds: Any = spaces.flatten_space(spaces.Tuple([*self._parts, *[spaces.Box(0, 1)] * role.mask_size]))
-            low, high = (bound.astype(np.float32) * self._scale for bound in (bounds.low, bounds.high))
-            self.space = spaces.Box(low, high)
+            self._flattener = Flattener(role)
+            self.space = self._flattener.space
 
     def observations(self, rows: Rows) -> Any:
         obs, masks = rows.obs, rows.action_mask
         if self.flat:
-            leaves = [obs] if isinstance(obs, np.ndarray) else tree.flatten(obs)
-            columns = [*map(_flatten_rows, self._parts, leaves), *([] if masks is None else [masks])]
-            return np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe") * self._scale
+            return self._flattener.vectors(rows)
         if masks is None:
             return [{"state": state} for state in _unstack(obs)]
         flags = masks.view(_FLAG)
@@ -104,24 +100,14 @@ def _unstack(arrays: Arrays) -> list[Any]:
     return rows
 
 
-def _flatten_rows(space: spaces.Space[Any], values: Any) -> Any:
-    if isinstance(space, spaces.Box):
-        return values.reshape(len(values), -1)
-    return np.array([spaces.flatten(space, value) for value in values])
-
-
 class RLlibEnv(MultiAgentEnv):
     """`agents` has the living and those that ended on the last step, as RLlib's checks require."""
 
-    def __init__(self, entry: Entry, flat: bool = False, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(self, batch: Batch[Any], flat: bool = False, render_mode: str | None = None) -> None:
         if not isinstance(flat, bool):
             raise InputError(f"flat is {flat!r}; it should be True or False")
-        if render_mode is not None and render_mode not in RENDER_MODES:
-            raise unknown("render mode", render_mode, RENDER_MODES)
-        seed = options.pop("seed", None)
-        self.entry, self.flat, self.render_mode = entry, flat, render_mode
+        self.batch, self.flat, self.render_mode = batch, flat, render_mode
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": 8}
-        self.batch: Batch[Any] = entry.make_batch(1, seed, autoreset=False, **entry.parse_options(options).given())
         self._views = {name: _RoleView(role, flat) for name, role in self.batch.roles.items()}
         self.possible_agents = [view.ids[number] for view in self._views.values() for number in view.listed]
         self.agents = list(self.possible_agents)

@@ -31,7 +31,9 @@ class Lineup:
         players = _in_seat_order(self.entry, players, options)
         keys = [player if isinstance(player, str) else id(player) for player in players]
         distinct = dict(zip(keys, players, strict=True))
-        self.entrants: list[Entrant] = [find_entrant(self.entry, player, sample) for player in distinct.values()]
+        self.entrants: list[Entrant] = [
+            find_entrant(self.entry, player, sample or None) for player in distinct.values()
+        ]
         trained_under = next((entrant.options for entrant in self.entrants if entrant.options), {})
         self.options = self.entry.parse_options({**trained_under, **options})
         batch = self.entry.make_batch(1, **self.options.given())

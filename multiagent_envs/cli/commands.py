@@ -1,4 +1,4 @@
-"""Each command imports what it needs when it runs, so that `--help` and errors come at once."""
+"""The commands that list, train, evaluate and export."""
 
 import dataclasses
 import json
@@ -6,41 +6,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.progress import Progress
 
 from games.errors import InputError, unknown
+from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, refuse_clashes
 from multiagent_envs.cli.tables import environments_table, report_table
 from multiagent_envs.cli.values import gather_values
-
-app = typer.Typer(
-    help="Fast multi-agent game environments for RLlib.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-
-Env = Annotated[str, typer.Argument(help="A name from `list`.")]
-Config = Annotated[Path | None, typer.Option(help="A YAML or JSON file of options and settings.")]
-Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One option or setting; may be repeated.")
-]
-
-
-def _console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def _refuse_clashes(values: dict[str, object], *flags: str) -> None:
-    for flag in flags:
-        if flag in values:
-            raise InputError(f"{flag!r} is not an option here; see --help for the command's own flags")
 
 
 @app.command("list")
 def list_environments() -> None:
     """List the environments and their bots."""
-    _console().print(environments_table())
+    console().print(environments_table())
 
 
 @app.command()
@@ -61,7 +38,7 @@ def train(
     if algo.lower() != "ppo":
         raise unknown("algorithm", algo, ["ppo"])
     values = gather_values(context.obj, config, assignments or [])
-    _refuse_clashes(values, "name", "out", "address")
+    refuse_clashes(values, "name", "out", "address")
     values |= {name: value for name, value in (("minutes", minutes), ("seed", seed)) if value is not None}
     training.train(env, out, address, **values)
 
@@ -78,7 +55,7 @@ def evaluate(
     env: Env = "battlesnake-v0",
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
     seed: Annotated[int, typer.Option(help="The same seed plays the same games.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+    as_json: AsJson = False,
     render: Annotated[str | None, typer.Option(metavar="FILE.gif|terminal", help="Show the first game.")] = None,
     sample: Annotated[bool, typer.Option("--sample", help="Policies sample, instead of playing their best.")] = False,
     config: Config = None,
@@ -92,17 +69,17 @@ def evaluate(
     if render is not None:
         film.check_target(render)
     values = gather_values(context.obj, config, assignments or [])
-    _refuse_clashes(values, "name", "players", "sample", "self")
-    lineup, side = Lineup(env, players, sample, **values), _console(stderr=True)
+    refuse_clashes(values, "name", "players", "sample", "self")
+    lineup, side = Lineup(env, players, sample, **values), console(stderr=True)
     with Progress(console=side, transient=True, disable=not side.is_terminal) as bar:
         task = bar.add_task("Playing", total=games)
         report = evaluate_lineup(lineup, games, seed, lambda count: bar.advance(task, count))
     if render is not None:
-        film.show(lineup, seed, render, _console(stderr=as_json))
+        film.show(lineup, seed, render, console(stderr=as_json))
     if as_json:
         print(json.dumps(dataclasses.asdict(report), indent=2))
     else:
-        _console().print(report_table(report))
+        console().print(report_table(report))
 
 
 @app.command()

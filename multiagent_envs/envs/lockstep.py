@@ -10,6 +10,7 @@ from games.compiling import Part, kernel
 from games.errors import InputError
 from games.intrinsics import copy_record
 from multiagent_envs.batch import Batch, BatchSettings, OptionsType, Step
+from multiagent_envs.player import FOREIGN_ROWS
 from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes, take
 from multiagent_envs.threads import in_parallel, split_games
 
@@ -22,12 +23,20 @@ class LockstepBatch(Batch[OptionsType]):
 
     _keeps_finals = False
 
-    def __init__(self, options: OptionsType, settings: BatchSettings, role: Role, record: np.dtype[Any]) -> None:
+    def __init__(
+        self,
+        options: OptionsType,
+        settings: BatchSettings,
+        role: Role,
+        record: np.dtype[Any],
+        opening_rows: int | None = None,
+    ) -> None:
         # Decisions and endings may both be full, and an observation may remember a frame.
         game_bytes = record.itemsize + 3 * role.slots * row_bytes(role)
         super().__init__(options, settings, [role], role.slots, game_bytes)
         self.games = np.zeros(self.num_games, record)
         self._role, self._allocate = role, allocator(role)
+        self._opening_rows = opening_rows or role.slots  # how many decide at the start of an episode
         self._parts = split_games(self.num_games, settings.threads)
         self._decisions_by_part: list[int] = []
         self._buffers: dict[str, Rows] = {}
@@ -49,7 +58,7 @@ class LockstepBatch(Batch[OptionsType]):
         table = np.ascontiguousarray(rows.table)
         is_own = self._deciding is not None and table.dtype == self._role.row_type
         if not is_own or not _are_in_range(table, self.num_games, self.num_seats):
-            raise InputError("these rows come from another batch than the one that the player was made for")
+            raise InputError(FOREIGN_ROWS)
         return table
 
     def locate(self, table: NDArray[Any]) -> NDArray[Any]:
@@ -71,7 +80,7 @@ class LockstepBatch(Batch[OptionsType]):
             self.games["rng"][: self.num_games] = streams
         self.games["over"] = True
         self._restart((0, self.num_games))
-        return self._report([((stop - start) * self.num_seats, 0) for start, stop in self._parts])
+        return self._report([((stop - start) * self._opening_rows, 0) for start, stop in self._parts])
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         chosen = actions[self._role.name]

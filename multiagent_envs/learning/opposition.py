@@ -17,15 +17,15 @@ LEARNER = -1
 class Opposition:
     """In each episode the learner has one seat for certain, and the others are drawn by weight."""
 
-    def __init__(self, batch: Batch[Any], weights: Mapping[str, float], seed: int | None = None) -> None:
+    def __init__(self, batch: Batch[Any], weights: Mapping[Any, float], seed: int | None = None) -> None:
         self._batch, self._rng = batch, np.random.default_rng(seed)
         self.players: list[Player] = []
-        self._index_of_name = {SELF: LEARNER}
+        self._index_of_name: dict[Any, int] = {SELF: LEARNER}
         self.player_of_seat = np.full((batch.num_games, batch.num_seats), LEARNER)
         self.choose_from(weights)
         self.reseat(np.ones(batch.num_games, bool))
 
-    def choose_from(self, weights: Mapping[str, float]) -> None:
+    def choose_from(self, weights: Mapping[Any, float]) -> None:
         """From each game's next episode."""
         weights = weights or {SELF: 1}
         for name in weights:

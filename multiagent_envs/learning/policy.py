@@ -1,7 +1,10 @@
 """Trained networks, and the player that they make."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +16,15 @@ from multiagent_envs.learning.network import Network, observation_of, to_tensors
 from multiagent_envs.player import Player, ViewingPlayer
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, merge, space_tree, split
+from multiagent_envs.sealed import Sealed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Policy:
     env: str
-    options: Mapping[str, Any]  # all that it was trained under, as JSON data
+    options: Mapping[str, Any]  # all that it was trained under: JSON data, and the members of a population
     networks: Mapping[str, Sequence[Network]]  # by role: one for all seats, or one a seat
+    is_mixed: bool = False  # true if it is meant to be sampled, as an equilibrium is
 
     @classmethod
     def from_algorithm(cls, algorithm: Any) -> Self:
@@ -31,11 +36,30 @@ class Policy:
             by_seat = [config.policy_mapping_fn(role.agent_id(seat), None) for seat in range(batch.num_seats)]
             used = by_seat if len(set(by_seat)) > 1 else by_seat[:1]
             networks[name] = [modules[policy].network.frozen_copy() for policy in used]
-        return cls(config.env, batch.options.model_dump(mode="json"), networks)
+        return cls(config.env, batch.options.saved(), networks)
+
+    def seat_at(self, batch: Batch[Any], seed: int | None, sample: bool) -> Player:
+        """It sees the game as it did in training, whatever the batch shows the other players."""
+        trained: Any = lookup(self.env).make_batch(1, **self.options)
+        player, viewing = NetworkPlayer(self.networks, seed, sample), trained.options.viewing_values()
+        if type(batch) is type(trained):
+            seated = ViewingPlayer(batch.view(**viewing), player)
+        else:
+            seated = trained.in_base_game(batch, viewing, player, seed)
+        _require_same_spaces(trained, batch, seated.roles)
+        return seated
+
+    def seal(self) -> Sealed:
+        return resolve_name("multiagent_envs.learning.policy_file:seal_policy")(self)
+
+    def save(self, path: str | Path) -> None:
+        self.seal().save(path)
 
 
 class NetworkPlayer:
     """Plays on the observations in the rows that it is given."""
+
+    has_memory = False
 
     def __init__(self, networks: Mapping[str, Sequence[Network]], seed: int | None, sample: bool) -> None:
         self._networks, self._rng = networks, np.random.default_rng(seed) if sample else None
@@ -49,29 +73,37 @@ class NetworkPlayer:
     def _choose(self, network: Network, rows: Rows) -> Arrays:
         obs = to_tensors(observation_of(rows))
         distribution = network.head.from_logits(network.logits(network.embed(obs), obs))
-        if self._rng is None:
-            return network.head.fit_to_space(distribution.to_deterministic().sample())
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(self._rng.integers(1 << 62)))
-            return network.head.fit_to_space(distribution.sample())
+        with seeded_torch(self._rng):
+            return network.head.fit_to_space((distribution if self._rng else distribution.to_deterministic()).sample())
 
 
-def seat_policy(policy: Policy, batch: Batch[Any], seed: int | None = None, sample: bool = False) -> Player:
-    """The policy sees the game as it did in training, whatever the batch shows the other players."""
-    trained: Any = lookup(policy.env).make_batch(1, **policy.options)
-    player, viewing = NetworkPlayer(policy.networks, seed, sample), trained.options.viewing_values()
-    seated = ViewingPlayer(batch.view(**viewing), player) if type(batch) is type(trained) else None
-    seated = seated or trained.in_base_game(batch, viewing, player)
-    for name, role in seated.roles.items():
-        known = trained.roles[name]
-        if (known.observation_space, known.action_space) != (role.observation_space, role.action_space):
-            before, now = trained.options.model_dump(), batch.options.model_dump()
-            keys = [key for key in before if before[key] != now[key] and key not in batch.options.viewing]
+@contextmanager
+def seeded_torch(rng: np.random.Generator | None) -> Iterator[None]:
+    """Torch's own generator is left as it was."""
+    with torch.random.fork_rng(devices=[], enabled=rng is not None):
+        if rng is not None:
+            torch.default_generator.manual_seed(int(rng.integers(1 << 62)))
+        yield
+
+
+def _require_same_spaces(trained: Batch[Any], batch: Batch[Any], roles: Mapping[str, Role]) -> None:
+    for name, role in roles.items():
+        known = trained.roles.get(name)
+        if known is None or (known.observation_space, known.action_space) != (
+            role.observation_space,
+            role.action_space,
+        ):
+            before, now = trained.options.model_dump(mode="json"), batch.options.model_dump(mode="json")
+            keys = [
+                key for key in before if before[key] != now.get(key, before[key]) and key not in batch.options.viewing
+            ]
+            fault = (
+                f"has no role {name!r}" if known is None else f"sees {_shape(known)} and acts in {known.action_space}"
+            )
             raise InputError(
-                f"the policy sees {_shape(known)}, but these games give it {_shape(role)}; it was trained with "
+                f"the policy {fault}, but these games give it {_shape(role)} and {role.action_space}; it was trained with "
                 + ", ".join(f"{key}={before[key]}" for key in keys)
             )
-    return seated
 
 
 def _shape(role: Role) -> Any:

@@ -57,6 +57,9 @@ class BatchedPPO(PPO):
         with self.metrics.log_time((keys.TIMERS, keys.SYNCH_WORKER_WEIGHTS_TIMER)):
             self.env_runner_group.sync_weights(from_worker_or_learner_group=self.learner_group, inference_only=True)
 
+    def set_lr(self, lr: float) -> None:
+        self.learner_group.foreach_learner(lambda learner: learner.set_lr(lr))
+
     def restore_from_path(self, *args: Any, **kwargs: Any) -> None:
         """RLlib sends weights without waiting, and drops these while its first ones are still on their way."""
         super().restore_from_path(*args, **kwargs)

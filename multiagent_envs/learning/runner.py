@@ -12,6 +12,7 @@ from games.randomness import child_seed
 from multiagent_envs.adapters.rllib import RLlibEnv
 from multiagent_envs.learning.opposition import Opposition
 from multiagent_envs.learning.sampler import Learning, Sample, Sampler
+from multiagent_envs.registry import entry_of
 from multiagent_envs.rows import Arrays
 
 
@@ -21,10 +22,11 @@ class BatchedRunner(MultiAgentEnvRunner):
     @cached_property
     def sampler(self) -> Sampler:
         env = self.env.envs[0].unwrapped
-        if not isinstance(env, RLlibEnv) or env.flat:
+        entry = entry_of(env.batch) if isinstance(env, RLlibEnv) else None
+        if entry is None or env.flat:
             raise InputError("the batched runner needs a registered environment of this suite, without flat=True")
         seed = None if self.config.seed is None else child_seed(self.config.seed, self.worker_index or 0)
-        batch = env.entry.make_batch(self.config.num_games, seed, **env.batch.options.given())
+        batch = entry.make_batch(self.config.num_games, seed, **env.batch.options.given())
         if self.config.num_learners == 0 and self.config.num_gpus_per_learner and not self.worker_index:
             self._device = self.config.local_gpu_idx  # it shares the learner's process, and so its GPU
             self.module.foreach_module(lambda _, module: module.to(self._device))
@@ -42,7 +44,7 @@ class BatchedRunner(MultiAgentEnvRunner):
         self._log_episodes()
         return sample.columns, self.metrics.reduce()
 
-    def enter_stage(self, options: Mapping[str, Any], opponents: Mapping[str, float]) -> None:
+    def enter_stage(self, options: Mapping[str, Any], opponents: Mapping[Any, float]) -> None:
         self.sampler.batch.reconfigure(**options)
         self.sampler.opposition.choose_from(opponents)
 

@@ -1,30 +1,29 @@
 """The training loop: learn, measure, save."""
 
 import dataclasses
-import logging
-import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import ray
 from ray.rllib.utils import metrics as keys
 from ray.tune.utils import flatten_dict
 from tensorboardX import SummaryWriter
 
-from multiagent_envs.adapters.ray_setup import start_ray
-from multiagent_envs.files import replacing
+from multiagent_envs.adapters.ray_setup import running_ray
+from multiagent_envs.files import replacing, save_csv
+from multiagent_envs.interrupts import deferring_interrupts
 from multiagent_envs.learning.configs import batched_config
 from multiagent_envs.learning.policy import Policy
-from multiagent_envs.learning.policy_file import NAME_IN_RUN_FOLDER, save_policy
+from multiagent_envs.learning.policy_file import save_policy
+from multiagent_envs.learning.quiet import build_quietly
 from multiagent_envs.runs.curve import draw_curve, draw_populations
 from multiagent_envs.runs.display import Display
 from multiagent_envs.runs.folder import RunFolder
 from multiagent_envs.runs.measures import Point, measure, take_census
 from multiagent_envs.runs.plan import Plan
+from multiagent_envs.sealed import NAMES_IN_A_FOLDER, POLICY
 
 POINTS = 20  # on the learning curve; a long run has more
 SECONDS_BETWEEN_POINTS = (2, 60)
@@ -35,19 +34,16 @@ def run(plan: Plan, path: Path | None, address: str | None) -> Path:
     config = batched_config(plan.entry.name, **plan.ppo.given(), **plan.first_options).debugging(seed=plan.run.seed)
     config.batched(opponents=plan.stages[0].opponents)
     with ExitStack() as stack:
-        if not ray.is_initialized():
-            stack.callback(ray.shutdown)
-        start_ray(address)
-        with _without_notices():
-            algorithm = config.build_algo()
+        stack.enter_context(running_ray(address))
+        algorithm = build_quietly(config)
         stack.callback(algorithm.stop)
-        interrupted = stack.enter_context(_deferring_interrupts())
+        interrupted = stack.enter_context(deferring_interrupts())
         folder = RunFolder(path, plan.describe())
         board = stack.enter_context(closing(SummaryWriter(str(folder.path / "tensorboard"))))
         with Display(plan.entry.yardstick) as display:
             display.say(f"Training {plan.entry.name} into {folder.path}")
             _Loop(plan, algorithm, folder, board, display).go(interrupted)
-        display.say(f"Saved {folder.path / NAME_IN_RUN_FOLDER}")
+        display.say(f"Saved {folder.path / NAMES_IN_A_FOLDER[POLICY]}")
     if interrupted.is_set():
         raise KeyboardInterrupt
     return folder.path
@@ -80,7 +76,7 @@ class _Loop:
 
     def _learn(self, done: float) -> None:
         lr = self._plan.ppo.lr * (1 - done * (1 - FINAL_LR_SHARE))
-        self._algorithm.learner_group.foreach_learner(lambda learner: learner.set_lr(lr))
+        self._algorithm.set_lr(lr)
         stage, local = self._plan.stage_at(done), not self._plan.ppo.runners
         self._algorithm.env_runner_group.foreach_env_runner(
             lambda runner: runner.enter_stage(*stage), local_env_runner=local
@@ -95,8 +91,7 @@ class _Loop:
                 self._board.add_scalar(tag, value, self._steps)
 
     def _policy(self) -> Policy:
-        options = self._plan.final_options.model_dump(mode="json")
-        return dataclasses.replace(Policy.from_algorithm(self._algorithm), options=options)
+        return dataclasses.replace(Policy.from_algorithm(self._algorithm), options=self._plan.saved_options)
 
     def _measure(self, seconds: float) -> None:
         plan = self._plan
@@ -113,50 +108,14 @@ class _Loop:
         self._save_curve()
 
     def _save_weights(self) -> None:
-        save_policy(self._policy(), self._folder.path / NAME_IN_RUN_FOLDER)
+        save_policy(self._policy(), self._folder.path / NAMES_IN_A_FOLDER[POLICY])
         self._folder.save_checkpoint(self._algorithm)
 
     def _save_curve(self) -> None:
         self._board.flush()
-        self._folder.save_table([point.as_row() for point in self._points])
+        save_csv(self._folder.path / "progress.csv", [point.as_row() for point in self._points])
         with replacing(self._folder.path / "curve.png") as draft:
             draw_curve(self._points, self._plan.entry.name, self._plan.entry.yardstick, draft)
         if counts := take_census(self._plan.entry, self._policy(), self._plan.final_options.given()):
             with replacing(self._folder.path / "populations.png") as draft:
                 draw_populations(counts, self._plan.entry.name, draft)
-
-
-@contextmanager
-def _deferring_interrupts() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM only sets the event. A second one stops the program at once."""
-    asked = threading.Event()
-
-    def ask(*_: object) -> None:
-        if asked.is_set():
-            raise KeyboardInterrupt
-        asked.set()
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, ask) for number in numbers}
-    try:
-        yield asked
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
-def _without_notices() -> Iterator[None]:
-    """Building any algorithm, RLlib warns about its own use of its own interfaces."""
-
-    def is_news(record: logging.LogRecord) -> bool:
-        return not any(text in record.getMessage() for text in ("on the new API stack", "RLModuleConfig object"))
-
-    handlers = [*logging.getLogger("ray").handlers, *logging.getLogger("ray.rllib").handlers]
-    for handler in handlers:
-        handler.addFilter(is_news)
-    try:
-        yield
-    finally:
-        for handler in handlers:
-            handler.removeFilter(is_news)

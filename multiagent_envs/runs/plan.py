@@ -55,7 +55,7 @@ class Plan:
             batch.reconfigure(**stage.options)
         for opponent in {name for stage in self.stages for name in stage.opponents} - {SELF}:
             make_player(opponent, batch)
-        self.final_options = batch.options
+        self.final_options, self.saved_options = batch.options, batch.options.saved()
 
     def share_done(self, seconds: float, steps: int) -> float:
         return min(1.0, steps / self.run.steps if self.run.steps else seconds / (60 * self.run.minutes))

@@ -17,6 +17,11 @@ from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progr
 from multiagent_envs.wrappers.wrapper import Wrapper
 
 
+class _BaseOptions:
+    def __get__(self, _: Any, hierarchy: Any) -> type[EnvOptions]:
+        return lookup(hierarchy.base).batch_type.options_type
+
+
 class Hierarchy(Wrapper):
     """A subclass names its `base` and lists its `choices`. It takes the base's options.
 
@@ -33,15 +38,14 @@ class Hierarchy(Wrapper):
     # Viewing options for the rows that the choices' rules read. Rules that need only infos can save the drawing.
     rules_view: ClassVar[Mapping[str, Any]] = {}
 
-    def __init_subclass__(cls) -> None:
-        cls.options_type = lookup(cls.base).batch_type.options_type
-        names = [HIGH, *(choice.name for choice in cls.choices)]
-        if len(set(names)) < len(names) or not cls.choices:
-            raise InputError(
-                f"{cls.__name__} needs at least one option, and names other than {HIGH!r} and each other's"
-            )
+    options_type: Any = _BaseOptions()
 
     def __init__(self, options: EnvOptions, settings: BatchSettings) -> None:
+        names = [HIGH, *(choice.name for choice in self.choices)]
+        if len(set(names)) < len(names) or not self.choices:
+            raise InputError(
+                f"{type(self).__name__} needs at least one option, and names other than {HIGH!r} and each other's"
+            )
         inner_options = {**options.given(), **self.rules_view, **settings.model_dump(), "reuse_buffers": False}
         inner = lookup(self.base).make_batch(**inner_options)
         self._role, self._names = self._divided_role(inner), [choice.name for choice in self.choices]
@@ -63,7 +67,9 @@ class Hierarchy(Wrapper):
         return Progress(cls, base.num_games * base.roles[cls._divided_role(base)].slots)
 
     @classmethod
-    def in_base_game(cls, base: Batch[Any], viewing: Mapping[str, Any], player: Player) -> HierarchyPlayer:
+    def in_base_game(
+        cls, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None
+    ) -> HierarchyPlayer:
         """A player of this hierarchy's roles, as one player of the base game."""
         shown = base.view(**{**viewing, **cls.rules_view})
         cast = cls.make_cast(base, viewing, shown)

@@ -7,7 +7,7 @@ import numpy as np
 
 from games.errors import InputError
 from multiagent_envs.batch import View
-from multiagent_envs.player import Player
+from multiagent_envs.player import FOREIGN_ROWS, Player
 from multiagent_envs.rows import Arrays, Rows, merge, split
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
 
@@ -28,7 +28,7 @@ class HierarchyPlayer:
         if rows.role.name != self._role:
             return self._play(rows.role.name, rows)
         if rows.slot.min() < 0 or rows.slot.max() >= len(self._progress.option):
-            raise InputError("these rows come from another batch than the one that the player was made for")
+            raise InputError(FOREIGN_ROWS)
         options, succeeded, ran_out = self._progress.review(rows)
         choosers = rows[(options == NO_OPTION) | succeeded | ran_out]
         if len(choosers):

@@ -1,13 +1,14 @@
 """What every batch around another batch shares."""
 
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from multiagent_envs.batch import Batch, EnvOptions, Step
-from multiagent_envs.rows import Arrays, Role
+from multiagent_envs.rows import Arrays, Role, Rows
 
 
 class Wrapper(Batch[Any]):
@@ -17,6 +18,13 @@ class Wrapper(Batch[Any]):
         self.inner = inner
         super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
         self._streams, self.seats_are_roles = None, inner.seats_are_roles
+
+    def name_state(self, obs: Arrays) -> str:
+        return self.inner.name_state(obs)
+
+    def stop_restarting(self) -> None:
+        self.inner.stop_restarting()
+        self.settings = self.inner.settings
 
     def census(self, game: int = 0) -> dict[str, int]:
         return self.inner.census(game)
@@ -59,3 +67,19 @@ class Wrapper(Batch[Any]):
 
     def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
         return self.inner._draw_pixels(game, names)
+
+
+def as_batch(env: Any) -> Batch[Any]:
+    """A batch itself, the one behind an environment of this suite, or another library's environment lifted into one."""
+    for candidate in (env, getattr(env, "batch", None)):
+        if isinstance(candidate, Batch):
+            return candidate
+    return resolve_name("multiagent_envs.adapters.lifting:lift")(env)
+
+
+def with_infos(role: Role, rows: Rows, **infos: Any) -> Rows:
+    """The rows under a role that has these further infos."""
+    table = np.zeros(len(rows), role.row_type)
+    for name in role.row_type.names or ():
+        table[name] = infos[name] if name in infos else rows.table[name]
+    return Rows(role, table, rows.obs, rows.action_mask)

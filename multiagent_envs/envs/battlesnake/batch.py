@@ -92,7 +92,7 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
 
 class _View:
     def __init__(self, batch: Battlesnake, observer: Observer) -> None:
-        self._batch, self._observer = batch, observer
+        self._batch, self._observer, self.has_memory = batch, observer, not observer.uses_planes
         self.roles, self._allocate = {"snake": observer.role}, allocator(observer.role)
 
     def observe(self, rows: Rows) -> Rows:

@@ -35,8 +35,8 @@ class Observer:
         self.functions = [item for item in options.heuristics if callable(item)]
         self._slots = num_games * options.num_snakes
         rows, columns = options.picture_size
-        self._uses_planes = options.observation.endswith("planes")
-        if self._uses_planes:
+        self.uses_planes = options.observation.endswith("planes")
+        if self.uses_planes:
             self.space = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
         else:
             highest = rows * columns + START_LENGTH if self._numbered else HEAD
@@ -53,11 +53,11 @@ class Observer:
 
     def allocate(self) -> None:
         """Kept apart from `__init__`, so that a batch can refuse its size first."""
-        slots = 0 if self._uses_planes else self._slots
+        slots = 0 if self.uses_planes else self._slots
         self._latest_frames = np.zeros((slots, *self.space.shape), np.int16)
 
     def fill(self, games: States, table: NDArray[Any], obs: NDArray[Any], masks: NDArray[np.bool_]) -> None:
-        if self._uses_planes:
+        if self.uses_planes:
             observe_planes(games, table, self._heuristics, self.centred, _workspace.marks, obs, masks)
         else:
             observe_frames(games, table, self._heuristics, self._numbered, self._latest_frames, obs, masks)

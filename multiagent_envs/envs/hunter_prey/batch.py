@@ -153,6 +153,8 @@ class Ecosystem(HunterPrey):
 class ScriptedBot:
     """Hunters chase the nearest prey, and prey flee the nearest hunter."""
 
+    has_memory = False
+
     def __init__(self, batch: HunterPrey, seed: int | None) -> None:
         self._batch, self._streams = batch, bot_streams(seed, batch.num_games)
 

@@ -1,0 +1,1 @@
+"""Two-player zero-sum games. Each module has the functions that `stepping.Rules` lists."""

@@ -1,0 +1,93 @@
+"""Leduc poker. An action means itself modulo 3, so that each may have clones."""
+
+from typing import Any
+
+import numpy as np
+
+from games.compiling import helper
+from games.zero_sum.state import FIRST, State, finish, record_with, sign_of
+
+FOLD, CALL, RAISE = range(3)
+CARDS, LETTERS = ("Js", "Jh", "Qs", "Qh", "Ks", "Kh"), "cr"
+PUBLIC, MAX_RAISES, MAX_MOVES, WORST = 2, 2, 4, 13
+RECORD = record_with(
+    ("dealt", np.int8),
+    ("card", np.int8, 3),
+    ("round", np.int8),
+    ("raises", np.int8),
+    ("stake", np.int8, 2),  # beyond the ante
+    ("moves", np.int8, 2),
+    ("history", np.int8, (2, MAX_MOVES)),  # calls and raises
+)
+_CARD, _PUBLIC, _HISTORY, OBSERVATION_SIZE = 2, 8, 14, 30  # after the seat
+
+
+@helper
+def outcomes(game: State) -> int:
+    return 6 - game.dealt if game.dealt < 2 + game.round else 0
+
+
+@helper
+def deal(game: State, outcome: int) -> None:
+    """The outcome counts among the cards that are left."""
+    if game.dealt:
+        other = game.card[game.dealt - 1]
+        outcome += outcome >= min(game.card[0], other)
+        outcome += game.dealt == 2 and outcome >= max(game.card[0], other)
+    game.card[game.dealt] = outcome
+    game.dealt += 1
+    game.to_act = FIRST
+
+
+@helper
+def is_legal(game: State, player: int, action: int) -> bool:
+    kind, faces_a_bet = action % 3, game.stake[player] < game.stake[1 - player]
+    return (kind == CALL) | ((kind == FOLD) & faces_a_bet) | ((kind == RAISE) & (game.raises < MAX_RAISES))
+
+
+@helper
+def play(game: State, player: int, action: int) -> None:
+    kind = action % 3
+    if kind == FOLD:
+        finish(game, (1 + game.stake[player]) * (2 * player - 1))
+        return
+    game.history[game.round, game.moves[game.round]], game.to_act = kind, 1 << (1 - player)
+    game.moves[game.round] += 1
+    game.stake[player] = game.stake[1 - player] + (kind == RAISE) * (2 << game.round)
+    game.raises += kind == RAISE
+    if kind == CALL and game.moves[game.round] > 1:
+        if game.round:
+            finish(game, (1 + game.stake[0]) * sign_of(strength(game, 0) - strength(game, 1)))
+        game.round, game.raises = 1, 0
+
+
+@helper
+def strength(game: State, player: int) -> int:
+    rank = game.card[player] // 2
+    return rank + 3 * (rank == game.card[PUBLIC] // 2)
+
+
+@helper
+def observe(game: State, player: int, seen: Any) -> None:
+    seen[player] = seen[_CARD + game.card[player]] = 1
+    seen[_PUBLIC + game.card[PUBLIC]] = game.dealt > PUBLIC
+    for round_ in range(2):
+        for move in range(MAX_MOVES):  # all of them: a loop of fixed length is not mispredicted
+            at = _HISTORY + 2 * (round_ * MAX_MOVES + move)
+            seen[at], seen[at + 1] = game.history[round_, move] == CALL, game.history[round_, move] == RAISE
+
+
+def name_of(seen: Any) -> str:
+    """The card, the first round's moves, the public card and the second round's: `Qh rc Ks c`."""
+    first, second = (
+        "".join(LETTERS[at % 2] for at in np.flatnonzero(moves)) for moves in seen[_HISTORY:].reshape(2, -1)
+    )
+    public = [CARDS[card] for card in np.flatnonzero(seen[_PUBLIC:_HISTORY])]
+    return " ".join([CARDS[seen[_CARD:_PUBLIC].argmax()], first, *public, second]).strip()
+
+
+def lines_of(game: State) -> tuple[str, list[str]]:
+    first, second = (", ".join(("", "call", "raise")[kind] for kind in moves if kind) for moves in game["history"])
+    public = f"; {CARDS[game['card'][PUBLIC]]} shown; {second}" if game["dealt"] > PUBLIC else ""
+    hands = [f"{CARDS[game['card'][player]]}, {1 + game['stake'][player]} in the pot" for player in range(2)]
+    return f"Leduc poker: {first or 'dealt'}{public}".removesuffix("; "), hands

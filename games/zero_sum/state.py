@@ -1,0 +1,38 @@
+"""The fields that every one of these games has in its record."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from games.compiling import helper
+
+FIRST, SECOND, BOTH = 1, 2, 3  # sets of players, as bits
+
+_COMMON = [
+    ("rng", np.uint64),
+    ("payoff", np.float64),  # the first player's, so far
+    ("paid", np.float64, 2),  # `payoff` when each player last acted
+    ("time", np.int32),
+    ("last_acted", np.int32, 2),
+    ("over", np.bool_),
+    ("to_act", np.int8),
+    ("has_acted", np.int8),
+    ("illegal", np.int8),  # those that forfeited
+]
+
+# Type checkers cannot see the fields of a record.
+State: TypeAlias = Any
+
+
+def record_with(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    return np.dtype([*_COMMON, *fields], align=True)
+
+
+@helper
+def finish(game: State, payoff: float) -> None:
+    game.payoff, game.over, game.to_act = payoff, True, 0
+
+
+@helper
+def sign_of(number: int) -> int:
+    return (number > 0) - (number < 0)

@@ -1,0 +1,120 @@
+"""The loops over a batch, for any of these games."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+from games.bits import is_in
+from games.compiling import Part, helper, kernel
+from games.intrinsics import clear, copy_record, count_bits, lowest_bit
+from games.randomness import draw
+from games.zero_sum.state import BOTH, FIRST, State, finish
+
+
+class Rules(Protocol):
+    """A game's module. `outcomes` is how many equally likely things chance may `deal` now, or 0."""
+
+    outcomes: Callable[[State], int]
+    deal: Callable[[State, int], None]
+    is_legal: Callable[[State, int, Any], bool]
+    play: Callable[[State, int, Any], None]
+    observe: Callable[[State, int, Any], None]  # into zeros
+
+
+class Kernels(NamedTuple):
+    advance: Callable[..., tuple[int, int]]
+    restart: Callable[..., None]
+    fill: Callable[..., None]
+    first_illegal: Callable[..., int]
+
+
+@cache
+def kernels_for(rules: Rules) -> Kernels:
+    outcomes, deal, is_legal, play, observe = rules.outcomes, rules.deal, rules.is_legal, rules.play, rules.observe
+
+    @kernel
+    def advance(
+        games: Any, part: Part, actions: Any, worst: float, opening_rows: int, finished: Any, scores: Any
+    ) -> tuple[int, int]:
+        """`opening_rows` is how many decisions a finished game's restart brings."""
+        row = decisions = endings = 0
+        for index in range(*part):
+            game = games[index]
+            finished[index], players = False, game.to_act
+            if game.over:
+                continue
+            for player in range(2):
+                if is_in(players, player):
+                    note_action(game, player, is_legal(game, player, actions[row + player * (players == BOTH)]))
+            for player in range(2):
+                if is_in(players, player) and not game.illegal:
+                    play(game, player, actions[row + player * (players == BOTH)])
+            if game.illegal:
+                finish(game, 0 if game.illegal == BOTH else -worst if game.illegal == FIRST else worst)
+            while not game.over and outcomes(game):
+                deal(game, draw(game, outcomes(game)))
+            game.time, row = game.time + 1, row + count_bits(players)
+            finished[index], endings = game.over, endings + 2 * game.over
+            decisions += opening_rows if game.over else count_bits(game.to_act)
+            if game.over:
+                scores[index, 0], scores[index, 1] = game.payoff, 0 - game.payoff
+        return decisions, endings
+
+    @kernel
+    def restart(games: Any, part: Part, roots: Any) -> None:
+        for index in range(*part):
+            game = games[index]
+            if game.over:
+                stream = game.rng
+                copy_record(game, roots[0])
+                game.rng = stream
+                while outcomes(game):
+                    deal(game, draw(game, outcomes(game)))
+
+    @kernel
+    def fill(
+        games: Any, part: Part, endings: bool, finished: Any, rows: Any, obs: Any, masks: Any, choices: int
+    ) -> None:
+        row = 0
+        clear(obs)
+        for index in range(*part):
+            game = games[index]
+            players = BOTH * finished[index] if endings else game.to_act
+            while players:
+                player = lowest_bit(players)
+                fill_row(game, index, player, rows[row])
+                observe(game, player, obs[row])
+                for action in range(choices):
+                    masks[row, action] = endings | is_legal(game, player, action)
+                for clone in range(choices, masks.shape[1]):
+                    masks[row, clone] = masks[row, clone - choices]
+                row, players = row + 1, players & (players - 1)
+
+    @kernel
+    def first_illegal(games: Any, actions: Any) -> int:
+        """Its row, or -1."""
+        row = 0
+        for game in games:
+            for player in range(2):
+                if is_in(game.to_act, player):
+                    if not is_legal(game, player, actions[row]):
+                        return row
+                    row += 1
+        return -1
+
+    return Kernels(advance, restart, fill, first_illegal)
+
+
+@helper
+def note_action(game: State, player: int, is_legal: bool) -> None:
+    game.paid[player], game.last_acted[player] = game.payoff, game.time
+    game.has_acted |= 1 << player
+    game.illegal |= (not is_legal) << player
+
+
+@helper
+def fill_row(game: State, index: int, player: int, row: Any) -> None:
+    row.game, row.agent, row.seat, row.slot = index, player, player, 2 * index + player
+    row.first, row.truncated = not is_in(game.has_acted, player), False
+    row.reward = (game.payoff - game.paid[player]) * (1 - 2 * player) + 0.0  # never -0.0
+    row.elapsed, row.illegal = (game.time - game.last_acted[player]) * (not row.first), is_in(game.illegal, player)

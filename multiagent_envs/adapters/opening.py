@@ -1,0 +1,27 @@
+"""From the arguments that every adapter takes to the batch that it shows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from games.errors import InputError, unknown
+from multiagent_envs.batch import RENDER_MODES, Batch
+from multiagent_envs.registry import lookup
+
+
+def open_batch(
+    game: str | Batch[Any], num_games: int, render_mode: str | None, options: Mapping[str, Any], **settings: Any
+) -> Batch[Any]:
+    if render_mode is not None and render_mode not in RENDER_MODES:
+        raise unknown("render mode", render_mode, RENDER_MODES)
+    if not isinstance(game, Batch):
+        entry, rules = lookup(game), {name: value for name, value in options.items() if name != "seed"}
+        return entry.make_batch(num_games, options.get("seed"), **settings, **entry.parse_options(rules).given())
+    if options or game.num_games != num_games:
+        raise InputError(f"a batch brings its own options, and must have {num_games} games, not {game.num_games}")
+    return game
+
+
+def one_game(game: str | Batch[Any], render_mode: str | None, options: Mapping[str, Any]) -> Batch[Any]:
+    batch = open_batch(game, 1, render_mode, options)
+    batch.stop_restarting()
+    return batch

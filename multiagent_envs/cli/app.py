@@ -1,0 +1,33 @@
+"""The application, and what its commands share. Each imports what it needs when it runs, so that errors come at once."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from games.errors import InputError
+
+app = typer.Typer(
+    help="Fast multi-agent game environments for RLlib.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+Env = Annotated[str, typer.Argument(help="A name from `list`.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Config = Annotated[Path | None, typer.Option(help="A YAML or JSON file of options and settings.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One option or setting; may be repeated.")
+]
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def refuse_clashes(values: dict[str, object], *flags: str) -> None:
+    for flag in flags:
+        if flag in values:
+            raise InputError(f"{flag!r} is not an option here; see --help for the command's own flags")

@@ -1,0 +1,64 @@
+"""The `solve` command."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, refuse_clashes
+from multiagent_envs.cli.values import gather_values
+from multiagent_envs.files import unused_run_folder
+
+
+@app.command()
+def solve(
+    context: typer.Context,
+    env: Env,
+    method: Annotated[str, typer.Option(metavar="cfr+|psro|xdo|nxdo", help="The solver.")] = "cfr+",
+    iterations: Annotated[int | None, typer.Option(help="Stop after this many, in all.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    target: Annotated[float | None, typer.Option(help="Stop below this exploitability.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For nxdo; the other solvers have no chance in them.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A new folder for the run; by default one in runs/.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Carry on the run in --out.")] = False,
+    as_json: AsJson = False,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Find a strategy for a two-player zero-sum game that is hard to exploit. Ctrl-C saves first."""
+    from restricted import solving
+
+    values = gather_values(context.obj, config, assignments or [])
+    refuse_clashes(values, "name", "method", "out", "resume", "on_progress")
+    flags = {
+        "iterations": iterations,
+        "minutes": minutes,
+        "target": target,
+        "seed": seed if method.lower() == "nxdo" else None,
+    }
+    values |= {name: value for name, value in flags.items() if value is not None}
+    side, told = console(stderr=True), [-1.0]
+    with Progress(
+        BarColumn(20),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+        console=side,
+        transient=True,
+        disable=not side.is_terminal,
+    ) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(row: Any, share_done: float) -> None:
+            line = f"iteration {row.iterations:,}: exploitability {row.exploitability:.4g}"
+            bar.update(task, completed=share_done, description=line)
+            if bar.disable and row.seconds > told[0] + 2:
+                told[0] = row.seconds
+                side.print(f"{row.seconds:6.0f} s  {line}")
+
+        solution = solving.solve(env, method, out if out or resume else unused_run_folder(env), resume, show, **values)
+    summary = solution.summary()
+    kind = "Exploitability" if solution.is_exact else "A trained best response gains"
+    text = "{exploitability:.6g} after {iterations:,} iterations; the first player's value is {value:.6g}\nSaved in {folder}"
+    print(json.dumps(summary, indent=2) if as_json else f"{kind} {text.format(**summary)}")

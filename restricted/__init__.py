@@ -1,0 +1,8 @@
+"""Restricted games, and the solvers that are built on them."""
+
+from restricted.converter import RestrictedToBaseGameActionSpaceConverter
+from restricted.game import RestrictedGame
+from restricted.masked import MaskedRestrictedGame
+from restricted.solving import solve
+
+__all__ = ["MaskedRestrictedGame", "RestrictedGame", "RestrictedToBaseGameActionSpaceConverter", "solve"]

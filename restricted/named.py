@@ -1,0 +1,111 @@
+"""The batches behind the names `restricted-NAME` and `masked-NAME`, whose options are the base game's and a population."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, create_model, field_serializer
+
+from games.errors import InputError
+from games.options import ANY_CASE
+from multiagent_envs.batch import BatchSettings, EnvOptions
+from multiagent_envs.registry import Entry, lookup
+from multiagent_envs.sealed import load_player
+from multiagent_envs.table import Table
+from restricted.game import RestrictedGame
+from restricted.masked import MaskedRestrictedGame
+
+
+class PopulationOptions(EnvOptions):
+    population: list[Any] | dict[int, list[Any]] = Field([], description="A list of players, or one for each by seat.")
+    seats: list[int] | None = Field(None, description="The seats that the list restricts. By default, all.")
+
+    @field_serializer("population", when_used="json")
+    def _names(self, population: Any) -> Any:
+        return _each(
+            lambda member: (
+                str(member) if isinstance(member, str | Path) else getattr(member, "__name__", type(member).__name__)
+            ),
+            population,
+        )
+
+    def saved(self) -> dict[str, Any]:
+        return super().saved() | {"population": _each(self._savable, self.population)}
+
+    def require_self_contained(self) -> None:
+        def require(member: Any) -> None:
+            if not hasattr(member, "seat_at") and member not in self._base().bot_names:
+                raise InputError(f"its population names {member!r}, which is neither a bot nor inside the file")
+
+        _each(require, self.population)
+
+    def _base(self) -> Entry:
+        return lookup(type(self).__name__.removeprefix(_OPTIONS_OF).partition("-")[2])
+
+    def _savable(self, member: Any) -> Any:
+        if isinstance(member, Mapping):
+            batch = self._base().make_batch(1, **_base_options(self))
+            return Table.from_dict(member, max(role.mask_size for role in batch.roles.values()))
+        if hasattr(member, "seat_at") or (isinstance(member, str) and member in self._base().bot_names):
+            return member
+        if isinstance(member, str | Path):
+            return load_player(member)
+        raise InputError(f"a policy file holds no code, so its population cannot have {member!r}; register it as a bot")
+
+
+class RestrictedOptions(PopulationOptions):
+    use_delegate_policy_exploration: bool = Field(False, description="Whether members sample, or play their likeliest.")
+    clip_base_game_actions: bool = Field(False, description="Whether continuous actions are clipped to their space.")
+
+
+class MaskedOptions(PopulationOptions):
+    on_illegal: Annotated[Literal["replace", "raise"], ANY_CASE] = Field(
+        "replace", description="For an action outside the mask."
+    )
+    table: Annotated[Literal["none", "cache", "ahead"], ANY_CASE] = Field("none", description="Where masks come from.")
+    cache_size: int = Field(100_000, ge=1, le=10**8, description="States, for `cache`.")
+
+
+_KINDS: dict[str, tuple[Any, Any]] = {
+    "restricted": (RestrictedGame, RestrictedOptions),
+    "masked": (MaskedRestrictedGame, MaskedOptions),
+}
+_OPTIONS_OF = "options of "
+
+
+def _each(function: Any, population: Any) -> Any:
+    if isinstance(population, Mapping):
+        return {seat: _each(function, members) for seat, members in population.items()}
+    return [function(member) for member in population]
+
+
+def _base_options(options: Any) -> dict[str, Any]:
+    own = RestrictedOptions if isinstance(options, RestrictedOptions) else MaskedOptions
+    return {name: value for name, value in options.given().items() if name not in own.model_fields}
+
+
+@cache
+def batch_type_for(name: str) -> type:
+    kind, _, base = name.partition("-")
+    game, own = _KINDS[kind]
+    base_type = lookup(base).batch_type.options_type
+    options_type: Any = create_model(_OPTIONS_OF + name, __base__=(own, base_type), __module__=__name__)
+    options_type.viewing, options_type.adjustable = base_type.viewing, base_type.adjustable
+
+    def initialise(self: Any, options: Any, settings: BatchSettings) -> None:
+        inner = lookup(base).make_batch(**_base_options(options), **settings.model_dump())
+        arguments = {field: getattr(options, field) for field in own.model_fields}
+        game.__init__(self, inner, arguments.pop("population"), **arguments, options=options)
+
+    return type(
+        name, (game,), {"__init__": initialise, "__module__": __name__, "base": base, "options_type": options_type}
+    )
+
+
+def __getattr__(name: str) -> Any:
+    """So that pickle finds these classes by their names."""
+    if name.removeprefix(_OPTIONS_OF).partition("-")[0] not in _KINDS:
+        raise AttributeError(name)
+    batch_type: Any = batch_type_for(name.removeprefix(_OPTIONS_OF))
+    return batch_type.options_type if name.startswith(_OPTIONS_OF) else batch_type

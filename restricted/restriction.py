@@ -1,0 +1,112 @@
+"""What both restricted games share: a base game, and a population for some of its seats."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.errors import InputError
+from games.randomness import child_seed
+from multiagent_envs.actions import check_actions
+from multiagent_envs.batch import Batch, EnvOptions, Step
+from multiagent_envs.player import Player
+from multiagent_envs.rows import Arrays, Role, Rows, merge, split, take
+from multiagent_envs.wrappers.wrapper import Wrapper
+from restricted.converter import Delegates, RestrictedToBaseGameActionSpaceConverter
+
+FREE = -1
+
+
+class Seating:
+    """Which converter each seat has. `populations` is a converter or a list for all of `seats`, or one for each by seat."""
+
+    def __init__(self, populations: Any, seats: Sequence[int] | None, num_seats: int, **settings: bool) -> None:
+        if isinstance(populations, Mapping) and seats is not None:
+            raise InputError("give either a population for each seat, or one population and its seats")
+        by_seat = (
+            populations
+            if isinstance(populations, Mapping)
+            else dict.fromkeys(range(num_seats) if seats is None else seats, populations)
+        )
+        if not by_seat:
+            raise InputError("the population is empty; give it at least one member and one seat")
+        self.converters: list[RestrictedToBaseGameActionSpaceConverter] = []
+        self.converter_of_seat, distinct = np.full(num_seats, FREE), dict[int, int]()
+        for seat, given in by_seat.items():
+            if str(seat) not in map(str, range(num_seats)):
+                raise InputError(f"seat {seat!r} cannot be restricted; seats are 0 to {num_seats - 1}")
+            if id(given) not in distinct:
+                distinct[id(given)] = len(self.converters)
+                is_made = isinstance(given, RestrictedToBaseGameActionSpaceConverter)
+                self.converters.append(
+                    given if is_made else RestrictedToBaseGameActionSpaceConverter(given, **settings)
+                )
+            self.converter_of_seat[int(seat)] = distinct[id(given)]
+        self.sizes = np.array([*(len(converter.population) for converter in self.converters), 0])[
+            self.converter_of_seat
+        ]
+
+    def seat_at(self, batch: Batch[Any], seed: int) -> list[Delegates]:
+        return [converter.seat_at(batch, child_seed(seed, index)) for index, converter in enumerate(self.converters)]
+
+    def share(self, delegates: Sequence[Delegates], rows: Rows) -> list[tuple[Delegates, Rows, NDArray[np.intp]]]:
+        return split(rows, delegates, self.converter_of_seat[rows.seat])
+
+    def are_restricted(self, rows: Rows) -> NDArray[np.bool_]:
+        return self.converter_of_seat[rows.seat] != FREE
+
+
+class Restriction(Wrapper):
+    """A subclass turns the inner rows into its own, and its own actions into those of the inner batch."""
+
+    def __init__(self, inner: Batch[Any], seating: Seating, roles: Sequence[Role], options: EnvOptions | None) -> None:
+        super().__init__(inner, roles, options)
+        self._seating, self.delegates = seating, seating.seat_at(inner, 0)
+        self._streams = inner._streams
+        self._pending: dict[str, Rows] = {}
+        self._overruled: dict[str, list[tuple[NDArray[np.intp], Arrays]]] = {}
+
+    def adopt(self, player: Player) -> Player:
+        """A player of the base game, which no population binds."""
+        return _Unbound(self, player)
+
+    def overrule(self, rows: Rows, player: Player) -> Arrays:
+        """Let a player of the base game act for these rows. Returns actions to stand in for its own."""
+        name = self._base_role(rows.role.name)
+        pending = self._pending[name]
+        order = pending.slot.argsort()
+        places = order[pending.slot.searchsorted(rows.slot, sorter=order)]
+        actions = player.act(pending[places])
+        if rows.action_mask is None or not self._seating.are_restricted(rows).any():
+            return actions
+        self._overruled.setdefault(name, []).append((places, check_actions(pending.role, rows.table, actions)))
+        return rows.action_mask.argmax(axis=1)
+
+    def _base_role(self, name: str) -> str:
+        return name
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        if streams is not None:
+            self.delegates = self._seating.seat_at(self.inner, int(streams[0]))
+        return super()._reset(streams)
+
+    def _keep(self, steps: dict[str, Step]) -> None:
+        """With copies of the decisions, since the caller may write into those that it gets."""
+        self._pending = {name: step.decisions[np.arange(len(step.decisions))] for name, step in steps.items()}
+        self._overruled = {}
+
+    def _with_overruling(self, name: str, actions: Arrays) -> Arrays:
+        if name not in self._overruled:
+            return actions
+        places, parts = zip(*self._overruled[name], strict=True)
+        rest = np.setdiff1d(np.arange(len(self._pending[name])), np.concatenate(places))
+        return merge([take(actions, rest), *parts], [rest, *places])
+
+
+class _Unbound:
+    def __init__(self, game: Restriction, player: Player) -> None:
+        self._game, self._player, self.faults = game, player, getattr(player, "faults", {})
+
+    def act(self, rows: Rows) -> Arrays:
+        return self._game.overrule(rows, self._player) if len(rows) else []
