@@ -80,7 +80,7 @@ def rules_trial(name: str, num_games: int = 512, turns: int = 1000) -> Trial:
         batch.games, start = opening.copy(), time.process_time()
         for actions in script:
             batch._advance((0, num_games), actions)
-            batch._restart((0, num_games))
+            batch._restart((0, num_games), batch._finished)
         spent = time.process_time() - start
         assert (batch.games["rng"] == ending).all(), "the replay went another way"
         return num_games * turns / spent

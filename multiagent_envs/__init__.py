@@ -16,12 +16,17 @@ from multiagent_envs.wrappers.hierarchy import Hierarchy
 from multiagent_envs.wrappers.option import Option
 
 if TYPE_CHECKING:
+    from multiagent_envs.adapters.gymnasium import make_single, make_vector
     from multiagent_envs.adapters.lifting import lift, register_foreign
+    from multiagent_envs.adapters.pettingzoo import make_aec, make_parallel
     from multiagent_envs.adapters.ray_setup import register_envs, start_ray
     from multiagent_envs.adapters.rllib import make
     from multiagent_envs.arena.evaluation import evaluate
+    from multiagent_envs.contract import check_env
     from multiagent_envs.learning.configs import batched_config, rllib_config
+    from multiagent_envs.learning.policy_file import load_policy
     from multiagent_envs.runs.training import train
+    from multiagent_envs.wrappers.stack import register_wrapped, wrap
 
 __version__ = "0.1.0"
 
@@ -38,19 +43,27 @@ __all__ = [
     "Step",
     "Table",
     "batched_config",
+    "check_env",
     "evaluate",
     "lift",
     "load_player",
+    "load_policy",
     "make",
+    "make_aec",
     "make_batch",
+    "make_parallel",
     "make_player",
+    "make_single",
+    "make_vector",
     "names",
     "register",
     "register_envs",
     "register_foreign",
+    "register_wrapped",
     "rllib_config",
     "start_ray",
     "train",
+    "wrap",
 ]
 
 _HOMES = {
@@ -58,6 +71,14 @@ _HOMES = {
     "evaluate": "arena.evaluation",
     "lift": "adapters.lifting",
     "register_foreign": "adapters.lifting",
+    "make_parallel": "adapters.pettingzoo",
+    "make_aec": "adapters.pettingzoo",
+    "make_single": "adapters.gymnasium",
+    "make_vector": "adapters.gymnasium",
+    "wrap": "wrappers.stack",
+    "register_wrapped": "wrappers.stack",
+    "check_env": "contract",
+    "load_policy": "learning.policy_file",
     "make": "adapters.rllib",
     "register_envs": "adapters.ray_setup",
     "rllib_config": "learning.configs",

@@ -1,15 +1,16 @@
 """The checks that actions pass before they reach a kernel."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import tree
 from gymnasium import spaces
 from numpy.typing import NDArray
 
 from games.errors import InputError
-from multiagent_envs.rows import Arrays, Role
+from multiagent_envs.rows import Arrays, Role, concatenate, space_tree
 
 _BYTES = bytes(range(256))
 
@@ -35,6 +36,39 @@ def _plain_choices(actions: Any, rows: int, choices: int) -> NDArray[np.int64] |
     except (TypeError, ValueError):
         return None
     return None if packed.translate(None, _BYTES[:choices]) else np.frombuffer(packed, np.uint8).astype(np.int64)
+
+
+class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
+    """Actions set one agent at a time: by role, and then by game and number."""
+
+    def set(self, role: Role, table: NDArray[Any] | None, agent: str, game: int, action: Any) -> None:
+        number = agent.rpartition("_")[2]
+        if (
+            table is None
+            or not number.isdecimal()
+            or not (own := (table["game"] == game) & (table["agent"] == int(number))).any()
+        ):
+            raise InputError(f"{agent} was not asked to act in game {game}")
+        self.setdefault(role.name, {})[game, int(number)] = check_actions(
+            role, table[own], stack_actions(role, [agent], [action])
+        )
+
+    def gather(self, role: Role, table: NDArray[Any]) -> Arrays:
+        given, asked = self[role.name], list(zip(table["game"].tolist(), table["agent"].tolist(), strict=True))
+        for game, number in (key for key in asked if key not in given):
+            raise InputError(f"{role.agent_id(number)} must act in game {game}, but got no action")
+        return concatenate([given[key] for key in asked])
+
+
+def stack_actions(role: Role, agents: Sequence[str], actions: Sequence[Any]) -> Any:
+    """From an action an agent to the nesting of the space, with a list at each leaf."""
+    shape = space_tree(role.action_space)
+    for agent, action in zip(agents, actions, strict=True):
+        try:
+            tree.flatten_up_to(shape, action)
+        except (TypeError, ValueError):
+            raise InputError(f"{agent} chose {reprlib.repr(action)}; actions are in {role.action_space}") from None
+    return tree.map_structure_up_to(shape, lambda *parts: list(parts), *actions)
 
 
 class _Culprits:
@@ -63,7 +97,7 @@ def _describe(space: Any) -> str:
 
 
 def _check(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> Arrays:
-    if isinstance(space, spaces.Discrete | spaces.Box | spaces.MultiDiscrete):
+    if isinstance(space, spaces.Discrete | spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary):
         return _check_array(space, actions, culprits)
     if isinstance(space, spaces.Dict):
         if not isinstance(actions, Mapping) or set(actions) != set(space.keys()):
@@ -73,7 +107,9 @@ def _check(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> Array
         if not isinstance(actions, tuple | list) or len(actions) != len(space):
             raise culprits.all(f"a tuple of {len(space)}", reprlib.repr(actions))
         return tuple(_check(part, actions[key], culprits.within(key)) for key, part in enumerate(space))
-    raise InputError(f"role {culprits.role.name!r} acts in {space}; use Discrete, MultiDiscrete, Box, Dict or Tuple")
+    raise InputError(
+        f"role {culprits.role.name!r} acts in {space}; use Discrete, MultiDiscrete, MultiBinary, Box, Dict or Tuple"
+    )
 
 
 def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
@@ -89,6 +125,8 @@ def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
         low, high, dtype = space.start, int(space.start) + int(space.n) - 1, np.dtype(np.int64)
     elif isinstance(space, spaces.MultiDiscrete):
         low, high, dtype = space.start, space.start + space.nvec - 1, np.dtype(np.int64)
+    elif isinstance(space, spaces.MultiBinary):
+        low, high, dtype = 0, 1, np.dtype(np.int64)
     else:
         low, high, dtype = space.low, space.high, space.dtype
     # A float32 bound must admit the float64 number that it was rounded from.

@@ -2,7 +2,8 @@
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
@@ -13,8 +14,8 @@ from pydantic import Field
 from games.errors import InputError, unknown
 from games.options import Options
 from games.randomness import seed_streams
-from multiagent_envs.actions import check_actions
-from multiagent_envs.rows import Arrays, Role, Rows, leaves
+from multiagent_envs.actions import SingleActions, check_actions
+from multiagent_envs.rows import Arrays, Role, Rows, join_tables, leaves, role_of, take
 
 MAX_BATCH_BYTES = 16 << 30
 RENDER_MODES = ("ansi", "rgb_array")
@@ -102,6 +103,8 @@ class Batch(ABC, Generic[OptionsType]):
     options_type: type[OptionsType]
     base: ClassVar[str | None] = None  # the environment that this one wraps
     seats_are_roles = False  # true if each role has a seat of its own, so that seats neither rotate nor compete
+    takes_turns = False  # true if the living do not all act on every step
+    can_hold = False  # true if it has `_holding`, so that some games can stand still while others go on
     took_time = True  # false after a step that only made choices, and left the games as they were
 
     def __init__(
@@ -115,22 +118,48 @@ class Batch(ABC, Generic[OptionsType]):
         self._scores = np.zeros((self.num_games, num_seats))
         self._streams: NDArray[np.uint64] | None = seed_streams(None, self.num_games)
         self._deciding: dict[str, NDArray[Any]] | None = None
+        self._single_actions = SingleActions()
 
     def seed(self, seed: int | None) -> None:
         """Give each game a new random stream from the next `reset`."""
         self._streams = seed_streams(seed, self.num_games)
 
-    def reset(self, seed: int | None = None) -> dict[str, Step]:
-        """Start a new episode in every game. Without a seed, the random streams carry on."""
+    def reset(self, seed: int | None = None, games: Any = None) -> dict[str, Step]:
+        """Start a new episode in every game. Without a seed, the random streams carry on.
+
+        With `games`, a boolean for each, only those start anew and get rows. Their agents get no endings.
+        """
+        if (chosen := self._some(games)) is not None:
+            if seed is not None:
+                raise InputError("a seed is for all games at once; give either seed or games")
+            return self._on_some(chosen, lambda: self._reset(None))
         if seed is not None:
             self.seed(seed)
         streams, self._streams = self._streams, None
         self._finished[:], self._scores[:] = False, 0
         return self._await(self._reset(streams))
 
-    def step(self, actions: Mapping[str, Any]) -> dict[str, Step]:
-        """Take an action for each row of the last `decisions`. A role with no rows may be left out."""
+    def step(self, actions: Mapping[str, Any] | None = None, games: Any = None) -> dict[str, Step]:
+        """Take an action for each row of the last `decisions`. A role with no rows may be left out.
+
+        With `games`, a boolean for each, the rest stand still: they take no actions and get no rows.
+        """
+        if games is not None and (chosen := self._some(games)) is not None:
+            return self._on_some(chosen, lambda: self._step(self._check(actions)))
         return self._await(self._step(self._check(actions)))
+
+    def set_action(self, agent: str, action: Any, game: int = 0) -> None:
+        """Set the action of one deciding agent, such as `snake_2`. `step` takes a role's from here, if it is left out."""
+        name = role_of(str(agent))
+        if name not in self.roles:
+            raise unknown("role", name or agent, self.roles)
+        if self._deciding is None:
+            raise InputError("no game has started; call reset()")
+        self._single_actions.set(self.roles[name], self._deciding.get(name), agent, game, action)
+
+    def waiting(self, role: str) -> Rows | None:
+        """Rows for the agents that are neither deciding nor ended, with what they have earned so far."""
+        return None
 
     @property
     def finished(self) -> NDArray[np.bool_]:
@@ -153,6 +182,10 @@ class Batch(ABC, Generic[OptionsType]):
     def stop_restarting(self) -> None:
         """As `autoreset=False`, for a batch that is already made."""
         self.settings = self.settings.model_copy(update={"autoreset": False})
+
+    def stop_reusing_buffers(self) -> None:
+        """As `reuse_buffers=False`, for a wrapper that keeps rows from one step to the next."""
+        self.settings = self.settings.model_copy(update={"reuse_buffers": False})
 
     def census(self, game: int = 0) -> dict[str, int]:
         """Head counts to plot over an episode, in a game where they change."""
@@ -236,20 +269,66 @@ class Batch(ABC, Generic[OptionsType]):
         if not 0 <= game < self.num_games:
             raise InputError(f"game is {game}; games are 0 to {self.num_games - 1}")
 
+    def _holding(self, chosen: NDArray[np.bool_]) -> AbstractContextManager[Any]:
+        """Within this, `_reset` and `_step` leave the other games as they are, and give no rows for them."""
+        raise NotImplementedError
+
+    def _some(self, games: Any) -> NDArray[np.bool_] | None:
+        """None if it is all of them."""
+        if games is None:
+            return None
+        chosen = np.asarray(games)
+        if chosen.dtype != np.bool_ or chosen.shape != (self.num_games,):
+            raise InputError(f"games must be {self.num_games} booleans, but got {reprlib.repr(games)}")
+        if chosen.all():
+            return None
+        if self._deciding is None or not self.can_hold:
+            raise InputError(
+                "no game has started; call reset()"
+                if self.can_hold
+                else f"{type(self).__name__} can only move all its games at once"
+            )
+        return chosen
+
+    def _on_some(self, chosen: NDArray[np.bool_], work: Callable[[], dict[str, Step]]) -> dict[str, Step]:
+        before: Any = self._deciding
+        are_chosen = {role: chosen.take(table["game"]) for role, table in before.items()}
+        shares = {role: take(before[role], flags.nonzero()[0]) for role, flags in are_chosen.items()}
+        self._deciding = {role: table for role, table in shares.items() if len(table)}
+        try:
+            with self._holding(chosen):
+                steps = work()
+        finally:
+            self._deciding = before
+        try:
+            return self._await(steps)
+        finally:
+            for role, flags in are_chosen.items():
+                if len(held := take(before[role], (~flags).nonzero()[0])):
+                    self._deciding[role] = join_tables([held, self._deciding.get(role, held[:0])])[0]
+
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         self._deciding = deciding = {}
         for role, (decisions, _) in steps.items():
             if len(decisions.table):
                 deciding[role] = decisions.table
+        if self._single_actions:
+            self._single_actions.clear()
         return steps
 
-    def _check(self, actions: Mapping[str, Any]) -> dict[str, Arrays]:
+    def _check(self, actions: Any) -> dict[str, Arrays]:
         deciding = self._deciding
         if not deciding:
             raise InputError(f"{'no game has started' if deciding is None else 'every game is over'}; call reset()")
+        actions = {} if actions is None else actions
         if type(actions) is not dict and not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict by role ({', '.join(deciding)}), but got {reprlib.repr(actions)}")
         if actions.keys() != deciding.keys():
+            singly = deciding.keys() & self._single_actions.keys() - actions.keys()
+            actions = {
+                **actions,
+                **{role: self._single_actions.gather(self.roles[role], deciding[role]) for role in singly},
+            }
             self._check_roles(actions, deciding)
         return {role: check_actions(self.roles[role], table, actions[role]) for role, table in deciding.items()}
 
@@ -260,4 +339,6 @@ class Batch(ABC, Generic[OptionsType]):
             if name not in deciding and not (isinstance(actions[name], list) and not actions[name]):
                 check_actions(self.roles[name], np.zeros(0, self.roles[name].row_type), actions[name])
         for name in deciding.keys() - actions.keys():
-            raise InputError(f"role {name!r} has {len(deciding[name])} deciding agents but got no actions")
+            raise InputError(
+                f"role {name!r} has {len(deciding[name])} deciding agents but got no actions; the first is {self.roles[name].agent_id(deciding[name]['agent'][0])}"
+            )

@@ -11,6 +11,7 @@ register(
         for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
     },
     yardstick="safe_random",
+    finders=["multiagent_envs.arena.finders:find_mxnet_snake"],
     training={
         "observation": "centred-planes",
         "window": 9,

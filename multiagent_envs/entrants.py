@@ -1,6 +1,7 @@
 """From what a user writes for a player to the player itself."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -26,14 +27,20 @@ def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample:
 
     By default a policy plays its likeliest action, and a solved strategy samples.
     """
+    return seater(player, batch, sample)(seed)
+
+
+def seater(player: Any, batch: Batch[Any], sample: bool | None = None) -> Callable[[int | None], Player]:
+    """Loads the player once, and seats it anew for each seed."""
     if entry := entry_of(batch):
-        return find_entrant(entry, player, sample).seat_at(batch, seed)
+        return partial(find_entrant(entry, player, sample).seat_at, batch)
     if callable(player) or player == "random":
-        return (player if callable(player) else RandomPlayer)(batch, seed)
+        return partial(player if callable(player) else RandomPlayer, batch)
     unnamed: Any = batch
     if not hasattr(unnamed, "adopt"):
         raise InputError(f"{type(batch).__name__} is not registered, so only `random` and your own players can play it")
-    return unnamed.adopt(make_player(player, unnamed.inner, seed, sample))
+    within = seater(player, unnamed.inner, sample)
+    return lambda seed: unnamed.adopt(within(seed))
 
 
 def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entrant:

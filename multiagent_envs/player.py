@@ -19,7 +19,7 @@ class Player(Protocol):
     """Made for one batch. It is asked once a step and role, with the rows of all the seats it holds.
 
     One that can fail to answer also has `faults`, a `Counter` by (game, seat, kind of fault). One that may be spared
-    the rows whose action is not wanted has `has_memory = False`.
+    the rows whose action is not wanted has `has_memory = False`, and one that needs no observations `reads_obs = False`.
     """
 
     def act(self, rows: Rows) -> Arrays: ...
@@ -28,18 +28,18 @@ class Player(Protocol):
 class RandomPlayer:
     """Plays any game: uniformly among unmasked actions, or anywhere in a space that has no mask."""
 
-    has_memory = False
+    has_memory = reads_obs = False
 
     def __init__(self, batch: Batch[Any], seed: int | None = None) -> None:
-        self._streams = bot_streams(seed, batch.num_games)
+        self.streams = bot_streams(seed, batch.num_games)
 
     def act(self, rows: Rows) -> Arrays:
         if rows.action_mask is not None:
-            return draw_actions(rows.action_mask, rows, self._streams)
+            return draw_actions(rows.action_mask, rows, self.streams)
         return map_arrays(lambda space: self._anywhere(space, rows), space_tree(rows.role.action_space))
 
     def _anywhere(self, space: Any, rows: Rows) -> NDArray[Any]:
-        shares = draw_shares(rows, self._streams, int(np.prod(space.shape))).reshape(len(rows), *space.shape)
+        shares = draw_shares(rows, self.streams, int(np.prod(space.shape))).reshape(len(rows), *space.shape)
         if isinstance(space, spaces.Box):  # an open side ends 2 from the other, or at 1
             high = np.where(space.bounded_above, space.high, np.where(space.bounded_below, space.low + 2, 1))
             low, is_whole = np.where(space.bounded_below, space.low, high - 2), space.dtype.kind != "f"

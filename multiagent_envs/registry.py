@@ -53,6 +53,7 @@ class Entry:
 
 
 _entries: dict[str, Entry] = {}
+_GYMNASIUM = "multiagent_envs.adapters.gymnasium"
 DERIVED = ("restricted-", "masked-")  # every name also has these forms, whose options are its own and a population
 
 
@@ -75,6 +76,8 @@ def enter(entry: Entry) -> None:
         # This is what lets RLlib find "multiagent_envs:NAME" in any process, with no call from the user.
         plain: dict[str, Any] = {"disable_env_checker": True, "order_enforce": False}
         gymnasium.register(entry.name, "multiagent_envs.adapters.rllib:make", kwargs={"name": entry.name}, **plain)
+        views = {"entry_point": f"{_GYMNASIUM}:make_single", "vector_entry_point": f"{_GYMNASIUM}:make_vector"}
+        gymnasium.register(f"multiagent_envs/{entry.name}", **views, kwargs={"name": entry.name})
 
 
 def names(derived: bool = False) -> list[str]:

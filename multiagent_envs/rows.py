@@ -138,10 +138,17 @@ def join(parts: Sequence[Rows]) -> Rows:
     parts = [rows for rows in parts if len(rows)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
-    table_type = parts[0].table.dtype
-    table = np.concatenate([rows.table.view(f"V{table_type.itemsize}") for rows in parts]).view(table_type)
+    table, order = join_tables([rows.table for rows in parts])
     obs, masks = concatenate([rows.obs for rows in parts]), concatenate([rows.action_mask for rows in parts])
-    return Rows(parts[0].role, table, obs, masks)[table["game"].argsort(kind="stable")]
+    return Rows(parts[0].role, table, take(obs, order), take(masks, order))
+
+
+def join_tables(tables: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Ordered by game; and where each row came from."""
+    kind = tables[0].dtype
+    table = np.concatenate([each.view(f"V{kind.itemsize}") for each in tables]).view(kind)  # as bytes, which is quicker
+    order = table["game"].argsort(kind="stable")
+    return table.take(order), order
 
 
 def allocator(role: Role) -> Callable[[int], Rows]:

@@ -23,7 +23,7 @@ def train_response(env: str, options: Mapping[str, Any], rival: Any, settings: N
     config = batched_config(env, hidden=settings.hidden, entropy=ENTROPY, gpu=False, **ppo, **options)
     algorithm = build_quietly(config.debugging(seed=seed))
     try:
-        algorithm.env_runner.enter_stage({}, {rival: 1})
+        algorithm.env_runner.enter_stage({}, {rival: 1}, {})
         updates = -(-settings.response_steps // BATCH)
         for update in range(updates):
             algorithm.set_lr(LR * (1 - update / updates))

@@ -12,7 +12,7 @@ from multiagent_envs.actions import check_actions
 from multiagent_envs.batch import Batch, EnvOptions, Step
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Role, Rows, merge, split, take
-from multiagent_envs.wrappers.wrapper import Wrapper
+from multiagent_envs.wrappers.wrapper import Wrapper, rows_at
 from restricted.converter import Delegates, RestrictedToBaseGameActionSpaceConverter
 
 FREE = -1
@@ -63,7 +63,6 @@ class Restriction(Wrapper):
     def __init__(self, inner: Batch[Any], seating: Seating, roles: Sequence[Role], options: EnvOptions | None) -> None:
         super().__init__(inner, roles, options)
         self._seating, self.delegates = seating, seating.seat_at(inner, 0)
-        self._streams = inner._streams
         self._pending: dict[str, Rows] = {}
         self._overruled: dict[str, list[tuple[NDArray[np.intp], Arrays]]] = {}
 
@@ -75,8 +74,7 @@ class Restriction(Wrapper):
         """Let a player of the base game act for these rows. Returns actions to stand in for its own."""
         name = self._base_role(rows.role.name)
         pending = self._pending[name]
-        order = pending.slot.argsort()
-        places = order[pending.slot.searchsorted(rows.slot, sorter=order)]
+        places = rows_at(pending, rows.slot)
         actions = player.act(pending[places])
         if rows.action_mask is None or not self._seating.are_restricted(rows).any():
             return actions

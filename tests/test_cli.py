@@ -33,7 +33,7 @@ def run(capsys, *arguments):
         ("train battlesnake-v0 --set hidden=[64", "cannot read --set hidden"),
         ("train battlesnake-v0 --set width", "KEY=VALUE"),
         ("train battlesnake-v0 --minutes 0", "minutes is 0"),
-        ("train battlesnake-v0 --algo a2c", "unknown algorithm"),
+        ("train battlesnake-v0 --algo a2c", "algo is 'a2c'"),
         ("train battlesnake-v0 --config missing.yaml", "no config file"),
         ("train battlesnake-v0 --out .", "never overwrites"),
         ("evaluate --player teritory", "did you mean 'territory'"),

@@ -98,5 +98,5 @@ def test_dicts_are_the_same_whether_made_by_rows_or_by_columns(name, monkeypatch
         return results
 
     by_columns = episode()
-    monkeypatch.setattr("multiagent_envs.adapters.rllib.MANY_ROWS", 10**9)
+    monkeypatch.setattr("multiagent_envs.adapters.dicts.MANY_ROWS", 10**9)
     np.testing.assert_equal(by_columns, episode())

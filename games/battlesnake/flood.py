@@ -6,10 +6,10 @@ import numpy as np
 
 from games.battlesnake.state import MAX_SNAKES, ROWS, STRIDE, State, cell_at, cells_covered
 from games.bits import is_in
-from games.compiling import helper
+from games.compiling import helper, large_helper
 from games.intrinsics import clear, count_bits
 
-NEVER = 1000
+NEVER, ANYWHERE = 1000, -1
 ROOM_A_TURN = 2
 
 FLOOD = np.dtype(
@@ -30,14 +30,16 @@ class Territory(NamedTuple):
     mine: int
     harmful: int  # those of mine that are in hazard
     theirs: int
+    weaker: int  # those of theirs that are shorter snakes'
     turns_to_food: int
 
 
-@helper
-def survey(game: State, snake: int, flood: Any) -> Territory:
+@large_helper
+def survey(game: State, snake: int, flood: Any, first_cell: int) -> Territory:
+    """Its first step is to `first_cell`, or to any if that is `ANYWHERE`."""
     mark_board(game, flood)
     mark_snakes(game, snake, flood)
-    mine = theirs = harmful = 0
+    mine = theirs = weaker = harmful = 0
     turns_to_food = NEVER
     for turn in range(1, 2 * (game.width + game.height)):
         retreat_tails(game, turn, flood)
@@ -46,18 +48,21 @@ def survey(game: State, snake: int, flood: Any) -> Territory:
         can_wait = mine >= ROOM_A_TURN * (turn - 1)
         spread(game, flood.mine if can_wait else flood.frontier, flood.gained[1])
         spread(game, flood.weaker, flood.gained[2])
+        for row in range(1, (game.height + 1) * (turn == 1 and first_cell != ANYWHERE)):
+            flood.mine[row], flood.gained[1, row] = 0, (row == first_cell // STRIDE) << (first_cell % STRIDE)
         before = mine + theirs
         for row in range(1, game.height + 1):
             theirs += count_bits(claim(flood, flood.stronger, row, flood.gained[0, row]))
             gained = flood.frontier[row] = claim(flood, flood.mine, row, flood.gained[1, row])
-            theirs += count_bits(claim(flood, flood.weaker, row, flood.gained[2, row]))
+            taken = count_bits(claim(flood, flood.weaker, row, flood.gained[2, row]))
+            theirs, weaker = theirs + taken, weaker + taken
             mine += count_bits(gained)
             harmful += count_bits(gained & flood.harmful[row])
             if gained & game.food[row]:
                 turns_to_food = min(turns_to_food, turn)
         if mine + theirs == before and (not can_wait or turn > game.length[snake]):
             break
-    return Territory(mine, harmful, theirs, turns_to_food)
+    return Territory(mine, harmful, theirs, weaker, turns_to_food)
 
 
 @helper

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from games.battlesnake.flood import survey
+from games.battlesnake.flood import ANYWHERE, survey
 from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves
 from games.battlesnake.rules import resolve_moves
 from games.battlesnake.state import State, States, cell_at, has_food, neighbour
@@ -50,4 +50,4 @@ def worth_of(game: State, snake: int, move: int, aim: int, trial: State, flood: 
         if is_in(game.living, other):
             trial.move[other] = move if other == snake else roomiest_move(game, other)
     resolve_moves(trial)
-    return survey(trial, snake, flood).mine if is_in(trial.living, snake) else _WORST
+    return survey(trial, snake, flood, ANYWHERE).mine if is_in(trial.living, snake) else _WORST

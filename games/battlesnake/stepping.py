@@ -49,10 +49,10 @@ def record_scores(game: State, scores: Any) -> None:
 
 
 @kernel
-def restart(games: States, part: Part, boards: States) -> None:
-    """Start a new episode in every game that is over."""
+def restart(games: States, part: Part, which: Any, boards: States) -> None:
+    """Start a new episode in these games."""
     for index in range(*part):
-        if games[index].over:
+        if which[index]:
             open_game(games[index], boards[0])
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from games.battlesnake.flood import survey
+from games.battlesnake.flood import ANYWHERE, survey
 from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves, risks_head_on
 from games.battlesnake.rules import is_decided, resolve_moves
 from games.battlesnake.state import NOBODY, State, States, neighbour, x_of, y_of
@@ -99,7 +99,7 @@ def weigh_position(game: State, snake: int, flood: Any) -> float:
         return -DECISIVE
     if is_decided(game):
         return DECISIVE
-    land, length, health = survey(game, snake, flood), game.length[snake], game.health[snake]
+    land, length, health = survey(game, snake, flood, ANYWHERE), game.length[snake], game.health[snake]
     rivals = count_bits(game.living) - 1
     value = land.mine - 0.7 * land.harmful - 0.5 * land.theirs / max(rivals, 1) - RIVAL * rivals
     if land.mine < length:

@@ -11,7 +11,7 @@ from games.bomberman.state import COIN_POINTS, KILL_POINTS, NUM_EVENTS, Event, S
 from games.compiling import Part, helper, kernel
 from games.intrinsics import count_bits, lowest_bit
 
-DECISIONS, ENDINGS, RETIREMENTS = range(3)
+DECISIONS, ENDINGS, RETIREMENTS, WAITING = range(4)
 
 TERMS = np.dtype(
     [
@@ -79,10 +79,10 @@ def ending_agents(game: State, terms: Any) -> int:
 
 
 @kernel
-def restart(games: States, part: Part, boards: States, crate_chance: int, coins: int) -> None:
-    """Start a new round in every game that is over."""
+def restart(games: States, part: Part, which: Any, boards: States, crate_chance: int, coins: int) -> None:
+    """Start a new round in these games."""
     for index in range(*part):
-        if games[index].over:
+        if which[index]:
             open_game(games[index], boards[0], crate_chance, coins)
 
 
@@ -92,13 +92,15 @@ def agents_for(game: State, purpose: int, terms: Any, has_finished: bool) -> int
         return 0
     if purpose == DECISIONS:
         return game.living * (not game.over)
+    if purpose == WAITING:
+        return ((1 << game.num_agents) - 1 - game.living) * (terms.settles_late and not game.over)
     ending = ending_agents(game, terms)
     return ending if purpose == ENDINGS else game.acted & ~game.living & ~ending
 
 
 @kernel
 def list_rows(games: States, part: Part, purpose: int, terms: Any, finished: Any, rows: Any) -> int:
-    """Fill a row for each agent that must decide, has just ended, or has just died and will end later."""
+    """Fill a row for each agent that must decide, has just ended, or has died, now or ever, and will end later."""
     count = 0
     for index in range(*part):
         game = games[index]

@@ -58,8 +58,8 @@ def take_actions(state: Worlds, game: int, species: int, actions: Any, row: int)
 
 @undispatched
 @kernel
-def fill_rows(state: Worlds, part: Part, index: Index, restarts: bool, finished: Any, outputs: Any, rows: Any) -> None:
-    """Report each world's endings, open it anew if it is over and `restarts`, and report its decisions.
+def fill_rows(state: Worlds, part: Part, index: Index, restarts: Any, finished: Any, outputs: Any, rows: Any) -> None:
+    """Report each world's endings, open it anew if it `restarts`, and report its decisions.
 
     `outputs` and `rows`, the next row of each, go by 2 * species + DECISIONS or ENDINGS.
     """
@@ -67,7 +67,7 @@ def fill_rows(state: Worlds, part: Part, index: Index, restarts: bool, finished:
         world = state.worlds[game]
         if finished[game] or not world.over:
             report_world(state, game, index, outputs, rows)
-        if world.over and restarts:
+        if restarts[game]:
             open_world(state, game)
             report_world(state, game, index, outputs, rows)
 

@@ -10,6 +10,8 @@ from games.intrinsics import clear, copy_record, count_bits, lowest_bit
 from games.randomness import draw
 from games.zero_sum.state import BOTH, FIRST, State, finish
 
+DECISIONS, ENDINGS, WAITING = range(3)
+
 
 class Rules(Protocol):
     """A game's module. `outcomes` is how many equally likely things chance may `deal` now, or 0."""
@@ -61,10 +63,10 @@ def kernels_for(rules: Rules) -> Kernels:
         return decisions, endings
 
     @kernel
-    def restart(games: Any, part: Part, roots: Any) -> None:
+    def restart(games: Any, part: Part, which: Any, roots: Any) -> None:
         for index in range(*part):
             game = games[index]
-            if game.over:
+            if which[index]:
                 stream = game.rng
                 copy_record(game, roots[0])
                 game.rng = stream
@@ -73,19 +75,19 @@ def kernels_for(rules: Rules) -> Kernels:
 
     @kernel
     def fill(
-        games: Any, part: Part, endings: bool, finished: Any, rows: Any, obs: Any, masks: Any, choices: int
+        games: Any, part: Part, purpose: int, finished: Any, rows: Any, obs: Any, masks: Any, choices: int
     ) -> None:
         row = 0
         clear(obs)
         for index in range(*part):
             game = games[index]
-            players = BOTH * finished[index] if endings else game.to_act
+            players = players_for(game, purpose, finished[index])
             while players:
                 player = lowest_bit(players)
                 fill_row(game, index, player, rows[row])
                 observe(game, player, obs[row])
                 for action in range(choices):
-                    masks[row, action] = endings | is_legal(game, player, action)
+                    masks[row, action] = (purpose != DECISIONS) | is_legal(game, player, action)
                 for clone in range(choices, masks.shape[1]):
                     masks[row, clone] = masks[row, clone - choices]
                 row, players = row + 1, players & (players - 1)
@@ -96,13 +98,20 @@ def kernels_for(rules: Rules) -> Kernels:
         row = 0
         for game in games:
             for player in range(2):
-                if is_in(game.to_act, player):
+                if is_in(game.to_act, player) and not game.over:
                     if not is_legal(game, player, actions[row]):
                         return row
                     row += 1
         return -1
 
     return Kernels(advance, restart, fill, first_illegal)
+
+
+@helper
+def players_for(game: State, purpose: int, has_finished: bool) -> int:
+    if purpose == ENDINGS or game.over:
+        return BOTH * (has_finished and purpose == ENDINGS)
+    return game.to_act if purpose == DECISIONS else game.has_acted & ~game.to_act
 
 
 @helper

@@ -2,8 +2,10 @@
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -87,6 +89,9 @@ class _Game:
             agent.elapsed += 1
         return self._take_in(self.driver.step(actions))
 
+    def waiting(self) -> list[_Agent]:
+        return [agent for key, agent in self._living.items() if key not in self.deciding]
+
     def _take_in(self, news: News) -> list[tuple[_Agent, bool]]:
         """Returns the endings, each with whether it was truncated."""
         for key in (key for key in news.obs if key not in self._gone):
@@ -133,7 +138,7 @@ class _Game:
 class Lifted(Batch[ForeignOptions]):
     """A seat's score is the sum of its rewards."""
 
-    options_type = ForeignOptions
+    options_type, can_hold = ForeignOptions, True
     make_env: ClassVar[Callable[..., Any]]
 
     def __init__(self, options: ForeignOptions, settings: BatchSettings, envs: Sequence[Any] = ()) -> None:
@@ -141,16 +146,32 @@ class Lifted(Batch[ForeignOptions]):
         cast = _Cast(drivers[0], options.extra_agents)
         super().__init__(options, settings, list(cast.roles.values()), len(cast.seat_of))
         self.games = [_Game(driver, cast) for driver in drivers]
+        self._moving = list(enumerate(self.games))
+
+    def waiting(self, role: str) -> Rows:
+        return _rows(
+            self.roles[role],
+            [(index, agent, False) for index, game in enumerate(self.games) for agent in game.waiting()],
+        )
+
+    @contextmanager
+    def _holding(self, chosen: NDArray[np.bool_]) -> Iterator[None]:
+        everything, self._moving = self._moving, list(compress(self._moving, chosen))
+        try:
+            yield
+        finally:
+            self._moving = everything
 
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
-        for index, game in enumerate(self.games):
+        self._finished[:] = False
+        for index, game in self._moving:
             game.reset(None if streams is None else int(streams[index] >> np.uint64(33)))
         return self._report([])
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         endings, rows = [], Counter[str]()
-        for index, game in enumerate(self.games):
-            self._finished[index] = False
+        self._finished[:] = False
+        for index, game in self._moving:
             if game.is_over:
                 continue
             chosen = {}
@@ -165,7 +186,7 @@ class Lifted(Batch[ForeignOptions]):
         return self._report(endings)
 
     def _report(self, endings: list[tuple[int, _Agent, bool]]) -> dict[str, Step]:
-        decisions = [(index, agent, False) for index, game in enumerate(self.games) for agent in game.deciding.values()]
+        decisions = [(index, agent, False) for index, game in self._moving for agent in game.deciding.values()]
         return {name: Step(_rows(role, decisions), _rows(role, endings)) for name, role in self.roles.items()}
 
     def _draw_text(self, game: int, names: Sequence[str] | None) -> str:

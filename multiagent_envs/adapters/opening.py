@@ -7,6 +7,8 @@ from games.errors import InputError, unknown
 from multiagent_envs.batch import RENDER_MODES, Batch
 from multiagent_envs.registry import lookup
 
+METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 8}
+
 
 def open_batch(
     game: str | Batch[Any], num_games: int, render_mode: str | None, options: Mapping[str, Any], **settings: Any

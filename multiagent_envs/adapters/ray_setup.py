@@ -70,7 +70,11 @@ class _Creator:
 
 def _base_name(entry: Entry) -> str | None:
     """Without importing what is named by a string: any process can find that."""
-    return entry.name.partition("-")[2] if entry.name.startswith(DERIVED) else getattr(entry.batch, "base", None)
+    return (
+        entry.name.partition("-")[2]
+        if entry.name.startswith(DERIVED)
+        else getattr(entry.batch, "wraps", getattr(entry.batch, "base", None))
+    )
 
 
 def _start_on_loopback(init_options: dict[str, Any]) -> None:

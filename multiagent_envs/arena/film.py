@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import Image
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
@@ -16,11 +14,7 @@ from rich.text import Text
 from games.errors import InputError
 from multiagent_envs.arena.match import Lineup, Match
 from multiagent_envs.batch import Batch
-from multiagent_envs.files import replacing
-
-FRAME_SECONDS = 0.12
-LAST_FRAME_SECONDS = 2.0
-MAX_GIF_FRAMES = 1500
+from multiagent_envs.gif import FRAME_SECONDS, MAX_GIF_FRAMES, Reel
 
 
 def check_target(target: str) -> None:
@@ -57,14 +51,9 @@ def _animate(moments: Iterator[Batch[Any]], names: list[str], console: Console) 
 
 
 def _write_gif(moments: Iterator[Batch[Any]], names: list[str], path: Path) -> None:
-    history = [batch.copy() for batch in islice(moments, MAX_GIF_FRAMES)]
+    reel = Reel()
+    for batch in islice(moments, MAX_GIF_FRAMES):
+        reel.add(batch.render("rgb_array", names=names))
     if next(moments, None) is not None:
         logging.getLogger(__name__).warning("The GIF stops after the game's first %d steps.", MAX_GIF_FRAMES)
-    # One palette for all frames, so that still parts neither flicker nor are stored again.
-    samples = [batch.render("rgb_array", names=names) for batch in [*history[:: len(history) // 4 + 1], history[-1]]]
-    palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
-    pictures = (Image.fromarray(batch.render("rgb_array", names=names)) for batch in history)
-    frames = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
-    milliseconds = [1000 * FRAME_SECONDS] * (len(history) - 1) + [1000 * LAST_FRAME_SECONDS]
-    with replacing(path) as draft:
-        next(frames).save(draft, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)
+    reel.save(path)

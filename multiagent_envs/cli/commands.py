@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from rich.progress import Progress
 
-from games.errors import InputError, unknown
+from games.errors import InputError
 from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, refuse_clashes
 from multiagent_envs.cli.tables import environments_table, report_table
 from multiagent_envs.cli.values import gather_values
@@ -24,9 +24,10 @@ def list_environments() -> None:
 def train(
     context: typer.Context,
     env: Env,
-    algo: Annotated[str, typer.Option(help="The algorithm.")] = "ppo",
+    algo: Annotated[str | None, typer.Option(metavar="ppo|appo|impala|dqn", help="By default, ppo.")] = None,
     minutes: Annotated[float | None, typer.Option(help="How long to train; each game has a default.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the run; by default one in runs/.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Carry on the run in --out.")] = False,
     seed: Annotated[int | None, typer.Option(help="Seeds the games and the network.")] = None,
     config: Config = None,
     assignments: Assignments = None,
@@ -35,12 +36,12 @@ def train(
     """Train by self-play. Ctrl-C saves first."""
     from multiagent_envs.runs import training
 
-    if algo.lower() != "ppo":
-        raise unknown("algorithm", algo, ["ppo"])
     values = gather_values(context.obj, config, assignments or [])
-    refuse_clashes(values, "name", "out", "address")
-    values |= {name: value for name, value in (("minutes", minutes), ("seed", seed)) if value is not None}
-    training.train(env, out, address, **values)
+    refuse_clashes(values, "name", "out", "address", "resume")
+    values |= {
+        name: value for name, value in (("algo", algo), ("minutes", minutes), ("seed", seed)) if value is not None
+    }
+    training.train(env, out, address, resume, **values)
 
 
 @app.command()

@@ -14,7 +14,7 @@ from multiagent_envs.rows import Rows
 class CompiledBot:
     """`choose(games, rows, streams, actions)` is a kernel that fills in an action for each row."""
 
-    has_memory = False
+    has_memory = reads_obs = False
 
     def __init__(self, choose: Callable[..., None], batch: LockstepBatch[Any], seed: int | None) -> None:
         self._choose, self._batch, self._streams = choose, batch, bot_streams(seed, batch.num_games)

@@ -1,6 +1,7 @@
 """The stepping shared by games that have one role, one agent a seat, and one record a game."""
 
 from abc import abstractmethod
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ from numpy.typing import NDArray
 from games.compiling import Part, kernel
 from games.errors import InputError
 from games.intrinsics import copy_record
-from multiagent_envs.batch import Batch, BatchSettings, OptionsType, Step
+from multiagent_envs.batch import BatchSettings, OptionsType, Step
+from multiagent_envs.envs.holding import RecordBatch
 from multiagent_envs.player import FOREIGN_ROWS
 from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes, take
 from multiagent_envs.threads import in_parallel, split_games
 
 
-class LockstepBatch(Batch[OptionsType]):
+class LockstepBatch(RecordBatch[OptionsType]):
     """A step plays and counts first, so that its rows can be allocated exactly, and then fills them.
 
     The record of a game needs the fields `rng` and `over`. A `part` is the range of games that is handled together.
@@ -38,7 +40,6 @@ class LockstepBatch(Batch[OptionsType]):
         self._role, self._allocate = role, allocator(role)
         self._opening_rows = opening_rows or role.slots  # how many decide at the start of an episode
         self._parts = split_games(self.num_games, settings.threads)
-        self._decisions_by_part: list[int] = []
         self._buffers: dict[str, Rows] = {}
         self._no_rows = self._allocate(0)
 
@@ -47,8 +48,8 @@ class LockstepBatch(Batch[OptionsType]):
         """Play a step. Returns how many decisions, restarts included, and how many endings follow."""
 
     @abstractmethod
-    def _restart(self, part: Part) -> None:
-        """Start a new episode in every game that is over."""
+    def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
+        """Start a new episode in these games."""
 
     @abstractmethod
     def _fill(self, part: Part, endings: bool, rows: Rows) -> None: ...
@@ -78,15 +79,18 @@ class LockstepBatch(Batch[OptionsType]):
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
             self.games["rng"][: self.num_games] = streams
-        self.games["over"] = True
-        self._restart((0, self.num_games))
-        return self._report([((stop - start) * self._opening_rows, 0) for start, stop in self._parts])
+        opening, counts = self._begin_reset()
+        self._restart((0, self.num_games), opening)
+        return self._report([(count * self._opening_rows, 0) for count in counts])
+
+    def _over(self) -> NDArray[np.bool_]:
+        return self.games["over"][: self.num_games]
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         chosen = actions[self._role.name]
         if len(self._parts) == 1:
             return self._report([self._advance(self._parts[0], chosen)])
-        shares = _split(chosen, self._decisions_by_part)
+        shares = [chosen[start:stop] for start, stop in pairwise(self._first_rows(self._role.name))]
         return self._report(
             in_parallel(self._advance, list(zip(self._parts, shares, strict=True)), self.settings.threads)
         )
@@ -96,9 +100,9 @@ class LockstepBatch(Batch[OptionsType]):
             step = self._make_step(*counts[0])
             self._report_part(self._parts[0], *step)
         else:
-            self._decisions_by_part, endings_by_part = map(list, zip(*counts, strict=True))
-            step = self._make_step(sum(self._decisions_by_part), sum(endings_by_part))
-            shares = _split(step.decisions, self._decisions_by_part), _split(step.endings, endings_by_part)
+            decisions_by_part, endings_by_part = map(list, zip(*counts, strict=True))
+            step = self._make_step(sum(decisions_by_part), sum(endings_by_part))
+            shares = _split(step.decisions, decisions_by_part), _split(step.endings, endings_by_part)
             in_parallel(self._report_part, list(zip(self._parts, *shares, strict=True)), self.settings.threads)
         return {self._role.name: step}
 
@@ -108,7 +112,7 @@ class LockstepBatch(Batch[OptionsType]):
             if self._keeps_finals:
                 _copy_finished(self.games, part, self._finished)
             if self.settings.autoreset:
-                self._restart(part)
+                self._restart(part, self._finished)
         self._fill(part, False, decisions)
 
     def _make_step(self, decisions: int, endings: int) -> Step:

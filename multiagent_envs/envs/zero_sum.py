@@ -14,10 +14,10 @@ from games.errors import InputError, known
 from games.options import ANY_CASE
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
 from games.zero_sum.state import BOTH
-from games.zero_sum.stepping import kernels_for
+from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for
 from multiagent_envs.batch import BatchSettings, EnvOptions, Step
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Arrays, Role
+from multiagent_envs.rows import Arrays, Role, Rows
 
 ROLE = "player"
 OSHI_ZUMO_PRESETS = {"small": (4, 1, 6), "medium": (25, 3, 50), "large": (50, 3, 100)}
@@ -42,13 +42,13 @@ class ZeroSum(LockstepBatch[Any]):
     ) -> None:
         role = Role(ROLE, seen, actions, 2, 2, {"illegal": np.bool_})
         super().__init__(options, settings, role, root.dtype, opening_rows=2 if root["to_act"][0] == BOTH else 1)
-        self.root, self.choices = root, choices
+        self.root, self.choices, self.takes_turns = root, choices, self._opening_rows == 1
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         if getattr(self.options, "on_illegal", None) == "raise":
             row = kernels_for(self.rules).first_illegal(self.games, actions[ROLE])
             if row >= 0:
-                game, player = np.argwhere(self.games["to_act"][:, None] & [1, 2])[row]
+                game, player = np.argwhere((self.games["to_act"] * ~self.games["over"])[:, None] & [1, 2])[row]
                 where = f" in game {game}" * (self.num_games > 1)
                 raise InputError(f"{ROLE}_{player} chose {actions[ROLE][row]}{where}, which its mask does not allow")
         return super()._step(actions)
@@ -59,13 +59,22 @@ class ZeroSum(LockstepBatch[Any]):
             self.games, part, actions, self.worst, restarts, self._finished, self._scores
         )
 
-    def _restart(self, part: Part) -> None:
-        kernels_for(self.rules).restart(self.games, part, self.root)
+    def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
+        kernels_for(self.rules).restart(self.games, part, which, self.root)
 
-    def _fill(self, part: Part, endings: bool, rows: Any) -> None:
+    def waiting(self, role: str) -> Rows:
+        waiters = (self.games["has_acted"] & ~self.games["to_act"]) * ~self.games["over"]
+        rows = self._allocate(int(np.bitwise_count(waiters).sum()))
+        self._fill_for((0, self.num_games), WAITING, rows)
+        return rows
+
+    def _fill(self, part: Part, endings: bool, rows: Rows) -> None:
+        self._fill_for(part, ENDINGS if endings else DECISIONS, rows)
+
+    def _fill_for(self, part: Part, purpose: int, rows: Rows) -> None:
         masks = _NO_MASKS if rows.action_mask is None else rows.action_mask
         kernels_for(self.rules).fill(
-            self.games, part, endings, self._finished, rows.table, rows.obs, masks, self.choices
+            self.games, part, purpose, self._finished, rows.table, rows.obs, masks, self.choices
         )
 
     def _draw_text(self, game: int, names: Sequence[str] | None) -> str:

@@ -1,34 +1,48 @@
-"""Ready RLlib configs: one for a stock algorithm, and one for the batched PPO."""
+"""Ready RLlib configs: for the stock algorithms, and for the batched PPO."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import torch
+from ray.rllib.algorithms.appo import APPOConfig
+from ray.rllib.algorithms.dqn import DQNConfig
+from ray.rllib.algorithms.impala import IMPALAConfig
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 
-from games.errors import InputError, unknown
+from games.errors import InputError, known
+from multiagent_envs.adapters.dicts import agent_space
 from multiagent_envs.adapters.ray_setup import register_envs
-from multiagent_envs.adapters.rllib import agent_space
-from multiagent_envs.learning.module import MaskedModule
+from multiagent_envs.batch import Batch
+from multiagent_envs.learning.module import MaskedModule, MaskedQModule, MaskedTargetModule
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.ppo import BatchedPPOConfig
-from multiagent_envs.learning.settings import PolicySettings, PPOSettings
+from multiagent_envs.learning.settings import ALGORITHMS, LEAGUE, PolicySettings, PPOSettings, require_fit
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import role_of
 
-ALGORITHMS = {"PPO": PPOConfig}
+_V_TRACE = {"lr": 1e-3, "entropy_coeff": 0.01, "vf_loss_coeff": 0.5}
+# RLlib's default replay buffer takes one agent only.
+_REPLAY = {
+    "replay_buffer_config": {"type": "MultiAgentEpisodeReplayBuffer", "capacity": 50_000},
+    "train_batch_size_per_learner": 128,
+}
+_STOCK: dict[str, tuple[Any, Any, dict[str, Any]]] = {
+    "ppo": (PPOConfig, MaskedModule, {}),
+    "appo": (APPOConfig, MaskedTargetModule, _V_TRACE),
+    "impala": (IMPALAConfig, MaskedModule, _V_TRACE),
+    "dqn": (DQNConfig, MaskedQModule, _REPLAY),
+}
 
 
 def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
-    """A config for a stock RLlib algorithm. `options` are the game's own, `policies` and `hidden`."""
-    if algo.upper() not in ALGORITHMS:
-        raise unknown("algorithm", algo, ALGORITHMS)
+    """A config for stock PPO, APPO, IMPALA or DQN. `options` are the game's own, and those of `PolicySettings`."""
+    algo = known("algorithm", algo, ALGORITHMS)
     settings, env_options = PolicySettings.take_from(options, lookup(name).batch_type.options_type)
-    config = _with_policies(ALGORITHMS[algo.upper()](), name, settings, env_options)
-    if (
-        lookup(name).make_batch(1, **env_options).seats_are_roles
-    ):  # with hundreds of agents, 4,000 steps would take minutes
+    batch, (config_type, module, training) = lookup(name).make_batch(1, **env_options), _STOCK[algo]
+    require_fit(algo, settings, batch, is_batched=False)
+    config = _with_policies(config_type().training(**training), module, name, batch, settings, env_options)
+    if batch.seats_are_roles:  # with hundreds of agents, a batch of 4,000 game steps would take minutes
         config.multi_agent(count_steps_by="agent_steps").env_runners(rollout_fragment_length=8)
     # RLlib's two remote runners would leave a two-core laptop no core for Tune to place the trial on.
     return config.env_runners(num_env_runners=0)
@@ -37,20 +51,31 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
 def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
     """A config for PPO on the batched runner. `options` are the game's own, and those of `PPOSettings`."""
     settings, env_options = PPOSettings.take_from(options, lookup(name).batch_type.options_type)
-    if settings.gpu and not torch.cuda.is_available():
-        raise InputError("gpu is true, but torch finds no CUDA device")
-    config = _with_policies(BatchedPPOConfig(), name, settings, env_options)
+    batch = lookup(name).make_batch(1, **env_options)
+    require_fit("ppo", settings, batch, is_batched=True)
+    if LEAGUE in settings.opponents:
+        raise InputError("a league is kept by `train`; a config takes only fixed opponents")
+    config = _with_policies(BatchedPPOConfig(), MaskedModule, name, batch, settings, env_options)
     config.batched(num_games=settings.num_games, opponents=settings.opponents)
-    config.env_runners(num_env_runners=settings.runners)
-    config.learners(num_gpus_per_learner=int(torch.cuda.is_available() if settings.gpu is None else settings.gpu))
-    return config.training(**training_arguments(settings))
+    return with_hardware(config, settings).training(**training_arguments(settings))
+
+
+def with_hardware(config: Any, settings: PPOSettings) -> Any:
+    """A remote learner takes a GPU from the cluster; a local one, from this machine."""
+    has_gpu = torch.cuda.is_available()
+    if settings.gpu and not (has_gpu or settings.learners):
+        raise InputError("gpu is true, but torch finds no CUDA device")
+    config.learners(
+        num_learners=settings.learners, num_gpus_per_learner=int(has_gpu if settings.gpu is None else settings.gpu)
+    )
+    return config.env_runners(num_env_runners=settings.runners)
 
 
 def training_arguments(settings: PPOSettings) -> dict[str, Any]:
     """The settings under the names that `PPOConfig.training` has for them."""
     return {
-        "train_batch_size_per_learner": settings.batch_size,
-        "minibatch_size": min(settings.minibatch_size, settings.batch_size),
+        "train_batch_size_per_learner": settings.batch_size // max(settings.learners, 1),
+        "minibatch_size": min(settings.minibatch_size, settings.batch_size // max(settings.learners, 1)),
         "num_epochs": settings.epochs,
         "lr": settings.lr,
         "gamma": settings.gamma,
@@ -65,15 +90,16 @@ def training_arguments(settings: PPOSettings) -> dict[str, Any]:
     }
 
 
-def _with_policies(config: Any, name: str, settings: PolicySettings, options: Mapping[str, Any]) -> Any:
-    batch = lookup(name).make_batch(1, **options)
+def _with_policies(
+    config: Any, module: Any, name: str, batch: Batch[Any], settings: PolicySettings, options: Mapping[str, Any]
+) -> Any:
     per_seat = settings.policies == "per-seat" and not batch.seats_are_roles
-    specs, shape = {}, settings.model_dump(include=set(NetworkOptions.model_fields))
-    for role in batch.roles.values():
-        if per_seat and role.max_agents != batch.num_seats and not isinstance(config, BatchedPPOConfig):
-            raise InputError(f"stock RLlib cannot tell the seat of a {role.name!r} agent; use batched_config")
-        for policy in map(role.agent_id, range(batch.num_seats)) if per_seat else [role.name]:
-            specs[policy] = RLModuleSpec(MaskedModule, agent_space(role), role.action_space, model_config=shape)
+    shape = {field: getattr(settings, field) for field in NetworkOptions.model_fields}
+    specs = {
+        policy: RLModuleSpec(module, agent_space(role), role.action_space, model_config={**shape, "max_seq_len": 20})
+        for role in batch.roles.values()
+        for policy in (map(role.agent_id, range(batch.num_seats)) if per_seat else [role.name])
+    }
     register_envs()
     config.environment(name, env_config=dict(options))
     config.multi_agent(policies=set(specs), policy_mapping_fn=_own_policy if per_seat else _role_policy)

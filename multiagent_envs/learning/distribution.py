@@ -93,6 +93,10 @@ def _total(terms: Iterable[Tensor]) -> Tensor:
     return reduce(add, terms)
 
 
+def _as_choices(space: Any) -> Any:
+    return spaces.MultiDiscrete(np.full(space.shape, 2)) if isinstance(space, spaces.MultiBinary) else space
+
+
 def _kind_and_size(space: Any) -> tuple[Any, int]:
     if isinstance(space, spaces.Discrete):
         return _Choice, int(space.n)
@@ -105,15 +109,16 @@ class ActionHead:
     """Turns a network's outputs into a distribution. It stands where RLlib expects a distribution class."""
 
     def __init__(self, space: spaces.Space[Any]) -> None:
-        self.shape = space_tree(space)
+        self.shape = map_arrays(_as_choices, space_tree(space))
         self._leaves = tree.flatten(self.shape)
         self._kinds, self._sizes = zip(*map(_kind_and_size, self._leaves), strict=True)
         self.size = sum(self._sizes)
 
     def from_logits(self, logits: Tensor) -> "ActionDistribution":
+        leading, logits = logits.shape[:-1], logits.flatten(0, -2)  # recurrent and V-trace learners add a time axis
         outputs = logits.split(self._sizes, 1) if len(self._sizes) > 1 else [logits]
         parts = [kind(leaf, output) for kind, leaf, output in zip(self._kinds, self._leaves, outputs, strict=True)]
-        return ActionDistribution(self.shape, parts)
+        return ActionDistribution(self.shape, parts, leading)
 
     def fit_to_space(self, actions: Any) -> Arrays:
         """Sampled tensors as arrays that the environment accepts."""
@@ -132,21 +137,25 @@ def _fit(space: Any, actions: Tensor) -> Arrays:
 
 
 class ActionDistribution:
-    def __init__(self, shape: Any, parts: list[Any], greedy: bool = False) -> None:
-        self._shape, self._parts, self._greedy = shape, parts, greedy
+    def __init__(self, shape: Any, parts: list[Any], leading: torch.Size, greedy: bool = False) -> None:
+        self._shape, self._parts, self._leading, self._greedy = shape, parts, leading, greedy
 
     def to_deterministic(self) -> "ActionDistribution":
-        return ActionDistribution(self._shape, self._parts, greedy=True)
+        return ActionDistribution(self._shape, self._parts, self._leading, greedy=True)
 
     def sample(self) -> Any:
-        leaves = [part.mode() if self._greedy else part.sample() for part in self._parts]
+        leaves = [self._unfold(part.mode() if self._greedy else part.sample()) for part in self._parts]
         return tree.unflatten_as(self._shape, leaves) if isinstance(self._shape, dict | tuple) else leaves[0]
 
     def logp(self, actions: Any) -> Tensor:
-        return _total(part.logp(leaf) for part, leaf in zip(self._parts, tree.flatten(actions), strict=True))
+        leaves = (leaf.flatten(0, len(self._leading) - 1) for leaf in tree.flatten(actions))
+        return self._unfold(_total(part.logp(leaf) for part, leaf in zip(self._parts, leaves, strict=True)))
 
     def entropy(self) -> Tensor:
-        return _total(part.entropy() for part in self._parts)
+        return self._unfold(_total(part.entropy() for part in self._parts))
 
     def kl(self, other: Self) -> Tensor:
-        return _total(part.kl(theirs) for part, theirs in zip(self._parts, other._parts, strict=True))
+        return self._unfold(_total(part.kl(theirs) for part, theirs in zip(self._parts, other._parts, strict=True)))
+
+    def _unfold(self, values: Tensor) -> Tensor:
+        return values if len(self._leading) == 1 else values.unflatten(0, self._leading)

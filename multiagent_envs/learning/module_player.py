@@ -6,13 +6,14 @@ import numpy as np
 import torch
 
 from games.errors import InputError
-from multiagent_envs.adapters.flat import Flattener
-from multiagent_envs.adapters.rllib import agent_space
+from multiagent_envs.adapters.dicts import agent_space
 from multiagent_envs.batch import Batch
+from multiagent_envs.flat import Flattener
 from multiagent_envs.learning.distribution import BANNED, ActionHead
+from multiagent_envs.learning.memory import Memory
 from multiagent_envs.learning.network import observation_of, to_tensors
 from multiagent_envs.learning.policy import seeded_torch
-from multiagent_envs.rows import Arrays, Role, Rows, map_arrays
+from multiagent_envs.rows import Arrays, Role, Rows
 
 
 class ModulePlayer:
@@ -27,11 +28,8 @@ class ModulePlayer:
                 f"the module sees {module.observation_space} and acts in {module.action_space}, "
                 f"but role {role.name!r} sees {role.observation_space} and acts in {role.action_space}"
             )
-        self.has_memory, slots = (
-            module.is_stateful(),
-            batch.num_games * max(role.slots for role in batch.roles.values()),
-        )
-        self._memory = map_arrays(lambda first: torch.zeros(slots, *first.shape), module.get_initial_state())
+        self.has_memory = module.is_stateful()
+        self._memories = {name: Memory(module.get_initial_state()) for name in self._inputs}
 
     def _reader_for(self, role: Role) -> Any:
         flat = Flattener(role)
@@ -52,21 +50,15 @@ class ModulePlayer:
         return ActionHead(rows.role.action_space).fit_to_space(actions)
 
     def _logits(self, obs: Any, rows: Rows) -> torch.Tensor:
+        if hasattr(self._module, "compute_q_values"):
+            return self._module.compute_q_values({"obs": obs})["qf_preds"].clamp(min=BANNED)
         if not self.has_memory:
             return self._module.forward_inference({"obs": obs})["action_dist_inputs"]
-        slots, fresh = torch.as_tensor(rows.slot.astype(int)), torch.as_tensor(rows.slot[rows.first].astype(int))
-        map_arrays(
-            lambda store, first: store.__setitem__(fresh, torch.as_tensor(first)),
-            self._memory,
-            self._module.get_initial_state(),
-        )
-        inputs = {
-            "obs": map_arrays(lambda part: part[:, None], obs),
-            "state_in": map_arrays(lambda store: store[slots], self._memory),
-        }
-        outputs = self._module.forward_inference(inputs)
-        map_arrays(lambda store, state: store.__setitem__(slots, state), self._memory, outputs["state_out"])
-        return outputs["action_dist_inputs"][:, 0]
+        return self._memories[rows.role.name].run(self._step_in_time, obs, rows)
+
+    def _step_in_time(self, obs: Any, state: Any) -> tuple[torch.Tensor, Any]:
+        outputs = self._module.forward_inference({"obs": obs, "state_in": state})
+        return outputs["action_dist_inputs"], outputs["state_out"]
 
 
 def _obs_of(rows: Rows) -> Arrays:

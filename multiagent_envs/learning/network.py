@@ -1,4 +1,4 @@
-"""The network behind every policy: a perceptron with an action head and a value head."""
+"""The network behind every policy: hidden layers, an action head and a value head."""
 
 import copy
 from collections.abc import Mapping
@@ -7,14 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-import tree
 from gymnasium import spaces
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from games.errors import InputError
 from multiagent_envs.learning.distribution import BANNED, ActionHead
 from multiagent_envs.learning.network_options import NetworkOptions
-from multiagent_envs.rows import Rows, map_arrays, scale_of, space_tree
+from multiagent_envs.learning.torsos import Convolutions, is_image
+from multiagent_envs.rows import Rows, leaves, map_arrays, scale_of, space_tree
 
 
 class Network(nn.Module):
@@ -26,17 +27,29 @@ class Network(nn.Module):
         self, state_space: spaces.Space[Any], action_space: spaces.Space[Any], options: NetworkOptions
     ) -> None:
         super().__init__()
-        self.options, self.head = options, ActionHead(action_space)
-        self._leaves = tree.flatten(space_tree(state_space))
-        self.register_buffer("input_scale", torch.from_numpy(np.concatenate([*map(scale_of, self._leaves)])))
+        self.options, self.head, self._leaves = options, ActionHead(action_space), leaves(space_tree(state_space))
+        images = {
+            str(place): leaf for place, leaf in enumerate(self._leaves) if is_image(leaf) and options.network == "conv"
+        }
+        if options.network == "conv" and not images:
+            raise InputError(f"a conv network needs an image, with three axes, but the observation is {state_space}")
+        self.images: Any = nn.ModuleDict(
+            {place: Convolutions(leaf, options.channels) for place, leaf in images.items()}
+        )
+        self.own: Any = options.network(state_space) if callable(options.network) else None
+        self.register_buffer("input_scale", torch.from_numpy(self._input_scale(state_space)))
         widths = [len(self.input_scale), *options.hidden]
         self.layers = nn.ModuleList(_layer(*shape, gain=2**0.5) for shape in pairwise(widths))
+        self.memory: Any = nn.LSTM(widths[-1], widths[-1], batch_first=True) if options.network == "lstm" else None
         self.action = _layer(widths[-1], self.head.size, gain=0.01)
         self.value = _layer(widths[-1], 1, gain=0.1)
 
     def embed(self, obs: Mapping[str, Any]) -> Tensor:
-        features = [*map(self._features, self._leaves, tree.flatten(obs["state"]))]
-        inputs = features[0] if len(features) == 1 else torch.cat(features, 1)
+        if self.own is not None:
+            inputs = self.own(obs["state"])
+        else:
+            features = [self._features(place, values) for place, values in enumerate(leaves(obs["state"]))]
+            inputs = features[0] if len(features) == 1 else torch.cat(features, 1)
         first: Any = self.layers[0]
         # There are fewer weights to scale than inputs.
         hidden = nn.functional.linear(inputs, first.weight * self.input_scale, first.bias).relu_()
@@ -44,15 +57,27 @@ class Network(nn.Module):
             hidden = self.layers[index](hidden).relu_()
         return hidden
 
+    def first_state(self) -> dict[str, Tensor]:
+        return {name: torch.zeros(self.memory.hidden_size) for name in ("h", "c")} if self.memory else {}
+
+    def embed_in_time(self, obs: Mapping[str, Any], state: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        """For an LSTM: from observations by [row, time] and each row's state, to embeddings and the state after them."""
+        rows_and_times = leaves(obs["state"])[0].shape[:2]
+        hidden = self.embed({"state": map_arrays(lambda part: part.flatten(0, 1), obs["state"])}).unflatten(
+            0, rows_and_times
+        )
+        recalled, (h, c) = self.memory(hidden, (state["h"][None].contiguous(), state["c"][None].contiguous()))
+        return hidden + recalled, {"h": h[0], "c": c[0]}
+
     def logits(self, embeddings: Tensor, obs: Mapping[str, Any]) -> Tensor:
         logits = self.action(embeddings)
         return logits.masked_fill(obs["action_mask"] == 0, BANNED) if "action_mask" in obs else logits
 
     def values(self, embeddings: Tensor) -> Tensor:
-        return self.value(embeddings).squeeze(1)
+        return self.value(embeddings).squeeze(-1)
 
     def plain_layers(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        """Weights and biases from the flattened observation to the logits, with a ReLU between each two."""
+        """An MLP's weights and biases from the flattened observation to the logits, with a ReLU between each two."""
         layers: list[Any] = [*self.layers, self.action]
         weights = [layers[0].weight * self.input_scale, *(layer.weight for layer in layers[1:])]
         return [
@@ -61,10 +86,27 @@ class Network(nn.Module):
         ]
 
     def frozen_copy(self) -> Self:
-        return copy.deepcopy(self).cpu().requires_grad_(False)
+        return copy.deepcopy(self).cpu().requires_grad_(False).eval()
 
-    def _features(self, space: Any, values: Tensor) -> Tensor:
-        values = values.reshape(len(values), -1)
+    def _input_scale(self, space: spaces.Space[Any]) -> NDArray[np.float32]:
+        if self.own is not None:
+            with torch.no_grad():
+                return np.ones(
+                    self.own(map_arrays(lambda part: torch.tensor(np.array([part] * 2)), space.sample())).shape[1],
+                    np.float32,
+                )
+        sizes = {int(place): image.size for place, image in self.images.items()}
+        return np.concatenate(
+            [
+                np.ones(sizes[place], np.float32) if place in sizes else scale_of(leaf)
+                for place, leaf in enumerate(self._leaves)
+            ]
+        )
+
+    def _features(self, place: int, values: Tensor) -> Tensor:
+        if self.options.network == "conv" and str(place) in self.images:
+            return self.images[str(place)](values)
+        space, values = self._leaves[place], values.reshape(len(values), -1)
         if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
             is_squashed = self.options.squash and space.dtype.kind == "f"
             return values.float().abs().log1p().copysign(values.float()) if is_squashed else values.float()

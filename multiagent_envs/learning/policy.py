@@ -1,6 +1,6 @@
 """Trained networks, and the player that they make."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ import torch
 
 from games.errors import InputError
 from multiagent_envs.batch import Batch
+from multiagent_envs.learning.memory import Memory
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
 from multiagent_envs.player import Player, ViewingPlayer
 from multiagent_envs.registry import lookup
@@ -59,10 +60,12 @@ class Policy:
 class NetworkPlayer:
     """Plays on the observations in the rows that it is given."""
 
-    has_memory = False
+    on_thought: Callable[[Rows, torch.Tensor, torch.Tensor], None] | None = None  # is told the logits and values
 
     def __init__(self, networks: Mapping[str, Sequence[Network]], seed: int | None, sample: bool) -> None:
         self._networks, self._rng = networks, np.random.default_rng(seed) if sample else None
+        self._memories = {name: Memory(each[0].first_state()) for name, each in networks.items() if each[0].memory}
+        self.has_memory = bool(self._memories)
 
     @torch.no_grad()
     def act(self, rows: Rows) -> Arrays:
@@ -72,7 +75,14 @@ class NetworkPlayer:
 
     def _choose(self, network: Network, rows: Rows) -> Arrays:
         obs = to_tensors(observation_of(rows))
-        distribution = network.head.from_logits(network.logits(network.embed(obs), obs))
+        if network.memory is None:
+            embeddings = network.embed(obs)
+        else:
+            embeddings = self._memories[rows.role.name].run(network.embed_in_time, obs, rows)
+        logits = network.logits(embeddings, obs)
+        distribution = network.head.from_logits(logits)
+        if self.on_thought:
+            self.on_thought(rows, logits, network.values(embeddings))
         with seeded_torch(self._rng):
             return network.head.fit_to_space((distribution if self._rng else distribution.to_deterministic()).sample())
 

@@ -1,7 +1,8 @@
 """Policies on disk."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from pydantic import Field
 from games.errors import InputError
 from games.options import Checked
 from multiagent_envs.learning.network import Network
-from multiagent_envs.learning.network_options import NetworkOptions
+from multiagent_envs.learning.network_options import OWN, NetworkOptions
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.registry import lookup
 from multiagent_envs.sealed import POLICY, Sealed, load_player, read_player
 
 FORMAT_VERSION = 1
 _ATTACHED = "$attached"
+_own_network: ContextVar[Any] = ContextVar("own_network", default=None)
 
 
 class _Description(Checked):
@@ -32,9 +34,13 @@ def save_policy(policy: Policy, path: str | Path) -> None:
     seal_policy(policy).save(path)
 
 
-def load_policy(path: str | Path) -> Policy:
-    """Read a policy file, or the one in a run folder."""
-    policy = load_player(path)
+def load_policy(path: str | Path, network: Callable[..., Any] | None = None) -> Policy:
+    """Read a policy file, or the one in a run folder. `network` is the module of your own that it was trained with."""
+    token = _own_network.set(network)
+    try:
+        policy = load_player(path)
+    finally:
+        _own_network.reset(token)
     if not isinstance(policy, Policy):
         raise InputError(f"{path} holds a table, not a network")
     return policy
@@ -54,7 +60,9 @@ def seal_policy(policy: Policy) -> Sealed:
         arrays[name] = np.frombuffer(member.seal().to_bytes(), np.uint8)
         return {_ATTACHED: name}
 
-    shapes = {role: [net.options.model_dump() for net in networks] for role, networks in policy.networks.items()}
+    shapes = {
+        role: [net.options.model_dump(mode="json") for net in networks] for role, networks in policy.networks.items()
+    }
     description = {
         "env": policy.env,
         "options": json.dumps(policy.options, default=attach),
@@ -65,6 +73,8 @@ def seal_policy(policy: Policy) -> Sealed:
 
 def read_policy(sealed: Sealed) -> Policy:
     def detach(value: dict[str, Any]) -> Any:
+        if value.get("network") == OWN and _own_network.get():
+            return value | {"network": _own_network.get()}
         return (
             read_player(sealed.arrays.get(str(value[_ATTACHED]), np.zeros(0)).tobytes())
             if _ATTACHED in value
@@ -83,7 +93,7 @@ def read_policy(sealed: Sealed) -> Policy:
         if not description.networks.get(name):
             raise InputError(f"it has no network for role {name!r}")
         # With no memory behind them, so that the file's claims cost nothing until its weights bear them out.
-        with torch.device("meta"):
+        with torch.device("cpu" if _own_network.get() else "meta"):
             networks[name] = [Network(role.observation_space, role.action_space, n) for n in description.networks[name]]
         for seat, network in enumerate(networks[name]):
             _load_weights(network, f"{name}.{seat}.", sealed.arrays)
@@ -94,7 +104,11 @@ def _load_weights(network: Network, prefix: str, arrays: Mapping[str, Any]) -> N
     weights = {}
     for name, blank in network.state_dict().items():
         array = arrays.get(prefix + name, np.zeros(0))
-        if (array.shape, array.dtype) != (blank.shape, np.float32) or not np.isfinite(array).all():
+        if (array.shape, array.dtype) != (
+            blank.shape,
+            np.float32 if blank.is_floating_point() else array.dtype,
+        ) or not np.isfinite(array).all():
             raise InputError(f"{prefix}{name} should be finite float32 of shape {list(blank.shape)}, and is not")
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights, assign=True)
+    network.eval()

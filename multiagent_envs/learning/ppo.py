@@ -63,8 +63,9 @@ class BatchedPPO(PPO):
     def restore_from_path(self, *args: Any, **kwargs: Any) -> None:
         """RLlib sends weights without waiting, and drops these while its first ones are still on their way."""
         super().restore_from_path(*args, **kwargs)
-        state = self.env_runner.get_state(components="rl_module")
+        state, iteration = self.env_runner.get_state(components="rl_module"), self.iteration
         self.env_runner_group.foreach_env_runner(lambda runner: runner.set_state(state), local_env_runner=False)
+        self.env_runner_group.foreach_env_runner(lambda runner: setattr(runner, "seed_offset", iteration))
 
     def _setup_logdir(self) -> None:
         """Outside Tune nothing is logged there, and RLlib would leave an empty folder in the user's home."""

@@ -1,6 +1,7 @@
 """Building an algorithm without RLlib's warnings about its own use of its own interfaces."""
 
 import logging
+import warnings
 from typing import Any
 
 
@@ -13,7 +14,9 @@ def build_quietly(config: Any) -> Any:
     for handler in handlers:
         handler.addFilter(_is_news)
     try:
-        return config.build_algo()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Overriding environment rllib")
+            return config.build_algo()
     finally:
         for handler in handlers:
             handler.removeFilter(_is_news)

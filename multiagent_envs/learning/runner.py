@@ -19,13 +19,19 @@ from multiagent_envs.rows import Arrays
 class BatchedRunner(MultiAgentEnvRunner):
     """The stock `sample` is left as it is, for RLlib's own evaluation."""
 
+    seed_offset = 0  # so that a restored run does not play its first games again
+
     @cached_property
     def sampler(self) -> Sampler:
         env = self.env.envs[0].unwrapped
         entry = entry_of(env.batch) if isinstance(env, RLlibEnv) else None
         if entry is None or env.flat:
             raise InputError("the batched runner needs a registered environment of this suite, without flat=True")
-        seed = None if self.config.seed is None else child_seed(self.config.seed, self.worker_index or 0)
+        seed = (
+            None
+            if self.config.seed is None
+            else child_seed(self.config.seed, (self.worker_index or 0) + (self.seed_offset << 16))
+        )
         batch = entry.make_batch(self.config.num_games, seed, **env.batch.options.given())
         if self.config.num_learners == 0 and self.config.num_gpus_per_learner and not self.worker_index:
             self._device = self.config.local_gpu_idx  # it shares the learner's process, and so its GPU
@@ -44,9 +50,14 @@ class BatchedRunner(MultiAgentEnvRunner):
         self._log_episodes()
         return sample.columns, self.metrics.reduce()
 
-    def enter_stage(self, options: Mapping[str, Any], opponents: Mapping[Any, float]) -> None:
+    def enter_stage(
+        self, options: Mapping[str, Any], opponents: Mapping[Any, float], snapshots: Mapping[str, Any]
+    ) -> Any:
+        """Returns how the opponents have done since the last call."""
+        results = self.sampler.opposition.collect_results()
         self.sampler.batch.reconfigure(**options)
-        self.sampler.opposition.choose_from(opponents)
+        self.sampler.opposition.choose_from(opponents, snapshots)
+        return results
 
     def _policy_for(self, agent_id: str) -> str:
         policy = self.config.policy_mapping_fn(agent_id, None)

@@ -4,10 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from games.errors import InputError
 from games.options import ANY_CASE
+from multiagent_envs.batch import Batch
 from multiagent_envs.learning.network_options import NetworkOptions
 
-SELF = "self"
+SELF, LEAGUE = "self", "league"  # among the opponents
+ALGORITHMS = ("ppo", "appo", "impala", "dqn")
 
 
 class PolicySettings(NetworkOptions):
@@ -27,6 +30,7 @@ class PPOSettings(PolicySettings):
     clip: float = Field(0.2, gt=0, description="PPO's limit on the probability ratio.")
     entropy: float = Field(0.01, ge=0, description="The weight of the entropy bonus.")
     runners: int = Field(0, ge=0, le=4096, description="Remote runners. With 0, sampling is in the main process.")
+    learners: int = Field(0, ge=0, le=64, description="Remote learners. With 0, learning is in the main process.")
     gpu: bool | None = Field(None, description="Whether to learn on a CUDA GPU. By default, if there is one.")
     opponents: dict[str, Annotated[float, Field(gt=0)]] = Field(
         {SELF: 1}, max_length=100, description="Players by weight, for all seats but one. A list weighs them alike."
@@ -37,3 +41,14 @@ class PPOSettings(PolicySettings):
     def _weigh_alike(cls, value: Any) -> Any:
         names = [value] if isinstance(value, str) else value
         return {str(name): names.count(name) for name in names} if isinstance(names, list | tuple) else value
+
+
+def require_fit(algo: str, settings: PolicySettings, batch: Batch[Any], is_batched: bool) -> None:
+    if settings.network == "lstm" and (is_batched or algo != "ppo"):
+        raise InputError("an lstm trains only by stock PPO: use rllib_config, or `train` with --algo ppo")
+    for role in batch.roles.values():
+        if algo == "dqn" and not role.mask_size:
+            raise InputError(f"DQN needs one discrete action, but role {role.name!r} acts in {role.action_space}")
+        is_seated = role.max_agents == batch.num_seats or batch.seats_are_roles
+        if settings.policies == "per-seat" and not (is_batched or is_seated):
+            raise InputError(f"stock RLlib cannot tell the seat of a {role.name!r} agent; use the batched PPO")

@@ -23,7 +23,11 @@ def draw_curve(points: Sequence[Point], title: str, yardstick: str, path: Path) 
     columns = {name: [point.measures[name] for point in points] for name in points[0].measures}
     for axes, name in zip(panels, names, strict=True):
         axes.plot(minutes, columns[name], ".-", color=COLOUR)
-        _style(axes, f"{name.replace('_', ' ').capitalize()} against {yardstick}", "minutes")
+        _style(
+            axes,
+            f"{name.replace('_', ' ').capitalize()}" + f" against {yardstick}" * (name != "league_rating"),
+            "minutes",
+        )
         if name == "win_rate":
             axes.fill_between(
                 minutes, columns["win_rate_low"], columns["win_rate_high"], color=COLOUR, alpha=0.2, linewidth=0

@@ -38,7 +38,7 @@ class Display:
         shown = [
             f"{name.replace('_', ' ')} {value:{'.0%' if name == 'win_rate' else '.3g'}}"
             for name, value in point.measures.items()
-            if not name.endswith(("_low", "_high"))
+            if not name.endswith(("_low", "_high", "_rating"))
         ]
         self._skill = f"{', '.join(shown)} v {self._yardstick}"
         self._bar.update(self._task, description=f"{self._speed}  {self._skill}")

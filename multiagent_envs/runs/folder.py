@@ -1,30 +1,88 @@
-"""A run's folder, and what is saved in it."""
+"""A run's folder: its description, and the checkpoints that it resumes from."""
 
 import json
+import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from multiagent_envs.files import require_unused, unused_run_folder
+from filelock import FileLock, Timeout
+
+from games.errors import InputError
+from multiagent_envs.files import replacing
+from multiagent_envs.sealed import load_player
 
 FORMAT_VERSION = 1
 CHECKPOINTS_KEPT = 2
+_DESCRIPTION, _PROGRESS = "run.json", "progress.json"
+
+
+def read_description(path: Path | None) -> dict[str, Any]:
+    if path is None or not (path / _DESCRIPTION).is_file():
+        raise InputError(
+            "to resume, name the folder of an earlier run" + (f"; {path} has no {_DESCRIPTION}" if path else "")
+        )
+    try:
+        description = json.loads((path / _DESCRIPTION).read_bytes())
+        version, _ = (
+            description["format_version"],
+            (description["env"], {**description["options"], **description["settings"]}),
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path / _DESCRIPTION} is damaged ({error!r})") from None
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade it")
+    return description
 
 
 class RunFolder:
-    def __init__(self, path: Path | None, description: dict[str, Any]) -> None:
-        self.path = unused_run_folder(description["env"]) if path is None else path
-        require_unused(self.path)
-        self.path.mkdir(parents=True, exist_ok=True)
-        with (self.path / "run.json").open("x") as file:  # exclusive: another run may be starting too
-            json.dump({"format_version": FORMAT_VERSION, **description}, file, indent=2)
+    """One run at a time may have it open."""
 
-    def save_checkpoint(self, algorithm: Any) -> None:
-        folder = self.path.resolve() / "checkpoints"
-        draft, final = folder / ".draft", folder / f"{algorithm.iteration:08d}"
+    def __init__(self, path: Path, description: Mapping[str, Any]) -> None:
+        self.path, self._checkpoints = path, path.resolve() / "checkpoints"
+        path.mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(path / ".lock")
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{path} is in use by a run that is still going") from None
+        with replacing(path / _DESCRIPTION) as draft:
+            draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **description}, indent=2))
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def save_checkpoint(self, trainer: Any, progress: Mapping[str, Any]) -> None:
+        """It appears whole, or not at all."""
+        draft, final = self._checkpoints / ".draft", self._checkpoints / f"{trainer.algorithm.iteration:08d}"
         if final.exists():
             return
-        algorithm.save_to_path(draft)
+        shutil.rmtree(draft, ignore_errors=True)
+        trainer.algorithm.save_to_path(draft)
+        for name, policy in trainer.league.snapshots.items():
+            policy.save(draft / f"{name}.safetensors")
+        (draft / _PROGRESS).write_text(
+            json.dumps({**progress, "agent_steps": trainer.agent_steps, "league": trainer.league.state()})
+        )
+        for file in filter(Path.is_file, draft.rglob("*")):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
         draft.rename(final)
-        for old in sorted(folder.glob("[0-9]*"))[:-CHECKPOINTS_KEPT]:
-            shutil.rmtree(old)
+        for old in self._saved()[:-CHECKPOINTS_KEPT]:
+            shutil.rmtree(old.rename(draft))
+
+    def restore(self, trainer: Any) -> dict[str, Any] | None:
+        """From the latest checkpoint, if there is one. Returns the progress that was saved with it."""
+        for latest in self._saved()[-1:]:
+            trainer.algorithm.restore_from_path(latest)
+            progress = json.loads((latest / _PROGRESS).read_bytes())
+            trainer.league.restore(
+                progress["league"], {file.stem: load_player(file) for file in latest.glob("*.safetensors")}
+            )
+            trainer.agent_steps = progress["agent_steps"]
+            return progress
+        return None
+
+    def _saved(self) -> list[Path]:
+        return sorted(self._checkpoints.glob("[0-9]*"))

@@ -14,7 +14,7 @@ from multiagent_envs.rows import Arrays, Rows, join, merge, row_bytes, split
 from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
-from multiagent_envs.wrappers.wrapper import Wrapper
+from multiagent_envs.wrappers.wrapper import Wrapper, rows_at
 
 
 class _BaseOptions:
@@ -89,8 +89,7 @@ class Hierarchy(Wrapper):
     def base_rows(self, rows: Rows) -> Rows:
         """The base game's decisions behind some of this batch's."""
         pending = self._pending[rows.role.name if rows.role.name in self._others else self._role]
-        order = pending.slot.argsort()
-        return pending[order[pending.slot.searchsorted(rows.slot, sorter=order)]]
+        return pending[rows_at(pending, rows.slot)]
 
     @classmethod
     def _divided_role(cls, base: Batch[Any]) -> str:

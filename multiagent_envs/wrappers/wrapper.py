@@ -1,12 +1,15 @@
 """What every batch around another batch shares."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from games.randomness import STREAM, seed_streams
 from multiagent_envs.batch import Batch, EnvOptions, Step
 from multiagent_envs.rows import Arrays, Role, Rows
 
@@ -14,17 +17,24 @@ from multiagent_envs.rows import Arrays, Role, Rows
 class Wrapper(Batch[Any]):
     """Seeds, scores, rule changes and drawing are the inner batch's. A wrapper implements `_digest` and `_step`."""
 
+    _chosen: NDArray[np.bool_] | None = None
+
     def __init__(self, inner: Batch[Any], roles: Sequence[Role], options: EnvOptions | None = None) -> None:
         self.inner = inner
         super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
-        self._streams, self.seats_are_roles = None, inner.seats_are_roles
+        self._streams, self.seats_are_roles, self.takes_turns = inner._streams, inner.seats_are_roles, inner.takes_turns
+        self._chance: Any = None
 
     def name_state(self, obs: Arrays) -> str:
         return self.inner.name_state(obs)
 
     def stop_restarting(self) -> None:
         self.inner.stop_restarting()
-        self.settings = self.inner.settings
+        super().stop_restarting()
+
+    def stop_reusing_buffers(self) -> None:
+        self.inner.stop_reusing_buffers()
+        super().stop_reusing_buffers()
 
     def census(self, game: int = 0) -> dict[str, int]:
         return self.inner.census(game)
@@ -45,17 +55,29 @@ class Wrapper(Batch[Any]):
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
             self.inner._streams = streams
-        self.took_time = True
-        return self._digest(self.inner.reset())
+        self.took_time, self._finished[:] = True, False
+        return self._digest(self.inner.reset(games=self._chosen))
 
     def _step_inner(self, actions: dict[str, Arrays]) -> dict[str, Step]:
-        steps = self.inner.step(actions)
-        self._finished[:], self._scores[:], self.took_time = (
-            self.inner._finished,
-            self.inner._scores,
-            self.inner.took_time,
-        )
+        inner = self.inner
+        steps = inner.step(actions, self._chosen)
+        self._finished[:], self._scores[:], self.took_time = inner._finished, inner._scores, inner.took_time
         return steps
+
+    @contextmanager
+    def _holding(self, chosen: NDArray[np.bool_]) -> Iterator[None]:
+        self._chosen = chosen
+        try:
+            yield
+        finally:
+            self._chosen = None
+
+    def _own_streams(self, streams: NDArray[np.uint64] | None) -> NDArray[Any]:
+        """For a wrapper's own chance. They start anew with the games', and have nothing in common with them."""
+        if streams is not None or self._chance is None:
+            seeds = seed_streams(None, self.num_games) if streams is None else streams
+            self._chance = (seeds ^ np.uint64(zlib.crc32(type(self).__name__.encode()) << 32)).view(STREAM)
+        return self._chance
 
     def _reconfigure(self, options: EnvOptions) -> None:
         self.inner.reconfigure(
@@ -83,3 +105,9 @@ def with_infos(role: Role, rows: Rows, **infos: Any) -> Rows:
     for name in role.row_type.names or ():
         table[name] = infos[name] if name in infos else rows.table[name]
     return Rows(role, table, rows.obs, rows.action_mask)
+
+
+def rows_at(pending: Rows, slots: NDArray[Any]) -> NDArray[np.intp]:
+    """The places of these slots among some rows."""
+    order = pending.slot.argsort()
+    return order[pending.slot.searchsorted(slots, sorter=order)]

@@ -38,6 +38,8 @@ def export_agent(player: str | Path, out: str | Path, seat: int = 0) -> Path:
         raise InputError(f"{player} plays {policy.env}; only players of {' and '.join(_ENVS)} can be exported")
     if not 0 <= seat < policy.options["num_agents"]:
         raise InputError(f"seat is {seat}; seats are 0 to {policy.options['num_agents'] - 1}")
+    if any(networks[0].options.network != "mlp" for networks in policy.networks.values()):
+        raise InputError(f"{player} is not an mlp, which is what an exported agent runs")
     if "." in folder.name:
         raise InputError(f"BombeRLe imports a folder by its name, so {folder.name!r} must have no dot")
     weights = {

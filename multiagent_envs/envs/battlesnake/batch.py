@@ -64,8 +64,8 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
         centred, limit, autoreset = self.observer.centred, self.options.max_turns, self.settings.autoreset
         return advance(self.games, part, actions, centred, limit, autoreset, self._finished, self._scores)
 
-    def _restart(self, part: Part) -> None:
-        restart(self.games, part, self._board)
+    def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
+        restart(self.games, part, which, self._board)
 
     def _fill(self, part: Part, endings: bool, rows: Any) -> None:
         list_rows(self.games, part, endings, self._reward_values, rows.table)

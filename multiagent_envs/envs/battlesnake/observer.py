@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from games.battlesnake import plain
 from games.battlesnake.camera import MOVE_OF_ACTION
+from games.battlesnake.flood import FLOOD
 from games.battlesnake.frames import BORDER, CHANNELS, HEAD, observe_frames
+from games.battlesnake.outlook import OUTLOOK, observe_outlook
 from games.battlesnake.planes import FULL, MARKS, Plane, observe_planes
 from games.battlesnake.state import CAUSES, START_LENGTH, UP, States
 from games.errors import InputError
@@ -21,7 +23,7 @@ _ACTION_OF_MOVE = np.argsort(MOVE_OF_ACTION, axis=1)
 
 class _Workspace(threading.local):
     def __init__(self) -> None:
-        self.marks = np.zeros(1, MARKS)
+        self.marks, self.floods = np.zeros(1, MARKS), np.zeros(1, FLOOD)
 
 
 _workspace = _Workspace()
@@ -35,15 +37,18 @@ class Observer:
         self.functions = [item for item in options.heuristics if callable(item)]
         self._slots = num_games * options.num_snakes
         rows, columns = options.picture_size
-        self.uses_planes = options.observation.endswith("planes")
+        self._has_outlook = options.observation == "outlook"
+        self.uses_planes = options.observation.endswith("planes") or self._has_outlook
         if self.uses_planes:
-            self.space = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
+            self._picture = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
         else:
             highest = rows * columns + START_LENGTH if self._numbered else HEAD
-            self.space = spaces.Box(BORDER, highest, (rows, columns, 2 * CHANNELS), np.float32)
+            self._picture = spaces.Box(BORDER, highest, (rows, columns, 2 * CHANNELS), np.float32)
         self.role = Role(
             "snake",
-            self.space,
+            spaces.Dict({"planes": self._picture, "outlook": spaces.Box(-1, 1, (OUTLOOK,))})
+            if self._has_outlook
+            else self._picture,
             spaces.Discrete(4),
             slots=options.num_snakes,
             max_agents=options.num_snakes,
@@ -54,10 +59,13 @@ class Observer:
     def allocate(self) -> None:
         """Kept apart from `__init__`, so that a batch can refuse its size first."""
         slots = 0 if self.uses_planes else self._slots
-        self._latest_frames = np.zeros((slots, *self.space.shape), np.int16)
+        self._latest_frames = np.zeros((slots, *self._picture.shape), np.int16)
 
-    def fill(self, games: States, table: NDArray[Any], obs: NDArray[Any], masks: NDArray[np.bool_]) -> None:
-        if self.uses_planes:
+    def fill(self, games: States, table: NDArray[Any], obs: Any, masks: NDArray[np.bool_]) -> None:
+        if self._has_outlook:
+            observe_planes(games, table, self._heuristics, True, _workspace.marks, obs["planes"], masks)
+            observe_outlook(games, table, masks, _workspace.floods, obs["outlook"])
+        elif self.uses_planes:
             observe_planes(games, table, self._heuristics, self.centred, _workspace.marks, obs, masks)
         else:
             observe_frames(games, table, self._heuristics, self._numbered, self._latest_frames, obs, masks)

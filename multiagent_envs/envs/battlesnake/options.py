@@ -16,6 +16,7 @@ Observation = Literal[
     "planes",
     "padded-planes",
     "centred-planes",
+    "outlook",
     "flat-51s",
     "flat-num",
     "bordered-51s",
@@ -35,7 +36,7 @@ class BattlesnakeOptions(EnvOptions, Rules):
     adjustable = frozenset(Rules.model_fields) - {"num_snakes"}
 
     observation: Annotated[Observation, ANY_CASE] = Field("planes", description="What a snake sees.")
-    window: int = Field(11, ge=3, le=2 * MAX_SIZE - 1, description="The side of `centred-planes`; odd.")
+    window: int = Field(11, ge=3, le=2 * MAX_SIZE - 1, description="The side of the centred observations; odd.")
     max_size: int = Field(21, ge=3, le=MAX_SIZE + 2, description="The side of the padded observations.")
     heuristics: tuple[str | MaskFunction, ...] = Field(
         tuple(name for name, heuristic in HEURISTICS.items() if is_in(CERTAIN_DEATH, heuristic)),
@@ -82,7 +83,7 @@ class BattlesnakeOptions(EnvOptions, Rules):
 
     @property
     def is_centred(self) -> bool:
-        return self.observation == "centred-planes"
+        return self.observation in ("centred-planes", "outlook")
 
     @property
     def picture_size(self) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from games.bomberman.observing import FULL, NUM_ACTIONS, POINTS_A_UNIT
 from games.bomberman.scene import Scene
 from games.bomberman.sight import Sight
 from games.bomberman.state import CAUSES, GAME, KILL_POINTS, MAX_AGENTS, MAX_SIZE
-from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, advance, list_rows, restart
+from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, WAITING, advance, list_rows, restart
 from games.compiling import Part
 from multiagent_envs.batch import BatchSettings, OwnView
 from multiagent_envs.envs.bomberman.options import BombermanOptions
@@ -42,8 +42,14 @@ class Bomberman(LockstepBatch[BombermanOptions]):
         return _View(self, self._options_with_view(viewing))
 
     def retirements(self, role: str) -> Rows:
+        return self._rows_for(RETIREMENTS)
+
+    def waiting(self, role: str) -> Rows:
+        return self._rows_for(WAITING)
+
+    def _rows_for(self, purpose: int) -> Rows:
         table = np.empty(self.num_games * self.num_seats, self._role.row_type)
-        count = list_rows(self.games, (0, self.num_games), RETIREMENTS, self._terms, self._finished, table)
+        count = list_rows(self.games, (0, self.num_games), purpose, self._terms, self._finished, table)
         rows: Any = self._allocate(count)
         rows.table = table[:count]
         self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
@@ -55,8 +61,8 @@ class Bomberman(LockstepBatch[BombermanOptions]):
     def _advance(self, part: Part, actions: NDArray[np.int64]) -> tuple[int, int]:
         return advance(self.games, part, actions, self._terms, self.settings.autoreset, self._finished, self._scores)
 
-    def _restart(self, part: Part) -> None:
-        restart(self.games, part, self._board, *self._stock)
+    def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
+        restart(self.games, part, which, self._board, *self._stock)
 
     def _fill(self, part: Part, endings: bool, rows: Any) -> None:
         list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._terms, self._finished, rows.table)

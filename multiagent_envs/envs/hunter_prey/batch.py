@@ -20,7 +20,8 @@ from games.hunter_prey.scripts import play_by_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, LEFT, MAX_SIZE, SPECIES, TOTALS, Event
 from games.hunter_prey.stepping import advance, fill_rows
 from games.randomness import bot_streams
-from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, Step
+from multiagent_envs.batch import BatchSettings, EnvOptions, Step
+from multiagent_envs.envs.holding import RecordBatch
 from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes
 from multiagent_envs.threads import in_parallel, split_games
 
@@ -35,7 +36,7 @@ class HunterPreyOptions(EnvOptions, Rules):
     pass
 
 
-class HunterPrey(Batch[HunterPreyOptions]):
+class HunterPrey(RecordBatch[HunterPreyOptions]):
     options_type = HunterPreyOptions
     seats_are_roles = True
 
@@ -49,6 +50,7 @@ class HunterPrey(Batch[HunterPreyOptions]):
         self._no_rows: dict[int, tuple[Rows, Output]] = {}
         self._capacity, self._seated = options.capacity, [(SPECIES[one], 2 * one) for one in options.agent_species]
         self._parts = split_games(self.num_games, settings.threads, max(sum(options.starts) // ANIMALS_A_GAME, 1))
+        self._none = np.zeros(self.num_games, bool)
         self._totals = np.zeros((self.num_games, 2, TOTALS), np.int64)
         self._counts = np.zeros((len(self._parts), 2, 2), np.int64)  # [part, species, decisions or endings]
 
@@ -72,10 +74,16 @@ class HunterPrey(Batch[HunterPreyOptions]):
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
             self.state.worlds["rng"] = streams
-        self.state.worlds["over"], self._totals[:], self._counts[:] = True, 0, 0
+        opening, counts = self._begin_reset()
+        self._counts.fill(0)
+        if opening.all():
+            self._totals.fill(0)
         for species in self.options.agent_species:
-            self._counts[:, species, 0] = [(stop - start) * self.options.starts[species] for start, stop in self._parts]
-        return self._report(restarts=True)
+            self._counts[:, species, 0] = np.multiply(counts, self.options.starts[species])
+        return self._report(opening)
+
+    def _over(self) -> NDArray[np.bool_]:
+        return self.state.worlds["over"]
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         chosen = actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
@@ -83,7 +91,10 @@ class HunterPrey(Batch[HunterPreyOptions]):
         if len(self._parts) == 1:
             is_capped = self._advance(self._parts[0], chosen, self._counts[0])
         else:
-            shares = [(chosen[0][hunter:], chosen[1][prey:]) for hunter, _, prey, _ in self._first_rows]
+            shares = [
+                (chosen[0][hunter:], chosen[1][prey:])
+                for hunter, prey in zip(*map(self._first_rows, SPECIES), strict=True)
+            ][:-1]
             jobs = list(zip(self._parts, shares, self._counts, strict=True))
             is_capped = sum(in_parallel(self._advance, jobs, self.settings.threads))
         if b"\x01" in self._finished.tobytes():  # as `any`, in a tenth of the time
@@ -91,13 +102,13 @@ class HunterPrey(Batch[HunterPreyOptions]):
             self._scores[:] = (self._totals[..., : len(Event)] * rewards).sum(axis=2)[:, self.options.agent_species]
         if is_capped:
             _tell_of_cap(self.options.capacity)
-        return self._report(self.settings.autoreset)
+        return self._report(self._finished if self.settings.autoreset else self._none)
 
     def _advance(self, part: Part, actions: Any, counts: Any) -> int:
         herds = _workspaces.for_capacity(self._capacity)[0]
         return advance(self.state, part, actions, herds, self.settings.autoreset, self._finished, self._totals, counts)
 
-    def _report(self, restarts: bool) -> dict[str, Step]:
+    def _report(self, restarts: NDArray[np.bool_]) -> dict[str, Step]:
         counts, is_whole = self._counts.reshape(-1, 4), len(self._parts) == 1
         rows, outputs = zip(
             *map(self._allocate, range(4), (counts[0] if is_whole else counts.sum(axis=0)).tolist()), strict=True
@@ -106,7 +117,6 @@ class HunterPrey(Batch[HunterPreyOptions]):
             self._fill(self._parts[0], restarts, outputs, np.zeros(4, np.int64))
         else:
             firsts = counts.cumsum(axis=0) - counts
-            self._first_rows = firsts.tolist()
             jobs = [(part, restarts, outputs, first) for part, first in zip(self._parts, firsts, strict=True)]
             in_parallel(self._fill, jobs, self.settings.threads)
         return {name: Step(rows[kind], rows[kind + 1]) for name, kind in self._seated}
@@ -119,7 +129,7 @@ class HunterPrey(Batch[HunterPreyOptions]):
         made = rows, Output(rows.table, vectors, windows, rows.action_mask)
         return made if count else self._no_rows.setdefault(kind, made)
 
-    def _fill(self, part: Part, restarts: bool, outputs: Any, first_rows: Any) -> None:
+    def _fill(self, part: Part, restarts: NDArray[np.bool_], outputs: Any, first_rows: Any) -> None:
         index = _workspaces.for_capacity(self._capacity)[1]
         fill_rows(self.state, part, index, restarts, self._finished, outputs, first_rows)
 
@@ -153,7 +163,7 @@ class Ecosystem(HunterPrey):
 class ScriptedBot:
     """Hunters chase the nearest prey, and prey flee the nearest hunter."""
 
-    has_memory = False
+    has_memory = reads_obs = False
 
     def __init__(self, batch: HunterPrey, seed: int | None) -> None:
         self._batch, self._streams = batch, bot_streams(seed, batch.num_games)

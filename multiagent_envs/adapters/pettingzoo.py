@@ -1,0 +1,178 @@
+"""A batch of one game through PettingZoo's two interfaces."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import tree
+from gymnasium import spaces
+from pettingzoo import AECEnv, ParallelEnv
+
+from games.errors import InputError
+from multiagent_envs.actions import check_actions, stack_actions
+from multiagent_envs.adapters.dicts import DictGame, Dicts
+from multiagent_envs.adapters.opening import METADATA, one_game
+from multiagent_envs.batch import Batch
+from multiagent_envs.rows import role_of
+
+
+def make_parallel(
+    name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any
+) -> "Parallel":
+    """A waiting agent repeats its observation, and its action is ignored."""
+    batch = one_game(name, render_mode, options)
+    if batch.takes_turns:
+        raise InputError(f"the players of {name} take turns; use make_aec")
+    return Parallel(batch, flat, render_mode)
+
+
+def make_aec(name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any) -> "AEC":
+    """Agents that act at once are asked in turn, and the game moves when the last has answered."""
+    return AEC(one_game(name, render_mode, options), flat, render_mode)
+
+
+class _View:
+    """A game with births has no `possible_agents`, as PettingZoo has it."""
+
+    def __init__(self, batch: Batch[Any], flat: bool, render_mode: str | None) -> None:
+        if any(role.is_deputy for role in batch.roles.values()):
+            raise InputError("PettingZoo has no view of options; use make, or the flat game")
+        self.batch, self.render_mode, self._game = batch, render_mode, DictGame(batch, flat, "observation")
+        self.metadata = {**METADATA, "name": type(batch).__name__, "is_parallelizable": not batch.takes_turns}
+        self.agents: list[str] = []
+        if not self._game.has_births:
+            self.possible_agents = list(self._game.listed)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self._game.observation_space(agent)
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self._game.action_space(agent)
+
+    def render(self) -> Any:
+        return self.batch.render(self.render_mode or "ansi")
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _step(self, actions: Mapping[str, Any]) -> Dicts:
+        """With each agent's own truncation flag, and no `__all__`."""
+        dicts = self._game.step(actions)
+        del dicts[2]["__all__"]
+        if dicts[3].pop("__all__"):
+            dicts[3].update({agent: not is_terminated for agent, is_terminated in dicts[2].items()})
+        return dicts
+
+
+class Parallel(_View, ParallelEnv[str, Any, Any]):
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        obs, *_, infos = self._game.reset(seed)
+        self.agents, self._waiting, self._latest = list(obs), dict[str, Any](), (obs, infos)
+        return obs, infos
+
+    def step(self, actions: Mapping[str, Any]) -> Dicts:
+        if self._waiting and isinstance(actions, Mapping):
+            actions = {agent: action for agent, action in actions.items() if agent not in self._waiting}
+        obs, rewards, terminated, truncated, infos = dicts = self._step(actions)
+        if len(obs) < len(self._game.agents):
+            before, earlier = self._latest, self._waiting
+            self._waiting = {
+                agent: earlier.get(agent) or (before[0][agent], before[1][agent])
+                for agent in self._game.agents
+                if agent not in obs
+            }
+            for agent, (seen, info) in self._waiting.items():
+                obs[agent], rewards[agent], terminated[agent], truncated[agent], infos[agent] = (
+                    seen,
+                    0.0,
+                    False,
+                    False,
+                    info,
+                )
+        elif self._waiting:
+            self._waiting = {}
+        self.agents, self._latest = list(self._game.living), (obs, infos)
+        return dicts
+
+
+class AEC(_View, AECEnv[str, Any, Any]):
+    _paid: Sequence[str] = ()
+
+    def reset(self, seed: int | None = None, options: Any = None) -> None:
+        self.agents, self._seen, self.infos, self.terminations, self.truncations = [], dict[str, Any](), {}, {}, {}
+        self.rewards: dict[str, float] = {}
+        self._cumulative_rewards: dict[str, float] = {}
+        obs, rewards, terminated, truncated, infos = self._game.reset(seed)
+        del terminated["__all__"], truncated["__all__"]
+        if not self._game.has_births:  # those whose first turn is still to come are in the game too
+            for agent in self.possible_agents:
+                self._admit(agent)
+        self._take_in(obs, rewards, terminated, truncated, infos)
+
+    def observe(self, agent: str) -> Any:
+        """Its latest observation; zeros before its first."""
+        if agent not in self._seen:
+            return tree.map_structure(np.zeros_like, self.observation_space(agent).sample())
+        return self._seen[agent]
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise InputError("there is no agent to act; call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._retire(agent, action)
+        else:
+            self._collect(agent, action)
+
+    def _retire(self, agent: str, action: Any) -> None:
+        if action is not None:
+            raise InputError(f"{agent} has ended, so its action must be None")
+        for values in (self.terminations, self.truncations, self.rewards, self._cumulative_rewards, self.infos):
+            del values[agent]
+        self.agents.remove(agent)
+        self._next_turn()
+
+    def _collect(self, agent: str, action: Any) -> None:
+        role = self.batch.roles[role_of(agent)]
+        table = np.zeros(1, role.row_type)
+        table["agent"] = int(agent.rpartition("_")[2])
+        check_actions(role, table, stack_actions(role, [agent], [action]))
+        dicts = None if self._turns else self._step({**self._actions, agent: action})
+        self._actions[agent], self._cumulative_rewards[agent] = action, 0.0
+        if dicts:
+            self._clear_paid()
+            self._take_in(*dicts)
+        else:
+            self._next_turn()
+
+    def _take_in(self, obs: Any, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> None:
+        for agent in (agent for agent in obs if agent not in self.rewards):
+            self._admit(agent)
+        for values, news in zip(
+            (self._seen, self.terminations, self.truncations, self.infos),
+            (obs, terminated, truncated, infos),
+            strict=True,
+        ):
+            values.update(news)
+        ended, self._actions = [agent for agent in obs if terminated[agent] or truncated[agent]], dict[str, Any]()
+        self._turns = [*ended, *(agent for ids in self._game.deciding.values() for agent in ids)][::-1]
+        self._next_turn()
+        self.rewards.update(rewards)
+        self._paid = list(rewards)
+        for agent, reward in rewards.items():
+            self._cumulative_rewards[agent] += reward
+
+    def _admit(self, agent: str) -> None:
+        self.agents.append(agent)
+        self.rewards[agent] = self._cumulative_rewards[agent] = 0.0
+        self.terminations[agent], self.truncations[agent], self.infos[agent] = False, False, {}
+
+    def _next_turn(self) -> None:
+        self._clear_paid()
+        if self._turns:
+            self.agent_selection = self._turns.pop()
+
+    def _clear_paid(self) -> None:
+        """Only those that may not be 0, so that a round of turns takes time in proportion to the agents."""
+        self.rewards.update({agent: 0.0 for agent in self._paid if agent in self.rewards})
+        self._paid = ()

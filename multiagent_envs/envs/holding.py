@@ -1,0 +1,47 @@
+"""Letting some games stand still, for batches whose kernels pass over a game that is `over`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.compiling import Part
+from multiagent_envs.batch import Batch, OptionsType
+
+
+class RecordBatch(Batch[OptionsType]):
+    """A batch with one record a game, played in parts."""
+
+    can_hold = True
+    _chosen: Any = slice(None)
+    _parts: list[Part]
+
+    def _over(self) -> NDArray[np.bool_]:
+        """The `over` field of each game's record, to write to."""
+        raise NotImplementedError
+
+    @contextmanager
+    def _holding(self, chosen: NDArray[np.bool_]) -> Iterator[None]:
+        over = self._over()
+        were_over, self._chosen = over.copy(), chosen
+        np.copyto(over, True, where=~chosen)
+        try:
+            yield
+        finally:
+            self._chosen = slice(None)
+            np.copyto(over, were_over, where=~chosen)
+
+    def _begin_reset(self) -> tuple[NDArray[np.bool_], list[int]]:
+        """Which games to open, and how many of them each part has."""
+        opening = np.zeros(self.num_games, bool)
+        opening[self._chosen] = self._over()[self._chosen] = True
+        self._finished[:] = False
+        return opening, [np.count_nonzero(opening[start:stop]) for start, stop in self._parts]
+
+    def _first_rows(self, role: str) -> list[int]:
+        """Where each part's actions begin, and the last one's end."""
+        deciding: Any = self._deciding
+        games = deciding[role]["game"] if role in deciding else np.zeros(0)
+        return games.searchsorted([0, *(stop for _, stop in self._parts)]).tolist()

@@ -1,0 +1,84 @@
+"""A league of the learner's past selves and of given players, met in proportion to how hard they are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from multiagent_envs.learning.policy import Policy
+from multiagent_envs.learning.settings import LEAGUE, SELF
+
+MAX_SNAPSHOTS, ACTIVE = 24, 3  # each active one costs a pass through its network on every step
+REMEMBERED_MEETINGS = 1000
+ELO_SCALE = 400
+
+
+@dataclass
+class Member:
+    rating: float
+    meetings: float = 2  # as if it had begun with a win and a loss
+    ahead: float = 1
+
+    @property
+    def share(self) -> float:
+        """Of recent meetings, those in which it finished ahead of the learner."""
+        return self.ahead / self.meetings
+
+
+class League:
+    """Ratings are Elo's. The first player given, or else the first snapshot, is 0; a snapshot keeps the learner's of its day."""
+
+    def __init__(self, players: Sequence[str], seed: int | None) -> None:
+        self.members, self.snapshots = {name: Member(0) for name in players}, dict[str, Policy]()
+        self.rating, self._given, self._rng = 0.0, list(players), np.random.default_rng(seed)
+        self._active = list(players)
+
+    def add(self, name: str, policy: Policy) -> None:
+        if len(self.snapshots) >= MAX_SNAPSHOTS:
+            easiest = min(self.snapshots, key=lambda name: self.members[name].share)
+            del self.snapshots[easiest], self.members[easiest]
+        self.snapshots[name], self.members[name] = policy, Member(self.rating)
+        past = self._hardness(list(self.snapshots))
+        chosen = self._rng.choice(len(past), min(ACTIVE, len(past)), replace=False, p=list(past.values()))
+        self._active = [*self._given, *(list(past)[index] for index in chosen)]
+
+    def spell_out(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """With the league's weight shared among its active members."""
+        spelt = {name: weight for name, weight in weights.items() if name != LEAGUE}
+        for name, share in (self._hardness(self._active) or {SELF: 1}).items() if LEAGUE in weights else ():
+            spelt[name] = spelt.get(name, 0) + share * weights[LEAGUE]
+        return spelt
+
+    def take_in(self, results: Mapping[str, tuple[float, float]]) -> None:
+        for name in results.keys() & self.members.keys():
+            member, (meetings, ahead) = self.members[name], results[name]
+            kept = max(1 - meetings / REMEMBERED_MEETINGS, 2 / member.meetings)
+            member.meetings, member.ahead = kept * member.meetings + meetings, kept * member.ahead + ahead
+        if not self._active:
+            return
+        shares = {name: np.clip(self.members[name].share, 0.01, 0.99) for name in self._active}
+        leads = {name: float(ELO_SCALE * np.log10(1 / share - 1)) for name, share in shares.items()}
+        anchors = self._given[:1] or self._active
+        self.rating = float(
+            np.average(
+                [self.members[name].rating + leads[name] for name in anchors],
+                weights=[self.members[name].meetings for name in anchors],
+            )
+        )
+        for name in self._given[1:]:
+            self.members[name].rating = self.rating - leads[name]
+
+    def state(self) -> dict[str, Any]:
+        """All but the snapshots' networks."""
+        members = {name: asdict(member) for name, member in self.members.items()}
+        return {"members": members, "rating": self.rating, "active": self._active, "rng": self._rng.bit_generator.state}
+
+    def restore(self, state: Mapping[str, Any], snapshots: Mapping[str, Policy]) -> None:
+        self.members = {name: Member(**values) for name, values in state["members"].items()}
+        self.snapshots = {name: snapshots[name] for name in self.members if name in snapshots}
+        self.rating, self._active, self._rng.bit_generator.state = state["rating"], state["active"], state["rng"]
+
+    def _hardness(self, names: Sequence[str]) -> dict[str, float]:
+        squares = {name: max(self.members[name].share, 0.05) ** 2 for name in names}
+        return {name: square / sum(squares.values()) for name, square in squares.items()}

@@ -1,0 +1,32 @@
+"""A recurrent network's state for each agent."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from multiagent_envs.rows import Rows, leaves, map_arrays
+
+
+class Memory:
+    def __init__(self, first: Any) -> None:
+        self._first = map_arrays(torch.as_tensor, first)
+        self._states = map_arrays(lambda part: torch.zeros(0, *part.shape), self._first)
+
+    def run(self, network: Callable[[Any, Any], tuple[Tensor, Any]], obs: Any, rows: Rows) -> Tensor:
+        """One step of a network that takes [row, time] observations and a state, and gives outputs and the next state."""
+        slots = torch.tensor(rows.slot, dtype=torch.int64)
+        if (lacking := int(slots.max()) + 1 - len(leaves(self._states)[0])) > 0:
+            self._states = map_arrays(
+                lambda part: torch.cat([part, part.new_zeros(lacking, *part.shape[1:])]), self._states
+            )
+        self._store(slots[torch.tensor(rows.first)], self._first)
+        outputs, states = network(
+            map_arrays(lambda part: part[:, None], obs), map_arrays(lambda part: part[slots], self._states)
+        )
+        self._store(slots, states)
+        return outputs[:, 0]
+
+    def _store(self, slots: Tensor, states: Any) -> None:
+        map_arrays(lambda store, part: store.__setitem__(slots, part), self._states, states)

@@ -1,0 +1,42 @@
+"""What a network does before its hidden layers, other than flatten."""
+
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from multiagent_envs.rows import scale_of
+
+WIDEST_UNSTRIDED = 16
+
+
+def is_image(space: Any) -> bool:
+    return isinstance(space, spaces.Box) and len(space.shape) == 3
+
+
+class Convolutions(nn.Module):
+    """3 x 3, for one image. A layer halves an image that is wider than a board."""
+
+    input_scale: Tensor
+
+    def __init__(self, space: spaces.Box, channels: tuple[int, ...]) -> None:
+        super().__init__()
+        first, middle, last = space.shape
+        # The two axes that are alike are the picture's; if none are, the shortest is the channels.
+        self._are_channels_last = first == middle != last or (middle != last and last < first)
+        depth, height, width = (last, first, middle) if self._are_channels_last else space.shape
+        self.register_buffer("input_scale", torch.from_numpy(scale_of(space).reshape(space.shape)))
+        self.layers = nn.ModuleList()
+        for outputs in channels:
+            stride = 1 + (max(height, width) > WIDEST_UNSTRIDED)
+            self.layers.append(nn.Conv2d(depth, outputs, 3, stride, padding=1))
+            depth, height, width = outputs, (height - 1) // stride + 1, (width - 1) // stride + 1
+        self.size = depth * height * width
+
+    def forward(self, images: Tensor) -> Tensor:
+        hidden = images * self.input_scale
+        hidden = hidden.permute(0, 3, 1, 2) if self._are_channels_last else hidden
+        for layer in self.layers:
+            hidden = layer(hidden).relu_()
+        return hidden.flatten(1)

@@ -1,0 +1,228 @@
+"""Wrappers that give a dict of keys, enums and a camera a simpler action space.
+
+A key is a `Discrete(2)`, an enum a larger `Discrete` whose first value does nothing, and a camera a `Box`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from games.errors import InputError, unknown
+from games.options import Options
+from multiagent_envs.player import draw_shares
+from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.wrappers.mapping import RowWrapper
+
+OPPOSITES = (("forward", "back"), ("left", "right"), ("sneak", "sprint"))
+
+
+class ControlOptions(Options):
+    always_keys: tuple[str, ...] = Field((), description="Keys that are always pressed.")
+    reverse_keys: tuple[str, ...] = Field((), description="Keys that are pressed unless the action names them.")
+    exclude_keys: tuple[str, ...] = Field((), description="Parts that never do anything.")
+    exclude_noop: bool = Field(False, description="For `OneKeyAtATime`: leave out the action that does nothing.")
+    camera_bins: int = Field(3, ge=3, le=1001, description="Turns along each axis, symmetric about 0; odd.")
+    camera_range: float = Field(10, gt=0, description="The largest turn.")
+    pitch: bool = Field(False, description="Whether a camera of (pitch, yaw) can pitch.")
+    exclusive: tuple[tuple[str, ...], ...] | None = Field(
+        None,
+        description="Groups of keys of which one at most is pressed. By default forward and back, left and right, sneak and sprint.",
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "ControlOptions":
+        if self.camera_bins % 2 == 0:
+            raise InputError(f"camera_bins is {self.camera_bins}; it must be odd, to have a bin for no turn")
+        named = [*self.always_keys, *self.reverse_keys, *self.exclude_keys]
+        for key in (key for key in named if named.count(key) > 1):
+            raise InputError(f"{key!r} is named more than once among always_keys, reverse_keys and exclude_keys")
+        return self
+
+
+class _Control:
+    """One thing to decide. Each setting lists the (key, axis, value) that it changes, and the first changes nothing."""
+
+    def __init__(
+        self, name: str, settings: list[list[tuple[str, tuple[int, ...], Any]]], is_turn: bool = False
+    ) -> None:
+        self.name, self.settings, self.is_turn = name, settings, is_turn
+
+    def apply(self, choices: NDArray[Any], actions: dict[str, Any]) -> None:
+        for index, setting in enumerate(self.settings):
+            for key, axis, value in setting:
+                actions[key][(choices == index, *axis)] = value
+
+
+class _Panel:
+    """The controls of one action space."""
+
+    def __init__(self, space: Any, options: ControlOptions, merges: bool) -> None:
+        if not isinstance(space, spaces.Dict) or not all(
+            isinstance(part, spaces.Discrete | spaces.Box) for part in space.values()
+        ):
+            raise InputError(f"the actions are {space}; they must be a dict of Discrete and Box parts")
+        keys = [key for key, part in space.items() if part == spaces.Discrete(2)]
+        for key in set(options.exclude_keys) - set(space.keys()):
+            raise unknown("key", key, space.keys())
+        groups = options.exclusive or () if merges else ()
+        for key in {*options.always_keys, *options.reverse_keys, *(key for group in groups for key in group)} - set(
+            keys
+        ):
+            raise unknown("binary key", key, keys)
+        self.rest = {
+            key: _at_rest(part, key in (*options.always_keys, *options.reverse_keys)) for key, part in space.items()
+        }
+        free = [key for key in space.keys() if key not in (*options.always_keys, *options.exclude_keys)]  # noqa: SIM118
+        self.controls: list[_Control] = []
+        for group in OPPOSITES if merges and options.exclusive is None else groups:
+            if len(members := [key for key in group if key in free and key in keys]) > 1:
+                self.controls.append(self._merged(members))
+                free = [key for key in free if key not in members]
+        self.controls += [control for key in free for control in self._controls_of(key, space[key], options)]
+        if not self.controls:
+            raise InputError("these options leave nothing to decide")
+
+    def at_rest(self, count: int) -> dict[str, Any]:
+        return {key: np.repeat(value[None], count, axis=0) for key, value in self.rest.items()}
+
+    def _merged(self, keys: list[str]) -> _Control:
+        """Besides the keys at rest, each of: none pressed, and one pressed."""
+        states = [[(key, (), int(key == pressed)) for key in keys] for pressed in (None, *keys)]
+        return _Control(
+            "_".join(keys), sorted(states, key=lambda state: any(self.rest[key] != value for key, _, value in state))
+        )
+
+    def _controls_of(self, key: str, part: Any, options: ControlOptions) -> list[_Control]:
+        if isinstance(part, spaces.Discrete):
+            values = [value for value in range(part.start, part.start + part.n) if value != self.rest[key]]
+            return [_Control(key, [[], *([(key, (), value)] for value in values)])]
+        axes = list(np.ndindex(part.shape))[part.shape == (2,) and not options.pitch :]
+        if any(min(-part.low[axis], part.high[axis]) < options.camera_range for axis in axes):
+            raise InputError(f"camera_range is {options.camera_range:g}, which is beyond {key}'s {part}")
+        turns = np.delete(np.linspace(-1, 1, options.camera_bins) * options.camera_range, options.camera_bins // 2)
+        return [
+            _Control("_".join([key, *map(str, axis)]), [[], *([(key, axis, turn)] for turn in turns)], True)
+            for axis in axes
+        ]
+
+
+def _at_rest(part: Any, is_pressed: bool) -> NDArray[Any]:
+    if isinstance(part, spaces.Discrete):
+        return np.array(part.start + is_pressed)
+    return np.zeros(part.shape, part.dtype).clip(part.low, part.high)
+
+
+class _Controls(RowWrapper):
+    """`noop` has each role's action that does nothing, where there is one."""
+
+    merges = True
+
+    def __init__(self, env: Any, roles: Sequence[str] | None = None, **options: Any) -> None:
+        self._controls, self._panels, self.noop = ControlOptions.parse(options), dict[str, _Panel](), dict[str, Any]()
+        super().__init__(env, roles)
+
+    def decode(self, role: str, actions: Arrays, rows: Rows | None = None) -> Arrays:
+        """An array of this wrapper's actions, as the inner batch's."""
+        choices = self._choices(self._panels[role].controls, actions, rows)
+        decoded = self._panels[role].at_rest(len(choices[0]))
+        for control, chosen in zip(self._panels[role].controls, choices, strict=True):
+            control.apply(chosen, decoded)
+        return decoded
+
+    def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
+        raise NotImplementedError
+
+    def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
+        raise NotImplementedError
+
+    def _role(self, role: Role) -> Role:
+        self._panels[role.name] = panel = _Panel(role.action_space, self._controls, self.merges)
+        space, noop = self._space_and_noop(panel.controls)
+        self.noop |= {} if noop is None else {role.name: noop}
+        return replace(role, action_space=space)
+
+    def _convert(self, rows: Rows) -> Rows:
+        role = self.roles[rows.role.name]
+        return Rows(role, rows.table, rows.obs, np.ones((len(rows), role.mask_size), bool) if role.mask_size else None)
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Any]:
+        deciding: Any = self._deciding
+        for name in actions.keys() & self._changed:
+            actions[name] = self.decode(name, actions[name], Rows(self.roles[name], deciding[name], None, None))
+        return super()._step(actions)
+
+
+class OneKeyAtATime(_Controls):
+    """One `Discrete`: nothing, or one change to one part."""
+
+    merges = False
+
+    def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
+        has_noop = not self._controls.exclude_noop
+        return spaces.Discrete(
+            has_noop + sum(len(control.settings) - 1 for control in controls)
+        ), 0 if has_noop else None
+
+    def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
+        """A choice outside a control's own settings leaves it at rest."""
+        offsets = np.cumsum([0, *(len(control.settings) - 1 for control in controls[:-1])])
+        return [actions + self._controls.exclude_noop - offset for offset in offsets]
+
+
+class MergedKeys(_Controls):
+    """A `Dict` of `Discrete`s, with exclusive keys merged into one, such as `forward_back`."""
+
+    def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
+        return spaces.Dict({each.name: spaces.Discrete(len(each.settings)) for each in controls}), {
+            each.name: 0 for each in controls
+        }
+
+    def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
+        return [actions[control.name] for control in controls]
+
+
+class Branches(_Controls):
+    """The same choices as one `MultiDiscrete`."""
+
+    def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
+        return spaces.MultiDiscrete([len(control.settings) for control in controls]), np.zeros(len(controls), np.int64)
+
+    def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
+        return actions.T
+
+
+class ContinuousKeys(_Controls):
+    """A `Box` from -1 to 1. For a key that is its chance, from never to always; for an enum, its values in order;
+    and for the camera, the turn."""
+
+    merges = False
+
+    def decode(self, role: str, actions: Arrays, rows: Rows | None = None) -> Arrays:
+        decoded = super().decode(role, actions, rows)
+        for control, values in zip(self._panels[role].controls, actions.T, strict=True):
+            for key, axis, _ in control.settings[1] * control.is_turn:
+                decoded[key][(slice(None), *axis)] = values * self._controls.camera_range
+        return decoded
+
+    def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
+        return spaces.Box(-1, 1, (len(controls),)), np.array(
+            [0 if control.is_turn else -1 for control in controls], np.float32
+        )
+
+    def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
+        shares = (actions.T + 1) / 2
+        draws = np.full(shares.shape, 0.5) if rows is None else draw_shares(rows, self._chance, len(controls)).T
+        sizes = [len(control.settings) for control in controls]
+        return [
+            draw < share if size == 2 else np.minimum(share * size, size - 1).astype(int)
+            for size, share, draw in zip(sizes, shares, draws, strict=True)
+        ]
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Any]:
+        self._own_streams(streams)
+        return super()._reset(streams)

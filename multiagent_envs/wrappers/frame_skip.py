@@ -1,0 +1,90 @@
+"""Repeating each action."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from games.options import Options
+from multiagent_envs.batch import Step
+from multiagent_envs.rows import Arrays, Rows, join, map_arrays, take
+from multiagent_envs.wrappers.mapping import RowWrapper
+
+_RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])
+
+
+class _Skipping(Options):
+    repeats: int = Field(ge=1, le=10**6)
+
+
+class FrameSkip(RowWrapper):
+    """Each action is played `repeats` times, or until its agent ends, and the rewards are summed.
+
+    Each agent keeps its own count, so a step has rows only for those whose turn has come, and for the newborn.
+    """
+
+    def __init__(self, env: Any, repeats: int) -> None:
+        self._repeats = _Skipping.parse({"repeats": repeats}).repeats
+        super().__init__(env)
+        self.inner.stop_reusing_buffers()
+        self.can_hold = False
+        self._runs = {name: np.zeros(self.num_games * role.slots, _RUN) for name, role in self.roles.items()}
+        self._actions: dict[str, Arrays] = {}
+        self._slots: dict[str, NDArray[Any]] = {}  # of the inner decisions
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        for runs in self._runs.values():
+            runs[:] = 0
+        return super()._reset(streams)
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        for name, chosen in actions.items():
+            self._remember(name, chosen)
+        endings: dict[str, list[Rows]] = {name: [] for name in self.roles}
+        finished = np.zeros(self.num_games, bool)
+        while True:
+            repeated = {name: take(self._actions[name], slots) for name, slots in self._slots.items() if len(slots)}
+            steps = self._digest(self._step_inner(repeated))
+            finished |= self._finished
+            for name, step in steps.items():
+                endings[name].append(step.endings)
+            if any(len(step.decisions) for step in steps.values()) or not any(map(len, self._slots.values())):
+                self._finished[:] = finished
+                return {name: Step(step.decisions, join(endings[name])) for name, step in steps.items()}
+
+    def _remember(self, name: str, chosen: Arrays) -> None:
+        runs, slots = self._runs[name], self._slots[name]
+        slots = slots[runs["left"][slots] == 0]
+        if name not in self._actions:
+            self._actions[name] = map_arrays(lambda part: np.zeros((len(runs), *part.shape[1:]), part.dtype), chosen)
+        map_arrays(lambda store, part: store.__setitem__(slots, part), self._actions[name], chosen)
+        runs["left"][slots] = self._repeats
+
+    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+        self._pending = {name: step.decisions for name, step in steps.items()}
+        self._slots = {name: step.decisions.slot.astype(np.intp) for name, step in steps.items()}
+        for name, (decisions, endings) in steps.items():
+            ended = self._settle(endings, np.ones(len(endings), bool))
+            left = self._runs[name]["left"]
+            left[decisions.slot] -= ~decisions.first
+            steps[name] = Step(self._settle(decisions, left[decisions.slot] == 0), ended)
+        return steps
+
+    def _settle(self, rows: Rows, are_due: NDArray[np.bool_]) -> Rows:
+        runs, due = self._runs[rows.role.name], rows[are_due]
+        for column in ("reward", "elapsed"):
+            runs[column][rows.slot] += rows.table[column]
+            due.table[column] = runs[column][due.slot]
+        runs[due.slot] = 0
+        return due
+
+    def waiting(self, role: str) -> Rows | None:
+        runs, skipping, idle = self._runs[role], self._pending[role], self.inner.waiting(role)
+        rows = join([skipping[runs["left"][skipping.slot] > 0], *([] if idle is None else [idle])])
+        for column in ("reward", "elapsed"):
+            rows.table[column] = runs[column][rows.slot] + rows.table[column] * ~np.isin(rows.slot, skipping.slot)
+        return rows
+
+    def retirements(self, role: str) -> None:
+        """The step that it returns may not be the one on which an agent retired."""

@@ -1,0 +1,90 @@
+"""Wrappers that remember each agent's past: its last frames, and its return."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field
+
+from games.errors import InputError
+from games.options import Options
+from multiagent_envs.rows import Role, Rows
+from multiagent_envs.wrappers.mapping import RowWrapper
+from multiagent_envs.wrappers.observations import part_of, with_part
+from multiagent_envs.wrappers.wrapper import with_infos
+
+
+class _Stacking(Options):
+    frames: int = Field(ge=1, le=1024)
+    channels_last: bool
+
+
+class FrameStack(RowWrapper):
+    """An agent's last `frames` values at `key`, oldest first, joined along the first or last axis. Its first is repeated."""
+
+    def __init__(
+        self,
+        env: Any,
+        frames: int,
+        key: str | None = None,
+        channels_last: bool = False,
+        roles: Sequence[str] | None = None,
+    ) -> None:
+        _Stacking.parse({"frames": frames, "channels_last": channels_last})
+        self._frames, self._key, self._axis = frames, key, -1 if channels_last else 1
+        super().__init__(env, roles)
+        boxes = {name: part_of(self.roles[name].observation_space, key) for name in self._changed}
+        self._require_room(3 * sum(self.roles[name].slots * box.low.nbytes for name, box in boxes.items()))
+        self._stacks = {
+            name: np.zeros((self.num_games * self.roles[name].slots, *box.shape), box.dtype)
+            for name, box in boxes.items()
+        }
+
+    def _role(self, role: Role) -> Role:
+        box = part_of(role.observation_space, self._key)
+        if not isinstance(box, spaces.Box) or not box.shape:
+            raise InputError(f"{self._key or 'the observation'} is {box}; give the key of a box to stack")
+        low, high = np.concatenate([np.stack([box.low, box.high])] * self._frames, self._axis)
+        return replace(
+            role,
+            observation_space=with_part(
+                role.observation_space, self._key, lambda _: spaces.Box(low, high, dtype=box.dtype)
+            ),
+        )
+
+    def _convert(self, rows: Rows) -> Rows:
+        newest = part_of(rows.obs, self._key)
+        _, older = np.split(self._stacks[rows.role.name].take(rows.slot, 0), [newest.shape[self._axis]], self._axis)
+        stacks, first = np.concatenate([older, newest], self._axis), rows.first.nonzero()[0]
+        stacks[first] = np.concatenate([newest[first]] * self._frames, self._axis)
+        return Rows(
+            self.roles[rows.role.name], rows.table, with_part(rows.obs, self._key, lambda _: stacks), rows.action_mask
+        )
+
+    def _take_in(self, rows: Rows) -> Rows:
+        stacked = self._convert(rows)
+        self._stacks[rows.role.name][rows.slot] = part_of(stacked.obs, self._key)
+        return stacked
+
+
+class EpisodeStatistics(RowWrapper):
+    """Adds the infos `episode_return` and `episode_length`: an agent's reward and actions so far."""
+
+    def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
+        super().__init__(env, roles)
+        self._sums = {name: np.zeros((2, self.num_games * self.roles[name].slots)) for name in self._changed}
+
+    def _role(self, role: Role) -> Role:
+        return replace(role, infos={**role.infos, "episode_return": np.float64, "episode_length": np.int64})
+
+    def _convert(self, rows: Rows) -> Rows:
+        (returns, lengths), has_acted = self._sums[rows.role.name].take(rows.slot, 1), ~rows.first
+        sums = {"episode_return": returns * has_acted + rows.reward, "episode_length": (lengths + 1) * has_acted}
+        return with_infos(self.roles[rows.role.name], rows, **sums)
+
+    def _take_in(self, rows: Rows) -> Rows:
+        counted = self._convert(rows)
+        self._sums[rows.role.name][:, rows.slot] = counted.table["episode_return"], counted.table["episode_length"]
+        return counted

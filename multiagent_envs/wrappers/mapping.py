@@ -1,0 +1,89 @@
+"""The base of wrappers that change rows one for one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from gymnasium import spaces
+
+from games.errors import InputError, unknown
+from multiagent_envs.batch import Step
+from multiagent_envs.player import Player
+from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.wrappers.wrapper import Wrapper, as_batch, rows_at
+
+
+class RowWrapper(Wrapper):
+    """`env` is a batch, or any environment that `as_batch` takes. `roles` are those to change: by default, all."""
+
+    def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
+        inner = as_batch(env)
+        self._changed = list(inner.roles if roles is None else roles)
+        for name in set(self._changed) - inner.roles.keys():
+            raise unknown("role", name, inner.roles)
+        super().__init__(
+            inner, [self._role(role) if name in self._changed else role for name, role in inner.roles.items()]
+        )
+        self.can_hold = inner.can_hold
+        self._pending: dict[str, Rows] = {}
+
+    def _role(self, role: Role) -> Role:
+        return role
+
+    def _convert(self, rows: Rows) -> Rows:
+        """Rows as this wrapper shows them. It must leave both them and its own state as they are."""
+        return rows
+
+    def _take_in(self, rows: Rows) -> Rows:
+        """As `_convert`, for the rows of a step, endings first."""
+        return self._convert(rows)
+
+    def adopt(self, player: Player) -> Player:
+        """A player of the inner batch, as one of this batch."""
+        if any(role.action_space != self.inner.roles[name].action_space for name, role in self.roles.items()):
+            raise InputError(
+                f"{type(self).__name__} changes the actions, so the game's own players cannot play through it"
+            )
+        return _Within(self, player)
+
+    def waiting(self, role: str) -> Rows | None:
+        return self._if_changed(role, self.inner.waiting(role))
+
+    def retirements(self, role: str) -> Rows | None:
+        return self._if_changed(role, self.inner.retirements(role))
+
+    def _if_changed(self, role: str, rows: Rows | None) -> Rows | None:
+        return self._convert(rows) if rows is not None and role in self._changed else rows
+
+    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+        self._pending = {name: step.decisions for name, step in steps.items()}
+        for name in self._changed:
+            endings = self._take_in(steps[name].endings)
+            steps[name] = Step(self._take_in(steps[name].decisions), endings)
+        return steps
+
+
+class _Within:
+    def __init__(self, wrapper: RowWrapper, player: Player) -> None:
+        self._wrapper, self._player, self.faults = wrapper, player, getattr(player, "faults", {})
+
+    def act(self, rows: Rows) -> Arrays:
+        pending = self._wrapper._pending[rows.role.name]
+        return self._player.act(pending[rows_at(pending, rows.slot)])
+
+
+class ObservationWrapper(RowWrapper):
+    """A subclass gives the new `_space`, and `_observe` for a whole array of observations."""
+
+    def _space(self, space: Any) -> spaces.Space[Any]:
+        raise NotImplementedError
+
+    def _observe(self, obs: Arrays, space: Any) -> Arrays:
+        raise NotImplementedError
+
+    def _role(self, role: Role) -> Role:
+        return replace(role, observation_space=self._space(role.observation_space))
+
+    def _convert(self, rows: Rows) -> Rows:
+        obs = self._observe(rows.obs, rows.role.observation_space)
+        return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)

@@ -1,0 +1,59 @@
+"""Random actions."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from games.options import Options
+from multiagent_envs.batch import Step
+from multiagent_envs.player import RandomPlayer, draw_shares
+from multiagent_envs.rows import Arrays, Rows, map_arrays
+from multiagent_envs.wrappers.mapping import RowWrapper
+
+
+class _Noise(Options):
+    epsilon: float = Field(ge=0, le=1)
+
+
+class RandomActions(RowWrapper):
+    """With chance `epsilon`, an agent's action is replaced by a random one within its mask."""
+
+    def __init__(self, env: Any, epsilon: float, roles: Sequence[str] | None = None) -> None:
+        self._epsilon = _Noise.parse({"epsilon": epsilon}).epsilon
+        super().__init__(env, roles)
+        masked = (self.roles[name] for name in self._changed if self.roles[name].mask_size)
+        self._masks = {role.name: np.zeros((self.num_games * role.slots, role.mask_size), bool) for role in masked}
+        self._player = RandomPlayer(self)
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        self._player.streams = self._own_streams(streams)
+        return super()._reset(streams)
+
+    def _take_in(self, rows: Rows) -> Rows:
+        if rows.role.name in self._masks:
+            self._masks[rows.role.name][rows.slot] = rows.action_mask
+        return rows
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        inner: Any = self._deciding
+        for name in (name for name in self._changed if name in actions):
+            table = inner[name]
+            places = (
+                draw_shares(Rows(self.roles[name], table, None, None), self._player.streams, 1)[:, 0] < self._epsilon
+            ).nonzero()[0]
+            noisy = table.take(places)
+            masks = self._masks[name][noisy["slot"]] if name in self._masks else None
+            actions[name] = map_arrays(
+                partial(_replaced, places), actions[name], self._player.act(Rows(self.roles[name], noisy, None, masks))
+            )
+        return super()._step(actions)
+
+
+def _replaced(places: NDArray[np.intp], actions: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
+    actions = actions.copy()
+    actions[places] = others
+    return actions

@@ -1,0 +1,233 @@
+"""Wrappers that change what agents see. A `key` is a path into a dict, such as `compass.angle`; None is the whole."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from games.errors import InputError, unknown
+from multiagent_envs.flat import Flattener
+from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, space_tree
+from multiagent_envs.table import keys_of
+from multiagent_envs.wrappers.mapping import ObservationWrapper
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+Roles = Sequence[str] | None
+
+
+def part_of(whole: Any, key: str | None) -> Any:
+    """Of a space, or of its values."""
+    for name in key.split(".") if key else ():
+        if not isinstance(whole, dict | spaces.Dict):
+            raise InputError(f"there is no key {key!r}: the observation has {whole} there, which is not a dict")
+        if name not in whole.keys():  # noqa: SIM118
+            raise unknown("key", name, whole.keys())
+        whole = whole[name]
+    return whole
+
+
+def with_part(whole: Any, key: str | None, change: Callable[[Any], Any]) -> Any:
+    """A copy of a space, or of its values, with one part changed. A part that becomes None is dropped."""
+    if not key:
+        return change(whole)
+    name, _, rest = key.partition(".")
+    parts = {**dict(whole.items()), name: with_part(part_of(whole, name), rest, change)}
+    parts = {name: part for name, part in parts.items() if part is not None}
+    return (spaces.Dict(parts) if isinstance(whole, spaces.Dict) else parts) if parts else None
+
+
+def image_in(space: Any, key: str | None) -> spaces.Box:
+    image = part_of(space, key)
+    if not isinstance(image, spaces.Box) or len(image.shape) != 3:
+        raise InputError(f"{key or 'the observation'} is {image}; it must be an image, with three axes")
+    return image
+
+
+def _box(low: Any, high: Any) -> spaces.Box:
+    return spaces.Box(np.ascontiguousarray(low), np.ascontiguousarray(high), dtype=low.dtype)
+
+
+class PickKey(ObservationWrapper):
+    def __init__(self, env: Any, key: str, roles: Roles = None) -> None:
+        self._key = key
+        super().__init__(env, roles)
+
+    def _space(self, space: Any) -> Any:
+        return part_of(space, self._key)
+
+    def _observe(self, obs: Arrays, space: Any) -> Arrays:
+        return part_of(obs, self._key)
+
+
+class _ImageWrapper(ObservationWrapper):
+    """The new bounds are what the change makes of the old."""
+
+    def __init__(self, env: Any, key: str | None = None, roles: Roles = None) -> None:
+        self._key = key
+        super().__init__(env, roles)
+
+    def _change(self, images: Any) -> Any:
+        raise NotImplementedError
+
+    def _space(self, space: Any) -> Any:
+        image = image_in(space, self._key)
+        return with_part(space, self._key, lambda _: _box(*self._change(np.stack([image.low, image.high]))))
+
+    def _observe(self, obs: Arrays, space: Any) -> Arrays:
+        return with_part(obs, self._key, self._change)
+
+
+class Grayscale(_ImageWrapper):
+    """From [height, width, RGB] to [height, width, 1]."""
+
+    def _change(self, images: Any) -> Any:
+        if images.shape[-1] != len(LUMA):
+            raise InputError(f"an image of shape {images.shape[1:]} cannot be made gray; it needs RGB last")
+        gray = (images @ LUMA)[..., None]
+        return (gray if images.dtype.kind == "f" else gray.round()).astype(images.dtype)
+
+
+class MoveAxis(_ImageWrapper):
+    """By default, from channels last to channels first."""
+
+    def __init__(
+        self, env: Any, key: str | None = None, source: int = -1, destination: int = 0, roles: Roles = None
+    ) -> None:
+        if not {source, destination} <= set(range(-3, 3)):
+            raise InputError(f"an image has the axes 0 to 2, but got {source} and {destination}")
+        self._axes = source % 3 + 1, destination % 3 + 1
+        super().__init__(env, key, roles)
+
+    def _change(self, images: Any) -> Any:
+        return np.ascontiguousarray(np.moveaxis(images, *self._axes))
+
+
+class ScaleToFloat(ObservationWrapper):
+    """Each bounded box of whole numbers becomes float32 within -1 to 1, such as bytes from 0 to 1."""
+
+    def _space(self, space: Any) -> Any:
+        if isinstance(space, spaces.Dict | spaces.Tuple):
+            parts = space.spaces
+            return (
+                spaces.Dict({key: self._space(parts[key]) for key in parts})
+                if isinstance(parts, dict)
+                else spaces.Tuple(map(self._space, parts))
+            )
+        return _box(*_scaled(space, np.stack([space.low, space.high]))) if _is_whole(space) else space
+
+    def _observe(self, obs: Arrays, space: Any) -> Arrays:
+        return map_arrays(
+            lambda part, values: _scaled(part, values) if _is_whole(part) else values, space_tree(space), obs
+        )
+
+
+def _is_whole(space: Any) -> bool:
+    return isinstance(space, spaces.Box) and space.dtype.kind in "iu" and space.is_bounded()
+
+
+def _scaled(space: spaces.Box, values: Any) -> Any:
+    reach = np.maximum(np.maximum(np.abs(space.low.astype(np.float32)), np.abs(space.high.astype(np.float32))), 1)
+    return np.divide(values, reach, dtype=np.float32)
+
+
+class Flatten(ObservationWrapper):
+    """One float32 vector, with whole-number boxes scaled and discrete parts one-hot."""
+
+    def __init__(self, env: Any, roles: Roles = None) -> None:
+        self._flatteners: dict[str, Flattener] = {}
+        super().__init__(env, roles)
+
+    def _role(self, role: Role) -> Role:
+        self._flatteners[role.name] = flattener = Flattener(role, with_mask=False)
+        return replace(role, observation_space=flattener.space)
+
+    def _convert(self, rows: Rows) -> Rows:
+        return Rows(
+            self.roles[rows.role.name], rows.table, self._flatteners[rows.role.name].vectors(rows), rows.action_mask
+        )
+
+
+class _AsPlane(ObservationWrapper):
+    """Moves the part at `key` into a further, last channel of the image at `image`, in that image's own range."""
+
+    def __init__(self, env: Any, image: str, key: str, roles: Roles = None) -> None:
+        self._image, self._key = image, key
+        super().__init__(env, roles)
+
+    def _shares(self, values: Arrays, space: Any, cells: int) -> Any:
+        """[row, cell] from 0 to 1; a single cell stands for all."""
+        raise NotImplementedError
+
+    def _space(self, space: Any) -> Any:
+        image, part = image_in(space, self._image), part_of(space, self._key)
+        if not image.is_bounded():
+            raise InputError(f"{self._image} has no bounds, so there is no range to draw {self._key} in")
+        self._shares(
+            map_arrays(lambda leaf: np.zeros((0, *leaf.shape)), space_tree(part)), part, image.shape[0] * image.shape[1]
+        )
+        wider = _box(*(np.concatenate([bound, bound[..., :1]], axis=2) for bound in (image.low, image.high)))
+        return with_part(with_part(space, self._image, lambda _: wider), self._key, lambda _: None)
+
+    def _observe(self, obs: Arrays, space: Any) -> Arrays:
+        image, (height, width, _) = part_of(space, self._image), part_of(space, self._image).shape
+        shares = self._shares(part_of(obs, self._key), part_of(space, self._key), height * width)
+        shares = np.broadcast_to(shares, (len(shares), height * width)).reshape(-1, height, width, 1)
+        plane = image.low[..., :1] + shares * (image.high[..., :1].astype(np.float32) - image.low[..., :1])
+        plane = (plane if image.dtype.kind == "f" else plane.round()).astype(image.dtype)
+        return with_part(
+            with_part(obs, self._image, lambda pixels: np.concatenate([pixels, plane], axis=3)),
+            self._key,
+            lambda _: None,
+        )
+
+
+class ScalarAsPlane(_AsPlane):
+    """Such as a compass angle."""
+
+    def _shares(self, values: Arrays, space: Any, cells: int) -> Any:
+        if not isinstance(space, spaces.Box) or space.low.size != 1 or not space.is_bounded():
+            raise InputError(f"{self._key} is {space}; it must be one bounded number")
+        low, high = space.low.item(), space.high.item()
+        return ((values.reshape(-1, 1).astype(np.float32) - low) / (high - low or 1)).clip(0, 1)
+
+
+class CountsAsTiles(_AsPlane):
+    """Such as an inventory. Each count has an equal run of cells, which shows count / (count + `half_at`)."""
+
+    def __init__(self, env: Any, image: str, key: str, half_at: float = 8, roles: Roles = None) -> None:
+        if not half_at > 0:
+            raise InputError(f"half_at is {half_at}; it must be above 0")
+        self._half_at = half_at
+        super().__init__(env, image, key, roles)
+
+    def _shares(self, values: Arrays, space: Any, cells: int) -> Any:
+        counts = keys_of(values).clip(0)
+        if counts.shape[1] > cells:
+            raise InputError(f"{self._key} has {counts.shape[1]} counts, and the image only {cells} cells")
+        tiles = (counts / (counts + self._half_at)).repeat(cells // counts.shape[1], axis=1)
+        return np.pad(tiles, [(0, 0), (0, cells - tiles.shape[1])])
+
+
+class ImageAndVector(ObservationWrapper):
+    """`{"image", "vector"}`: the image at `image`, and all the rest as `Flatten` gives it."""
+
+    def __init__(self, env: Any, image: str, roles: Roles = None) -> None:
+        self._image, self._flatteners = image, dict[str, Flattener]()
+        super().__init__(env, roles)
+
+    def _role(self, role: Role) -> Role:
+        image, rest = (
+            image_in(role.observation_space, self._image),
+            with_part(role.observation_space, self._image, lambda _: None),
+        )
+        if rest is None:
+            raise InputError(f"the observation has nothing beside {self._image}; use PickKey")
+        self._flatteners[role.name] = flattener = Flattener(replace(role, observation_space=rest), with_mask=False)
+        return replace(role, observation_space=spaces.Dict({"image": image, "vector": flattener.space}))
+
+    def _convert(self, rows: Rows) -> Rows:
+        rest = Rows(rows.role, rows.table, with_part(rows.obs, self._image, lambda _: None), None)
+        obs = {"image": part_of(rows.obs, self._image), "vector": self._flatteners[rows.role.name].vectors(rest)}
+        return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)

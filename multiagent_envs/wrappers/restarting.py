@@ -1,0 +1,162 @@
+"""Wrappers that must reach a game between its end and its restart, and so do the restarting themselves."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import Field
+
+from games.errors import InputError
+from games.options import Options
+from multiagent_envs.batch import Step
+from multiagent_envs.files import require_unused
+from multiagent_envs.gif import Reel
+from multiagent_envs.rows import Arrays, Role, Rows, join
+from multiagent_envs.wrappers.mapping import RowWrapper
+
+
+class _Numbers(Options):
+    steps: int = Field(1, ge=1)
+    every: int = Field(1, ge=1)
+    height: int = Field(1, ge=1, le=4096)
+    width: int = Field(1, ge=1, le=4096)
+
+
+class _Restarting(RowWrapper):
+    def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
+        super().__init__(env, roles)
+        if self.num_games > 1 and not self.can_hold:
+            raise InputError(
+                f"{type(self.inner).__name__} cannot restart one game of many; put {type(self).__name__} beneath it"
+            )
+        self.inner.stop_restarting()
+        self.inner.stop_reusing_buffers()
+
+    def _begin(self, games: NDArray[np.bool_]) -> None:
+        """These games have just opened."""
+
+    def _go_on(self, steps: dict[str, Step]) -> dict[str, Step]:
+        """After a step, and before any restart. It may end further games."""
+        return steps
+
+    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+        steps = super()._reset(streams)
+        self._begin(np.ones(self.num_games, bool) if self._chosen is None else self._chosen)
+        return steps
+
+    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        steps = self._digest(self._go_on(self._step_inner(actions)))
+        if not (self.settings.autoreset and self._finished.any()):
+            return steps
+        pending = self._pending
+        openings = self._digest(self.inner.reset(games=self._finished))
+        self._begin(self._finished)
+        self._pending = {name: join([pending[name], rows]) for name, rows in self._pending.items()}
+        return {
+            name: Step(join([step.decisions, openings[name].decisions]), step.endings) for name, step in steps.items()
+        }
+
+
+class TimeLimit(_Restarting):
+    """Truncates a game after `steps` steps of game time. Its seats then score the sum of their rewards."""
+
+    def __init__(self, env: Any, steps: int) -> None:
+        self._limit = _Numbers.parse({"steps": steps}).steps
+        super().__init__(env)
+        self._clocks, self._returns = np.zeros(self.num_games, np.int64), np.zeros((self.num_games, self.num_seats))
+        self._is_cut = np.zeros(self.num_games, bool)
+
+    def _begin(self, games: NDArray[np.bool_]) -> None:
+        self._clocks[games], self._returns[games], self._is_cut[games] = 0, 0, False
+
+    def _step_inner(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        """The inner batch does not know that the games cut short are over, so they are held."""
+        moving = ~self._is_cut if self._chosen is None else self._chosen & ~self._is_cut
+        steps, finished = self.inner.step(actions, moving), self.inner.finished
+        self._finished[:], self._scores[finished], self.took_time = (
+            finished,
+            self.inner._scores[finished],
+            self.inner.took_time,
+        )
+        self._clocks += moving * self.took_time
+        return steps
+
+    def _go_on(self, steps: dict[str, Step]) -> dict[str, Step]:
+        playing = np.zeros(self.num_games, bool)
+        for step in steps.values():
+            playing[step.decisions.game] = True
+            self._count(*step)
+        cut = playing & (self._clocks >= self._limit)
+        if not cut.any():
+            return steps
+        for name, (decisions, endings) in steps.items():
+            waiting = self.inner.waiting(name)
+            waiting = [] if waiting is None else [waiting[cut[waiting.game]]]
+            self._count(*waiting)
+            # There are no births on an episode's last step, and so no newborn to end.
+            stopped = join([decisions[cut[decisions.game] & ~decisions.first], *waiting])
+            stopped.table["truncated"] = True
+            steps[name] = Step(decisions[~cut[decisions.game]], join([endings, stopped]))
+        self._finished[cut], self._scores[cut], self._is_cut[cut] = True, self._returns[cut], True
+        return steps
+
+    def _count(self, *parts: Rows) -> None:
+        for rows in (rows for rows in parts if not rows.role.is_deputy):
+            self._returns += np.bincount(
+                rows.game * self.num_seats + rows.seat, rows.reward, self._returns.size
+            ).reshape(self._returns.shape)
+
+
+class Pixels(_Restarting):
+    """Agents see their game's picture, resized, as [height, width, RGB]."""
+
+    def __init__(self, env: Any, height: int = 64, width: int = 64, roles: Sequence[str] | None = None) -> None:
+        self._size = _Numbers.parse({"height": height, "width": width})
+        super().__init__(env, roles)
+        self._require_room(6 * height * width * sum(role.slots for role in self.roles.values()))
+
+    def _role(self, role: Role) -> Role:
+        return replace(role, observation_space=spaces.Box(0, 255, (self._size.height, self._size.width, 3), np.uint8))
+
+    def _convert(self, rows: Rows) -> Rows:
+        games, places = np.unique(rows.game, return_inverse=True)
+        pictures = np.empty((len(games), self._size.height, self._size.width, 3), np.uint8)
+        for picture, game in zip(pictures, games.tolist(), strict=True):
+            picture[:] = Image.fromarray(self.inner.render("rgb_array", game)).resize(
+                picture.shape[1::-1], Image.Resampling.BOX
+            )
+        return Rows(self.roles[rows.role.name], rows.table, pictures[places], rows.action_mask)
+
+
+class Video(_Restarting):
+    """Writes every `every`-th episode of game 0, when it ends, as `episode-N.gif` in a new or empty folder."""
+
+    def __init__(self, env: Any, folder: str | Path, every: int = 1) -> None:
+        self._folder, self._every, self._episode = Path(folder).expanduser(), _Numbers.parse({"every": every}).every, -1
+        require_unused(self._folder)
+        self._reel: Reel | None = None
+        super().__init__(env)
+
+    def _begin(self, games: NDArray[np.bool_]) -> None:
+        if games[0]:
+            self._episode += 1
+            self._reel = None if self._episode % self._every else Reel()
+            self._film()
+
+    def _go_on(self, steps: dict[str, Step]) -> dict[str, Step]:
+        if self.took_time and (self._chosen is None or self._chosen[0]):
+            self._film()
+        if self._reel and self._finished[0]:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._reel.save(self._folder / f"episode-{self._episode}.gif")
+            self._reel = None
+        return steps
+
+    def _film(self) -> None:
+        if self._reel:
+            self._reel.add(self.inner.render("rgb_array"))
