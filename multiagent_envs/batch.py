@@ -293,8 +293,11 @@ class Batch(ABC, Generic[OptionsType]):
     def _on_some(self, chosen: NDArray[np.bool_], work: Callable[[], dict[str, Step]]) -> dict[str, Step]:
         before: Any = self._deciding
         are_chosen = {role: chosen.take(table["game"]) for role, table in before.items()}
-        shares = {role: take(before[role], flags.nonzero()[0]) for role, flags in are_chosen.items()}
-        self._deciding = {role: table for role, table in shares.items() if len(table)}
+        # Copies, since with `reuse_buffers` the work overwrites them.
+        moving, held = (
+            {role: take(before[role], (flags == side).nonzero()[0]) for role, flags in are_chosen.items()} for side in (True, False)
+        )
+        self._deciding = {role: table for role, table in moving.items() if len(table)}
         try:
             with self._holding(chosen):
                 steps = work()
@@ -303,9 +306,9 @@ class Batch(ABC, Generic[OptionsType]):
         try:
             return self._await(steps)
         finally:
-            for role, flags in are_chosen.items():
-                if len(held := take(before[role], (~flags).nonzero()[0])):
-                    self._deciding[role] = join_tables([held, self._deciding.get(role, held[:0])])[0]
+            for role, table in held.items():
+                if len(table):
+                    self._deciding[role] = join_tables([table, self._deciding.get(role, table[:0])])[0]
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         self._deciding = deciding = {}

@@ -13,13 +13,14 @@ register(
     yardstick="safe_random",
     finders=["multiagent_envs.arena.finders:find_mxnet_snake"],
     training={
-        "observation": "centred-planes",
-        "window": 9,
+        "observation": "outlook",
+        "window": 7,
         # Without a taste for food, self-play settles on short snakes that lose every meeting of heads.
-        "rewards": {"won": 1, "died": -1, "ate_food": 0.05},
-        "gamma": 0.97,
+        "rewards": {"won": 1, "died": -1, "ate_food": 0.03},
+        "gamma": 0.985,
         "gae_lambda": 0.8,
-        "lr": 3e-3,
+        "lr": 1.5e-3,
+        "entropy": 0.003,
     },
 )
 

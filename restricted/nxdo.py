@@ -44,7 +44,7 @@ class NXDO:
         seed = child_seed(self._settings.seed, self._iterations) % 2**31
         torch.manual_seed(seed)
         if not self._members:
-            self._members.append(self._respond("random", seed))
+            self._members = [self._respond("random", seed), *self._scattered_members()]
         strategy = self._solve_by_cfr() if self._uses_cfr else self._solve_by_nfsp(seed)
         response = self._respond(strategy, seed + 1)
         if self._tree is None:
@@ -71,6 +71,17 @@ class NXDO:
     def _respond(self, rival: Any, seed: int) -> Policy:
         self._steps += self._settings.response_steps
         return train_response(self._env, self._options, rival, self._settings, seed % 2**31)
+
+    def _scattered_members(self) -> list[Policy]:
+        """For continuous actions, policies that each keep to one random action: responses alone are too much alike."""
+        batch = make_batch(self._env, 1, **self._options)
+        (role,), members = batch.roles.values(), []
+        for _ in range(0 if role.mask_size else self._settings.scattered):
+            network = Network(role.observation_space, role.action_space, NetworkOptions(hidden=(1,))).frozen_copy()
+            network.action.weight.zero_()
+            network.action.bias.uniform_(-1, 1)
+            members.append(Policy(self._env, batch.options.saved(), {role.name: [network]}))
+        return members
 
     def _picks(self, members: list[Policy], tree: Tree) -> Any:
         return RestrictedToBaseGameActionSpaceConverter(members).seat_at(tree.batch, 0).picks(tree.states())

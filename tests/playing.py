@@ -1,15 +1,13 @@
 """Helpers that play a batch."""
 
 import hierarchies  # noqa: F401  (registers its environments)
-import numpy as np
 import torch
-import tree
 
 import multiagent_envs as mae
+from multiagent_envs.contract import contents, play, random_actions  # noqa: F401  (for the tests)
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.policy import Policy
-from multiagent_envs.player import RandomPlayer
 
 # Every registered name with its defaults, and the options that take other paths through the code.
 SHORT = {"hunter-prey-v0": {"max_steps": 25}, "hunters-v0": {"max_steps": 25}, "ecosystem-v0": {"max_steps": 25}}
@@ -35,6 +33,7 @@ VARIANTS = [(name, SHORT.get(name, {})) for name in mae.names()] + [
         {"size": 63, "observation": "collect", "settle": "death", "scenario": "coin-heaven", "max_steps": 50},
     ),
     ("leduc-v0", {"clones": 20}),
+    ("battlesnake-v0", {"observation": "outlook", "window": 5, "ruleset": "wrapped", "width": 7, "num_snakes": 6}),
     ("oshi-zumo-v0", {"preset": "large"}),
     ("loss-game-v0", {"dimensions": 16}),
     ("restricted-loss-game-v0", {"population": {1: ["random", "random"]}}),
@@ -43,38 +42,10 @@ VARIANTS = [(name, SHORT.get(name, {})) for name in mae.names()] + [
 ]
 
 
-def random_actions(batch, steps, seed):
-    player = RandomPlayer(batch, seed)
-    return {role: player.act(step.decisions) for role, step in steps.items()}
-
-
-def play(batch, count, steps=None):
-    """Yields the opening, unless `steps` is given, and then `count` steps of seeded play."""
-    if steps is None:
-        steps = batch.reset()
-        yield steps
-    for index in range(count):
-        steps = batch.step(random_actions(batch, steps, index))
-        yield steps
-
-
-def contents(steps):
-    """Everything in a step, as a value to compare."""
-    return [
-        (
-            rows.table.tolist(),
-            [leaf.tobytes() for leaf in tree.flatten(rows.obs)],
-            np.asarray(rows.action_mask).tolist(),
-        )
-        for step in steps.values()
-        for rows in step
-    ]
-
-
-def untrained(name="battlesnake-v0", seats=1, **options):
+def untrained(name="battlesnake-v0", seats=1, network="mlp", **options):
     """A policy whose choices are arbitrary, but depend on what it sees."""
     torch.manual_seed(0)
-    batch, shape = mae.make_batch(name, 1, **options), NetworkOptions(hidden=(24,))
+    batch, shape = mae.make_batch(name, 1, **options), NetworkOptions(hidden=(24,), network=network)
     networks = {
         role.name: [Network(role.observation_space, role.action_space, shape) for _ in range(seats)]
         for role in batch.roles.values()

@@ -142,7 +142,8 @@ def test_births_at_the_edges_of_life_and_of_episodes(ends_without):
         ("bomberman-options-v0", ROUNDS, {"high", "collect", "destroy", "kill"}),
     ],
 )
-def test_a_hand_written_config_copes_with_new_ids(name, options, roles):
+def test_a_hand_written_config_copes_with_new_ids(name, options, roles, monkeypatch):
+    monkeypatch.setattr("multiagent_envs.adapters.dicts.LISTED_IDS", 1)
     config = (
         PPOConfig()
         .environment(name, env_config={"flat": True, **options})

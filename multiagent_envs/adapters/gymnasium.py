@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from games.errors import InputError
 from games.randomness import child_seed
 from multiagent_envs.actions import check_actions, stack_actions
-from multiagent_envs.adapters.opening import METADATA, open_batch
+from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.solo import Solo
 from multiagent_envs.batch import Batch, BatchSettings
 from multiagent_envs.rows import Arrays, Rows, concatenate, take
@@ -46,6 +46,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         if solo.has_ended[0]:
             raise InputError("the episode is over, or has not begun; call reset()")
         solo.advance(solo.check(stack_actions(solo.role, [solo.role.agent_id(solo.rows.agent[0])], [action])))
+        if self.render_mode == "human":
+            self.render()
         is_cut = bool(solo.rows.truncated[0])
         return (
             take(solo.rows.obs, 0),
@@ -59,7 +61,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         return _masks_of(self._solo.rows)[0].copy()
 
     def render(self) -> Any:
-        return self.batch.render(self.render_mode) if self.render_mode else None
+        return show(self.batch, self.render_mode) if self.render_mode else None
 
     def _info(self) -> dict[str, Any]:
         info = {name: column.item(0) for name, column in self._solo.rows.info.items()}
@@ -121,7 +123,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         return tuple(
-            solo.batch.render(self.render_mode or "ansi", game)
+            show(solo.batch, self.render_mode, game)
             for solo in self._solos
             for game in range(solo.batch.num_games)
         )

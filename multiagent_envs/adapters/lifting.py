@@ -196,7 +196,8 @@ class Lifted(Batch[ForeignOptions]):
         return self._draw(game, np.ndarray, "rgb_array")
 
     def _draw(self, game: int, kind: type, mode: str) -> Any:
-        drawn = self.games[game].driver.env.render()
+        env = self.games[game].driver.env
+        drawn = env.render() if getattr(env, "render_mode", None) else None
         if not isinstance(drawn, kind):
             raise InputError(f"to render this environment, make it with render_mode={mode!r}")
         return copy.copy(drawn)

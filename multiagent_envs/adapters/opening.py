@@ -7,14 +7,14 @@ from games.errors import InputError, unknown
 from multiagent_envs.batch import RENDER_MODES, Batch
 from multiagent_envs.registry import lookup
 
-METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 8}
+METADATA: dict[str, Any] = {"render_modes": ["human", *RENDER_MODES], "render_fps": 8}
 
 
 def open_batch(
     game: str | Batch[Any], num_games: int, render_mode: str | None, options: Mapping[str, Any], **settings: Any
 ) -> Batch[Any]:
-    if render_mode is not None and render_mode not in RENDER_MODES:
-        raise unknown("render mode", render_mode, RENDER_MODES)
+    if render_mode is not None and render_mode not in METADATA["render_modes"]:
+        raise unknown("render mode", render_mode, METADATA["render_modes"])
     if not isinstance(game, Batch):
         entry, rules = lookup(game), {name: value for name, value in options.items() if name != "seed"}
         return entry.make_batch(num_games, options.get("seed"), **settings, **entry.parse_options(rules).given())
@@ -27,3 +27,8 @@ def one_game(game: str | Batch[Any], render_mode: str | None, options: Mapping[s
     batch = open_batch(game, 1, render_mode, options)
     batch.stop_restarting()
     return batch
+
+
+def show(batch: Batch[Any], mode: str | None, game: int = 0) -> Any:
+    """`human` prints the text, and an adapter in that mode does so on every step."""
+    return print(batch.render("ansi", game)) if mode == "human" else batch.render(mode or "ansi", game)

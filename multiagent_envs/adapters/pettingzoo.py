@@ -11,7 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from games.errors import InputError
 from multiagent_envs.actions import check_actions, stack_actions
 from multiagent_envs.adapters.dicts import DictGame, Dicts
-from multiagent_envs.adapters.opening import METADATA, one_game
+from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.batch import Batch
 from multiagent_envs.rows import role_of
 
@@ -50,7 +50,7 @@ class _View:
         return self._game.action_space(agent)
 
     def render(self) -> Any:
-        return self.batch.render(self.render_mode or "ansi")
+        return show(self.batch, self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -58,6 +58,8 @@ class _View:
     def _step(self, actions: Mapping[str, Any]) -> Dicts:
         """With each agent's own truncation flag, and no `__all__`."""
         dicts = self._game.step(actions)
+        if self.render_mode == "human":
+            self.render()
         del dicts[2]["__all__"]
         if dicts[3].pop("__all__"):
             dicts[3].update({agent: not is_terminated for agent, is_terminated in dicts[2].items()})

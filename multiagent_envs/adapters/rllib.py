@@ -7,7 +7,7 @@ from gymnasium import spaces
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from multiagent_envs.adapters.dicts import DictGame, Dicts
-from multiagent_envs.adapters.opening import METADATA, one_game
+from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
 from multiagent_envs.batch import Batch
 
@@ -43,10 +43,12 @@ class RLlibEnv(MultiAgentEnv):
     def step(self, action_dict: Mapping[str, Any]) -> Dicts:
         dicts = self._game.step(action_dict)
         self.agents = self._game.agents
+        if self.render_mode == "human":
+            self.render()
         return dicts
 
     def render(self, mode: str | None = None) -> Any:
-        return self.batch.render(mode or self.render_mode or "ansi")
+        return show(self.batch, mode or self.render_mode)
 
     def __getattr__(self, name: str) -> Any:
         """A game's own methods, such as `set_effective_map_size`, are the batch's."""

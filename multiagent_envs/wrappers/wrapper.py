@@ -23,6 +23,7 @@ class Wrapper(Batch[Any]):
         self.inner = inner
         super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
         self._streams, self.seats_are_roles, self.takes_turns = inner._streams, inner.seats_are_roles, inner.takes_turns
+        self.options_type = type(self.options)
         self._chance: Any = None
 
     def name_state(self, obs: Arrays) -> str:
