@@ -1,5 +1,6 @@
 """What the games' pictures share: a board to draw on, and a panel of players beside it."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -86,6 +87,7 @@ def _font(size: int) -> Any:
 
 def typeset(text: str) -> NDArray[np.uint8]:
     """A picture of a few lines, for a game that has no board."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text[:4000])
     picture = Image.new("RGB", (BOARD + PANEL + 3 * MARGIN, 160), BACKGROUND)
     ImageDraw.Draw(picture).multiline_text(
         (MARGIN, MARGIN), text, TEXT, _font(20 if len(text) < 160 else 11), spacing=14

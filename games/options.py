@@ -21,7 +21,7 @@ class Checked(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError(_describe(error.errors()[0])) from None
+            raise InputError(describe_fault(error.errors()[0])) from None
 
 
 class Options(Checked):
@@ -54,7 +54,7 @@ class Options(Checked):
         return {name: getattr(self, name) for name in self.model_fields_set}
 
 
-def _describe(fault: Mapping[str, Any]) -> str:
+def describe_fault(fault: Mapping[str, Any]) -> str:
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] == "value_error":
         return f"{place}: {fault['ctx']['error']}" if place else str(fault["ctx"]["error"])

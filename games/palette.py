@@ -25,3 +25,8 @@ def blend(start: Colour, end: Colour, share: float) -> Colour:
 
 def paint(text: str, ink: Colour, paper: Colour) -> str:
     return "\x1b[38;2;{};{};{};48;2;{};{};{}m{}\x1b[0m".format(*ink, *paper, text)
+
+
+def printable(text: str) -> str:
+    """Text from a user must not steer a terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from multiagent_envs.adapters.ray_setup import register_envs, start_ray
     from multiagent_envs.adapters.rllib import make
     from multiagent_envs.arena.evaluation import evaluate
+    from multiagent_envs.arena.hosting.client import RemoteEnv
+    from multiagent_envs.arena.replay import load_replay
+    from multiagent_envs.arena.tournament import tournament
     from multiagent_envs.contract import check_env
     from multiagent_envs.learning.configs import batched_config, rllib_config
     from multiagent_envs.learning.policy_file import load_policy
@@ -38,6 +41,7 @@ __all__ = [
     "Option",
     "Outcome",
     "Player",
+    "RemoteEnv",
     "Role",
     "Rows",
     "Step",
@@ -48,6 +52,7 @@ __all__ = [
     "lift",
     "load_player",
     "load_policy",
+    "load_replay",
     "make",
     "make_aec",
     "make_batch",
@@ -62,6 +67,7 @@ __all__ = [
     "register_wrapped",
     "rllib_config",
     "start_ray",
+    "tournament",
     "train",
     "wrap",
 ]
@@ -79,6 +85,9 @@ _HOMES = {
     "register_wrapped": "wrappers.stack",
     "check_env": "contract",
     "load_policy": "learning.policy_file",
+    "tournament": "arena.tournament",
+    "RemoteEnv": "arena.hosting.client",
+    "load_replay": "arena.replay",
     "make": "adapters.rllib",
     "register_envs": "adapters.ray_setup",
     "rllib_config": "learning.configs",

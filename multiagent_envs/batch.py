@@ -13,9 +13,10 @@ from pydantic import Field
 
 from games.errors import InputError, unknown
 from games.options import Options
+from games.palette import printable
 from games.randomness import seed_streams
 from multiagent_envs.actions import SingleActions, check_actions
-from multiagent_envs.rows import Arrays, Role, Rows, join_tables, leaves, role_of, take
+from multiagent_envs.rows import Arrays, Role, Rows, join_tables, leaves, map_arrays, role_of, space_tree, take
 
 MAX_BATCH_BYTES = 16 << 30
 RENDER_MODES = ("ansi", "rgb_array")
@@ -95,7 +96,7 @@ OptionsType = TypeVar("OptionsType", bound=EnvOptions)
 
 
 class Batch(ABC, Generic[OptionsType]):
-    """A game implements `_reset`, `_step` and its drawing; the checks and the bookkeeping are here.
+    """A game implements `_reset`, `_step` and `snapshot`; the checks and the bookkeeping are here.
 
     `_step` sets `_finished[game]` for every game, and `_scores[game, seat]` for those that end.
     """
@@ -206,9 +207,32 @@ class Batch(ABC, Generic[OptionsType]):
         self._require_game(game)
         if names is not None and len(names) != self.num_seats:
             raise InputError(f"got {len(names)} names for {self.num_seats} seats")
-        # A name comes from the user, and must not steer a terminal.
-        labels = names and ["".join(c if c.isprintable() else "?" for c in name) for name in names]
-        return self._draw_text(game, labels) if mode == "ansi" else self._draw_pixels(game, labels)
+        return self._draw(game, mode, names and [*map(printable, names)])
+
+    def render_for(self, seat: int, names: Sequence[str]) -> NDArray[np.uint8]:
+        """Game 0 as pixels, without what is hidden from this seat."""
+        return self.render("rgb_array", 0, names)
+
+    def snapshot(self, game: int) -> dict[str, Any]:
+        """All that is drawn of one game, as JSON data for a replay. It may have `scores` and `causes` of death, by seat."""
+        if type(self)._draw is Batch._draw:
+            raise InputError(f"{type(self).__name__} cannot be drawn; give it a `snapshot`")
+        return {"text": self._draw(game, "ansi", None)}
+
+    @classmethod
+    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
+        """As text or pixels. By default, a snapshot is its `text`."""
+        from games.canvas import typeset
+
+        return str(snapshot["text"]) if mode == "ansi" else typeset(str(snapshot["text"]))
+
+    def default_actions(self, rows: Rows) -> Arrays:
+        """What an agent does when its player is late: the first allowed action, or the one nearest to 0."""
+        if rows.action_mask is not None:
+            return rows.action_mask.argmax(axis=1)
+        return map_arrays(
+            lambda part: np.full((len(rows), *part.shape), _nearest_to_zero(part)), space_tree(rows.role.action_space)
+        )
 
     def copy(self) -> Self:
         """An independent batch that carries on alike, chance included."""
@@ -240,11 +264,8 @@ class Batch(ABC, Generic[OptionsType]):
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         """`actions` has passed every check, and has each role that has decisions."""
 
-    @abstractmethod
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str: ...
-
-    @abstractmethod
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]: ...
+    def _draw(self, game: int, mode: str, names: Sequence[str] | None) -> Any:
+        return self.draw_snapshot(self.snapshot(game), mode, names)
 
     def _reconfigure(self, options: OptionsType) -> None:
         """Prepare for new options, or refuse them."""
@@ -295,7 +316,8 @@ class Batch(ABC, Generic[OptionsType]):
         are_chosen = {role: chosen.take(table["game"]) for role, table in before.items()}
         # Copies, since with `reuse_buffers` the work overwrites them.
         moving, held = (
-            {role: take(before[role], (flags == side).nonzero()[0]) for role, flags in are_chosen.items()} for side in (True, False)
+            {role: take(before[role], (flags == side).nonzero()[0]) for role, flags in are_chosen.items()}
+            for side in (True, False)
         )
         self._deciding = {role: table for role, table in moving.items() if len(table)}
         try:
@@ -345,3 +367,11 @@ class Batch(ABC, Generic[OptionsType]):
             raise InputError(
                 f"role {name!r} has {len(deciding[name])} deciding agents but got no actions; the first is {self.roles[name].agent_id(deciding[name]['agent'][0])}"
             )
+
+
+def _nearest_to_zero(space: Any) -> Any:
+    return (
+        np.zeros(space.shape, space.dtype).clip(space.low, space.high)
+        if hasattr(space, "low")
+        else getattr(space, "start", 0)
+    )

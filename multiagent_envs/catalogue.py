@@ -11,7 +11,7 @@ register(
         for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
     },
     yardstick="safe_random",
-    finders=["multiagent_envs.arena.finders:find_mxnet_snake"],
+    finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
     training={
         "observation": "outlook",
         "window": 7,

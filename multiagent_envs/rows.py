@@ -37,6 +37,7 @@ class Role:
     infos: Mapping[str, DTypeLike] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # for infos stored as codes
     common_infos: Sequence[str] = ()  # those that all of a game's decisions share, which makes dicts quicker
+    action_names: Sequence[str] = ()
     is_deputy: bool = False  # its agents act for one of another role, so their endings are no deaths
 
     @cached_property
@@ -49,6 +50,9 @@ class Role:
         """Only a `Discrete` action that starts at 0 has a mask."""
         space = self.action_space
         return int(space.n) if isinstance(space, spaces.Discrete) and space.start == 0 else 0
+
+    def action_name(self, action: int) -> str:
+        return self.action_names[action] if action < len(self.action_names) else str(action)
 
     def agent_id(self, agent: int) -> str:
         return f"{self.name}_{agent}"

@@ -16,6 +16,7 @@ from multiagent_envs.batch import Batch
 from multiagent_envs.player import draw_actions
 from multiagent_envs.rows import Arrays, Rows, leaves, take
 from multiagent_envs.sealed import STRATEGY, Sealed
+from multiagent_envs.thoughts import Thought, listener
 
 FORMAT_VERSION = 1
 
@@ -112,6 +113,8 @@ class TablePlayer:
 
     def act(self, rows: Rows) -> NDArray[Any]:
         chances = self._table.look_up(self._batch, rows)
+        if (heard := listener.get()) is not None:
+            heard.append(Thought(rows, chances / chances.sum(axis=1, keepdims=True), None))
         return (
             chances.argmax(axis=1)
             if self._streams is None

@@ -78,7 +78,9 @@ class _Cast:
         self.base_of = {prefix + name: name for prefix in dict.fromkeys([self._prefix, ""]) for name in base_roles}
         self.roles = dict(base_roles) if self._prefix else {}
         for name, role in base_roles.items():
-            self.roles[self._prefix + name] = replace(role, name=self._prefix + name, action_space=choices)
+            self.roles[self._prefix + name] = replace(
+                role, name=self._prefix + name, action_space=choices, action_names=()
+            )
 
     def is_free(self, name: str) -> bool:
         return bool(self._prefix) and self.base_of[name] == name

@@ -121,11 +121,8 @@ class Pond(mae.Batch):
         animal.reward, animal.elapsed, animal.first = 0.0, 0, False
         return animal.role, record, animal.shown, self.worlds[game].time / self.options.limit
 
-    def _draw_text(self, game, names):
-        return f"{len(self.worlds[game].frogs())} frogs at {self.worlds[game].time}"
-
-    def _draw_pixels(self, game, names):
-        return np.full((8, 8, 3), self.worlds[game].time, np.uint8)
+    def snapshot(self, game):
+        return {"text": f"{len(self.worlds[game].frogs())} frogs at {self.worlds[game].time}"}
 
 
 def _rows(role, entries):

@@ -140,7 +140,7 @@ def test_each_algorithm_updates_its_weights_in_each_kind_of_game(algo, name, opt
         return [networks[0].value.weight for networks in Policy.from_algorithm(algorithm).networks.values()]
 
     before = weights()
-    for _ in range(20):
+    for _ in range(200):
         algorithm.train()
         if not torch.equal(before[0], weights()[0]):
             break

@@ -115,8 +115,8 @@ def test_pixels_and_video_show_the_last_position_too(tmp_path):
         mae.wrap(BASES["snakes"](2, 0), pixels=(48, 72), video=tmp_path / "films"),
         BASES["snakes"](2, 0, autoreset=False),
     )
-    for turn, (steps, _) in enumerate(zip(play(batch, 0), play(plain, 0), strict=True)):
-        assert steps["snake"].decisions.obs.shape == (8, 48, 72, 3) and not turn
+    steps, _ = batch.reset(), plain.reset()
+    assert steps["snake"].decisions.obs.shape == (8, 48, 72, 3)
     turns = 0
     while not batch.finished[0]:
         rows, turns = steps["snake"].decisions, turns + 1

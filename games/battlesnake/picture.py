@@ -18,7 +18,7 @@ def draw_picture(scene: Scene) -> NDArray[np.uint8]:
 
 
 def _gauge(snake: SnakeScene) -> Gauge:
-    note = snake.cause.removeprefix("snake-") if snake.cause else f"length {snake.length}"
+    note = snake.cause.removeprefix("snake-") if snake.cause else f"length {len(snake.body)}"
     return Gauge(snake.name, snake.colour, note, snake.health / MAX_HEALTH, bool(snake.cause))
 
 

@@ -1,7 +1,7 @@
 """Between a game's record and plain lists and dicts."""
 
-from itertools import pairwise
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -9,24 +9,22 @@ from pydantic import Field
 from games.battlesnake.config import MAX_HAZARDS, Point, Rules, empty_board
 from games.battlesnake.state import (
     CAUSES,
-    DOWN,
-    LEFT,
     MAX_HEALTH,
     MAX_SIZE,
     MAX_SNAKES,
     NOBODY,
-    RIGHT,
     ROWS,
     STRIDE,
-    UP,
     State,
     States,
-    cell_at,
+    neighbour,
     x_of,
     y_of,
 )
 from games.bits import is_in
+from games.compiling import kernel
 from games.errors import InputError
+from games.intrinsics import lowest_bit
 from games.options import Checked
 
 
@@ -42,22 +40,33 @@ class Position(Checked):
     snakes: list[Snake | None] = Field(min_length=1, max_length=MAX_SNAKES)
 
 
+class Segments(NamedTuple):
+    health: int
+    body: Sequence[Point]
+
+
 def load(position: Position, rules: Rules) -> States:
-    """An array of one game in this position. One that no game could reach is refused."""
     hazards = rules.map.hazards if position.hazards is None else position.hazards
+    return place(position.turn, position.food, hazards, position.snakes, rules)
+
+
+def place(turn: int, food: Sequence[Point], hazards: Sequence[Point], snakes: Sequence[Any], rules: Rules) -> States:
+    """An array of one game in this position. One that no game could reach is refused."""
     # The official `snail_mode` map keeps notes to itself as hazards off the board.
     games = empty_board(rules, filter(rules.is_on_board, hazards))
     game = games[0]
-    game["turn"] = position.turn
-    _find_safe_edges(game)
-    for seat, snake in enumerate(position.snakes):
+    game["turn"] = turn
+    if hazards:
+        _find_safe_edges(game)
+    rules.require_on_board("food", food)
+    rows = [0] * ROWS
+    for x, y in food:
+        rows[y + 1] |= 1 << (x + 1)
+    game["food"], game["food_count"] = rows, len(set(food))
+    for seat, snake in enumerate(snakes):
         if snake is not None:
             rules.require_on_board(f"snake {seat}'s segment", snake.body)
-            _load_snake(game, seat, snake)
-    rules.require_on_board("food", position.food)
-    for x, y in set(position.food):
-        game["food"][y + 1] |= 1 << (x + 1)
-        game["food_count"] += 1
+            _load_snake(games, seat, snake)
     return games
 
 
@@ -67,31 +76,37 @@ def _find_safe_edges(game: State) -> None:
         game["safe_edge"] = (ys.max(), ys.min(), xs.min(), xs.max())
 
 
-def _load_snake(game: State, seat: int, snake: Snake) -> None:
-    path = list(snake.body)
-    while len(path) > 1 and path[-1] == path[-2]:
-        path.pop()
-    for point in path:
-        if game["owner"][cell_at(*point)] != NOBODY:
-            raise InputError(f"snake {seat} overlaps a snake at {list(point)}; only a tail may be stacked")
-        game["owner"][cell_at(*point)] = seat
-    for behind, ahead in pairwise(reversed(path)):
-        game["ahead"][cell_at(*behind)] = cell_at(*ahead)
-        game["heading"][seat] = _move_between(game, seat, behind, ahead)
-    game["head"][seat], game["tail"][seat] = cell_at(*path[0]), cell_at(*path[-1])
-    game["length"][seat], game["stacked"][seat] = len(snake.body), len(snake.body) - len(path)
-    game["health"][seat] = snake.health
-    game["living"] |= 1 << seat
+def _load_snake(games: States, seat: int, snake: Any) -> None:
+    fault = _lay_snake(games, seat, snake.health, np.array([(y + 1) * STRIDE + x + 1 for x, y in snake.body]))
+    if fault > 0:
+        raise InputError(f"snake {seat} overlaps a snake at {list(snake.body[fault - 1])}; only a tail may be stacked")
+    if fault < 0:
+        raise InputError(
+            f"snake {seat} has a gap between {list(snake.body[-fault - 1])} and {list(snake.body[-fault])}"
+        )
 
 
-def _move_between(game: State, seat: int, start: Point, end: Point) -> int:
-    dx, dy = end[0] - start[0], end[1] - start[1]
-    if game["wrapped"]:
-        dx, dy = (dx + 1) % int(game["width"]) - 1, (dy + 1) % int(game["height"]) - 1
-    move = {(0, 1): UP, (0, -1): DOWN, (-1, 0): LEFT, (1, 0): RIGHT}.get((dx, dy))
-    if move is None:
-        raise InputError(f"snake {seat} has a gap between {list(end)} and {list(start)}")
-    return move
+@kernel
+def _lay_snake(games: States, seat: int, health: int, cells: Any) -> int:
+    """From cells on the board, head first. Returns 0; or 1 + the segment that overlaps; or minus that, for a gap behind it."""
+    game, covered = games[0], len(cells)
+    while covered > 1 and cells[covered - 1] == cells[covered - 2]:
+        covered -= 1
+    for segment in range(covered):
+        if game.owner[cells[segment]] != NOBODY:
+            return segment + 1
+        game.owner[cells[segment]] = seat
+    for segment in range(covered - 2, -1, -1):
+        moves = 0
+        for move in range(4):
+            moves |= (neighbour(game, cells[segment + 1], move) == cells[segment]) << move
+        if not moves:
+            return -segment - 1
+        game.ahead[cells[segment + 1]], game.heading[seat] = cells[segment], lowest_bit(moves)
+    game.head[seat], game.tail[seat], game.health[seat] = cells[0], cells[covered - 1], health
+    game.length[seat], game.stacked[seat] = len(cells), len(cells) - covered
+    game.living |= 1 << seat
+    return 0
 
 
 def dump(game: State) -> dict[str, Any]:

@@ -16,7 +16,7 @@ def draw_text(scene: Scene) -> str:
         skin = paint(chr(ord("a") + seat) * 2, blend(snake.colour, BACKGROUND, 0.14), snake.colour)
         cells |= dict.fromkeys([(x, y) for x, y in snake.body], skin)
         cells |= {(x, y): paint(_HEADS[snake.heading], CELL, snake.colour) for x, y in snake.body[:1]}
-        legend.append(f"{skin} {snake.name}: {snake.cause or f'length {snake.length}, health {snake.health}'}")
+        legend.append(f"{skin} {snake.name}: {snake.cause or f'length {len(snake.body)}, health {snake.health}'}")
     empty = paint(" .", DOT, CELL)
     board = ["".join(cells.get((x, y), empty) for x in range(scene.width)) for y in reversed(range(scene.height))]
     return "\n".join([f"Turn {scene.turn}", *board, *legend])

@@ -1,12 +1,14 @@
 """What the text and the picture both show."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field
 
 from games.bits import is_in
 from games.bomberman import plain
-from games.bomberman.state import CAUSES, FIRE_STEPS, State, blast_row, blast_rows
-from games.palette import SEAT_COLOURS, Colour
+from games.bomberman.state import CAUSES, FIRE_STEPS, MAX_SIZE, State, blast_row, blast_rows
+from games.palette import SEAT_COLOURS, Colour, printable
 
 WALL: Colour = (62, 70, 100)
 CRATE: Colour = (158, 108, 66)
@@ -27,24 +29,38 @@ class AgentScene(NamedTuple):
 class Scene(NamedTuple):
     step: int
     field: list[str]
-    coins: list[list[int]]
+    coins: list[plain.Point]
     bombs: list[dict[str, Any]]
     fire: set[tuple[int, int]]
     smoke: set[tuple[int, int]]
     agents: list[AgentScene]
 
     @classmethod
-    def of(cls, game: State, names: Sequence[str] | None) -> Self:
-        state, agents, size = plain.dump(game), [], int(game["size"])
-        fire: set[tuple[int, int]] = set()
-        smoke: set[tuple[int, int]] = set()
-        for seat, agent in enumerate(state["agents"]):
-            name, (x, y) = names[seat] if names else f"agent_{seat}", agent["xy"]
-            agents.append(AgentScene(name, SEAT_COLOURS[seat], x, y, agent["score"], CAUSES[game["cause"][seat]]))
-            if is_in(game["burning"], seat):
-                cells = fire if game["blast_age"][seat] < FIRE_STEPS else smoke
-                cells |= _blast(size, int(game["blast_x"][seat]), int(game["blast_y"][seat]))
-        return cls(state["step"], state["field"], state["coins"], state["bombs"], fire, smoke - fire, agents)
+    def of(cls, snapshot: Mapping[str, Any], names: Sequence[str] | None) -> Self:
+        state, agents = _Snapshot.parse(snapshot), []
+        for seat, (agent, cause) in enumerate(zip(state.agents, state.causes, strict=True)):
+            name = names[seat] if names else f"agent_{seat}"
+            agents.append(AgentScene(name, SEAT_COLOURS[seat], *agent.xy, agent.score, cause and printable(cause)))
+        return cls(state.step, state.field, state.coins, state.bombs, set(state.fire), set(state.smoke), agents)
+
+
+class _Snapshot(plain.Opening):
+    field: list[Annotated[str, Field(pattern="^[#.x]*$", max_length=MAX_SIZE)]] = Field(
+        min_length=1, max_length=MAX_SIZE
+    )
+    fire: plain.Points
+    smoke: plain.Points
+    causes: list[str | None]
+
+
+def snapshot_of(game: State) -> dict[str, Any]:
+    state, seats, size = plain.dump(game), range(game["num_agents"]), int(game["size"])
+    fire, smoke = set[plain.Point](), set[plain.Point]()
+    for seat in (seat for seat in seats if is_in(game["burning"], seat)):
+        cells = fire if game["blast_age"][seat] < FIRE_STEPS else smoke
+        cells |= _blast(size, int(game["blast_x"][seat]), int(game["blast_y"][seat]))
+    about = {"causes": [CAUSES[game["cause"][seat]] for seat in seats], "scores": game["score"][: len(seats)].tolist()}
+    return state | {"fire": sorted(fire), "smoke": sorted(smoke - fire), **about}
 
 
 def _blast(size: int, x: int, y: int) -> set[tuple[int, int]]:

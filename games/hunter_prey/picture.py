@@ -7,8 +7,6 @@ from PIL import Image
 from games.canvas import BOARD, Gauge, compose
 from games.hunter_prey.scene import COLOURS, GROUND_COLOURS, Scene
 
-LONGEST_SIDE = BOARD // 2
-
 
 def draw_picture(scene: Scene) -> NDArray[np.uint8]:
     side = BOARD // max(scene.tiles.shape)

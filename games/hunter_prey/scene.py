@@ -1,17 +1,45 @@
 """What the text and the picture both show: the world, reduced until it fits."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
-from games.hunter_prey.state import GRASS_CHANNEL, SPECIES, Worlds
+from games.hunter_prey.state import GRASS_CHANNEL, HUNTER, PREY, SPECIES, Worlds
+from games.options import Checked
 from games.palette import CELL, Colour
 
+LONGEST_SIDE = 220
 COLOURS: Sequence[Colour] = ((255, 96, 96), (120, 200, 255))  # by species
 GRASS: Colour = (44, 92, 62)
 BARE, GRASSY, WITH_PREY, WITH_HUNTER = range(4)
-GROUND_COLOURS = np.array([CELL, GRASS, COLOURS[1], COLOURS[0]], np.uint8)
+GROUND_COLOURS = np.array([CELL, GRASS, COLOURS[PREY], COLOURS[HUNTER]], np.uint8)
+
+
+def snapshot_of(state: Worlds, game: int) -> dict[str, Any]:
+    """A cell is a digit: 1 for grass, plus 2 for prey or 4 for a hunter."""
+    laws, world = state.laws[0], state.worlds[game]
+    width, height, counts = int(laws["width"]), int(laws["height"]), world["count"].tolist()
+    scale = -(-max(width, height) // LONGEST_SIDE)
+    cells = np.zeros((-(-height // scale), -(-width // scale)), np.uint8)
+    for species, digit in ((PREY, 2), (HUNTER, 4)):
+        animals = state.animals[game, species, : counts[species]]
+        cells[animals["y"] // scale, animals["x"] // scale] = digit
+    if laws["regrowth"]:
+        cells += state.ground[game, ::scale, ::scale, GRASS_CHANNEL] > 0
+    about = {"counts": counts, "capacity": state.animals.shape[2], "seats": state.natures["seat"].tolist()}
+    return {"step": int(world["step"]), "rows": [row.tobytes().decode() for row in cells + ord("0")], **about}
+
+
+class _Snapshot(Checked):
+    step: int
+    rows: list[Annotated[str, Field(pattern="^[0-5]+$", max_length=LONGEST_SIDE)]] = Field(
+        min_length=1, max_length=LONGEST_SIDE
+    )
+    counts: tuple[int, int]
+    capacity: int
+    seats: tuple[int, int]
 
 
 class Scene(NamedTuple):
@@ -19,23 +47,17 @@ class Scene(NamedTuple):
     ground: Any  # [row, column] of BARE or GRASSY
     tiles: Any  # the same, with the animals
     names: list[str]
-    counts: list[int]
+    counts: Sequence[int]
     capacity: int
 
     @classmethod
-    def of(cls, state: Worlds, game: int, names: Sequence[str] | None, longest_side: int) -> Self:
-        laws, world = state.laws[0], state.worlds[game]
-        width, height = int(laws["width"]), int(laws["height"])
-        scale = -(-max(width, height) // longest_side)
-        ground = np.zeros((-(-height // scale), -(-width // scale)), np.uint8)
-        if laws["regrowth"]:
-            ground[:] = state.ground[game, ::scale, ::scale, GRASS_CHANNEL] > 0
-        tiles, counts = ground.copy(), world["count"].tolist()
-        for species, tile in ((1, WITH_PREY), (0, WITH_HUNTER)):
-            animals = state.animals[game, species, : counts[species]]
-            tiles[animals["y"] // scale, animals["x"] // scale] = tile
+    def of(cls, snapshot: Mapping[str, Any], names: Sequence[str] | None) -> Self:
+        state = _Snapshot.parse(snapshot)
+        cells = np.array([np.frombuffer(row.encode(), np.uint8) for row in state.rows]) - ord("0")
         labels = [
             f"{name}: {names[seat]}" if names and seat >= 0 else name
-            for name, seat in zip(SPECIES, state.natures["seat"], strict=True)
+            for name, seat in zip(SPECIES, state.seats, strict=True)
         ]
-        return cls(int(world["step"]), ground, tiles, labels, counts, state.animals.shape[2])
+        return cls(
+            state.step, cells & 1, np.where(cells > 1, cells // 2 + 1, cells), labels, state.counts, state.capacity
+        )

@@ -1,14 +1,20 @@
 """A world for the terminal. The characters alone tell it, if the colours are stripped."""
 
+import numpy as np
+
 from games.hunter_prey.scene import COLOURS, GRASS, Scene
 from games.palette import CELL, DOT, paint
 
-LONGEST_SIDE = 40
+LONGEST_SIDE = 50
 _TILES = (paint(" .", DOT, CELL), paint(' "', DOT, GRASS), paint(" o", COLOURS[1], CELL), paint("><", CELL, COLOURS[0]))
 
 
 def draw_text(scene: Scene) -> str:
-    board = ["".join(_TILES[tile] for tile in row) for row in scene.tiles]
+    scale = -(-max(scene.tiles.shape) // LONGEST_SIDE)
+    tiles = scene.tiles
+    for axis in range(2):
+        tiles = np.maximum.reduceat(tiles, range(0, tiles.shape[axis], scale), axis)
+    board = ["".join(_TILES[tile] for tile in row) for row in tiles]
     legend = [
         f"{tile} {name}, {count:,}" for tile, name, count in zip(_TILES[::-1], scene.names, scene.counts, strict=False)
     ]

@@ -123,9 +123,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         return tuple(
-            show(solo.batch, self.render_mode, game)
-            for solo in self._solos
-            for game in range(solo.batch.num_games)
+            show(solo.batch, self.render_mode, game) for solo in self._solos for game in range(solo.batch.num_games)
         )
 
     def _gather(self) -> Rows:

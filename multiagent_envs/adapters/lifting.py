@@ -189,16 +189,10 @@ class Lifted(Batch[ForeignOptions]):
         decisions = [(index, agent, False) for index, game in self._moving for agent in game.deciding.values()]
         return {name: Step(_rows(role, decisions), _rows(role, endings)) for name, role in self.roles.items()}
 
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
-        return self._draw(game, str, "ansi")
-
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
-        return self._draw(game, np.ndarray, "rgb_array")
-
-    def _draw(self, game: int, kind: type, mode: str) -> Any:
+    def _draw(self, game: int, mode: str, names: Sequence[str] | None) -> Any:
         env = self.games[game].driver.env
         drawn = env.render() if getattr(env, "render_mode", None) else None
-        if not isinstance(drawn, kind):
+        if not isinstance(drawn, str if mode == "ansi" else np.ndarray):
             raise InputError(f"to render this environment, make it with render_mode={mode!r}")
         return copy.copy(drawn)
 

@@ -71,6 +71,11 @@ def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[i
     return Report(lineup.entry.name, lineup.options.model_dump(mode="json"), games, seed, draws, standings)
 
 
+def wilson_interval(wins: int, games: int) -> tuple[float, float]:
+    low, high = binomtest(wins, games).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
 class _Tally:
     """By place in the lineup."""
 
@@ -109,8 +114,7 @@ class _Tally:
     def standing(self, place: int, name: str, games: int) -> Standing:
         wins, win_rate, interval = int(self.wins[place]), None, None
         if self.is_contest:
-            low, high = binomtest(wins, games).proportion_ci(method="wilson")
-            win_rate, interval = wins / games, (float(low), float(high))
+            win_rate, interval = wins / games, wilson_interval(wins, games)
         score, rank = float(self._scores[place] / games), float(self._ranks[place] / games)
         counts = (dict(counters[place].most_common()) for counters in (self._causes, self._agents, self._faults))
         causes, agents, faults = counts

@@ -18,34 +18,34 @@ from multiagent_envs.rows import Arrays, Rows, merge, split
 AGENTS_AT_ONCE = 1 << 16
 
 
-class Lineup:
-    """Who plays what. The last player fills the remaining seats, and the rules default to the first policy's.
+class Field:
+    """The distinct players of some games. The rules default to those of the first policy."""
 
-    Where seats are roles, `players` may also be a mapping by role, or strings of the form `ROLE=PLAYER`.
-    """
-
-    def __init__(self, name: str, players: Any, sample: bool = False, **options: Any) -> None:
+    def __init__(self, name: str, players: Sequence[Any], sample: bool, options: Mapping[str, Any]) -> None:
         self.entry = lookup(name)
-        if isinstance(players, str) or not players:
-            raise InputError(f"give a list of at least one player; the bots are {', '.join(self.entry.bot_names)}")
-        players = _in_seat_order(self.entry, players, options)
         keys = [player if isinstance(player, str) else id(player) for player in players]
         distinct = dict(zip(keys, players, strict=True))
-        self.entrants: list[Entrant] = [
-            find_entrant(self.entry, player, sample or None) for player in distinct.values()
-        ]
+        self.entrant_of_player = [list(distinct).index(key) for key in keys]
+        self.entrants: list[Entrant] = [find_entrant(self.entry, each, sample or None) for each in distinct.values()]
         trained_under = next((entrant.options for entrant in self.entrants if entrant.options), {})
         self.options = self.entry.parse_options({**trained_under, **options})
         batch = self.entry.make_batch(1, **self.options.given())
-        seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
-        self.games_at_once = (
-            1
-            if any(entrant.plays_games_in_turn for entrant in self.entrants)
-            else max(AGENTS_AT_ONCE // sum(role.slots for role in batch.roles.values() if not role.is_deputy), 1)
-        )
-        if len(players) > seats:
-            raise InputError(f"got {len(players)} players for {seats} seats")
-        self.entrant_of_place = np.array([list(distinct).index(key) for key in keys + keys[-1:] * (seats - len(keys))])
+        self.seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
+        agents = sum(role.slots for role in batch.roles.values() if not role.is_deputy)
+        is_in_turn = any(entrant.plays_games_in_turn for entrant in self.entrants)
+        self.games_at_once = 1 if is_in_turn else max(AGENTS_AT_ONCE // agents, 1)
+
+
+class Lineup(Field):
+    """A player a seat, the last filling the rest. Where seats are roles, they may be given by role, or as `ROLE=PLAYER`."""
+
+    def __init__(self, name: str, players: Any, sample: bool = False, **options: Any) -> None:
+        if isinstance(players, str) or not players:
+            raise InputError(f"give a list of at least one player; the bots are {', '.join(lookup(name).bot_names)}")
+        super().__init__(name, _in_seat_order(lookup(name), players, options), sample, options)
+        if len(players) > self.seats:
+            raise InputError(f"got {len(players)} players for {self.seats} seats")
+        self.entrant_of_place = np.pad(self.entrant_of_player, (0, self.seats - len(players)), "edge")
         self.names = [self.entrants[index].name for index in self.entrant_of_place]
 
 
@@ -64,28 +64,42 @@ def _in_seat_order(entry: Entry, players: Any, options: Mapping[str, Any]) -> Se
 
 
 class Match:
-    """One episode of each game. A player's place in the lineup moves on by one seat from game to game."""
+    """One episode of each game. `seating` has the entrant in each [game, seat]; a lineup's moves on by a seat each game."""
 
-    def __init__(self, lineup: Lineup, games: range, seed: int) -> None:
-        seed = child_seed(seed, games.start)
-        self.batch: Batch[Any] = lineup.entry.make_batch(len(games), seed, autoreset=False, **lineup.options.given())
-        seats = np.arange(self.batch.num_seats)
-        self.place_of_seat: NDArray[Any] = (seats - np.array(games)[:, None] * (not lineup.roles)) % len(
-            seats
-        )  # [game, seat]
-        self._player_of_seat = lineup.entrant_of_place[self.place_of_seat]
+    def __init__(self, field: Any, games: range, seed: int, seating: NDArray[Any] | None = None) -> None:
+        seed, seats = child_seed(seed, games.start), np.arange(field.seats)
+        self.batch: Batch[Any] = field.entry.make_batch(len(games), seed, autoreset=False, **field.options.given())
+        self.place_of_seat = (seats - np.array(games)[:, None] * (not field.roles)) % len(seats)  # [game, seat]
+        self._seating = field.entrant_of_place[self.place_of_seat] if seating is None else seating
         self.players: list[Player] = [
-            entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(lineup.entrants)
+            entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(field.entrants)
         ]
 
     def play(self) -> Iterator[dict[str, Step]]:
         """Yields the opening, then each step."""
         steps = self.batch.reset()
         yield steps
-        while actions := {role: self._act(step.decisions) for role, step in steps.items() if len(step.decisions)}:
+        while deciding := [step.decisions for step in steps.values() if len(step.decisions)]:
+            actions = {
+                rows.role.name: ask_all(rows, self.players, self._seating[rows.game, rows.seat]) for rows in deciding
+            }
             steps = self.batch.step(actions)
             yield steps
+        finish_all(self.players)
 
-    def _act(self, decisions: Rows) -> Arrays:
-        shares = split(decisions, self.players, self._player_of_seat[decisions.game, decisions.seat])
-        return merge([player.act(rows) for player, rows, _ in shares], [places for *_, places in shares])
+
+def ask_all(rows: Rows, players: Sequence[Any], player_of_row: NDArray[Any]) -> Arrays:
+    """Players that think elsewhere are asked last and together, so that none uses up another's time."""
+    shares = split(rows, players, player_of_row)
+    here = [None if hasattr(player, "ask") else player.act(part) for player, part, _ in shares]
+    away = [player.ask(part) if hasattr(player, "ask") else None for player, part, _ in shares]
+    return merge(
+        [wait() if wait else actions for actions, wait in zip(here, away, strict=True)],
+        [places for *_, places in shares],
+    )
+
+
+def finish_all(players: Sequence[Any]) -> None:
+    for player in players:
+        if hasattr(player, "finish"):
+            player.finish()

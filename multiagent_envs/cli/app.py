@@ -1,10 +1,14 @@
 """The application, and what its commands share. Each imports what it needs when it runs, so that errors come at once."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
+from rich.progress import Progress
 
 from games.errors import InputError
 
@@ -31,3 +35,11 @@ def refuse_clashes(values: dict[str, object], *flags: str) -> None:
     for flag in flags:
         if flag in values:
             raise InputError(f"{flag!r} is not an option here; see --help for the command's own flags")
+
+
+@contextmanager
+def counting_games(games: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function to tell how many more games have finished."""
+    side = console(stderr=True)
+    with Progress(console=side, transient=True, disable=not side.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task("Playing", total=games))

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.progress import Progress
 
 from games.errors import InputError
-from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, refuse_clashes
+from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, counting_games, refuse_clashes
 from multiagent_envs.cli.tables import environments_table, report_table
 from multiagent_envs.cli.values import gather_values
 
@@ -49,15 +48,15 @@ def evaluate(
     context: typer.Context,
     players: Annotated[
         list[str],
-        typer.Option(
-            "--player", help="A bot, run folder, policy file or agent folder a seat. The last fills the rest."
-        ),
+        typer.Option("--player", help="A bot, `baseline`, a path or a URL, a seat. The last fills the rest."),
     ],
     env: Env = "battlesnake-v0",
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
     seed: Annotated[int, typer.Option(help="The same seed plays the same games.")] = 0,
     as_json: AsJson = False,
-    render: Annotated[str | None, typer.Option(metavar="FILE.gif|terminal", help="Show the first game.")] = None,
+    render: Annotated[
+        str | None, typer.Option(metavar="FILE.gif|FILE.html|FILE.jsonl|terminal", help="Show the first game.")
+    ] = None,
     sample: Annotated[bool, typer.Option("--sample", help="Policies sample, instead of playing their best.")] = False,
     config: Config = None,
     assignments: Assignments = None,
@@ -66,21 +65,21 @@ def evaluate(
     from multiagent_envs.arena import film
     from multiagent_envs.arena.evaluation import evaluate_lineup
     from multiagent_envs.arena.match import Lineup
+    from multiagent_envs.arena.recording import record
 
     if render is not None:
         film.check_target(render)
     values = gather_values(context.obj, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
-    lineup, side = Lineup(env, players, sample, **values), console(stderr=True)
-    with Progress(console=side, transient=True, disable=not side.is_terminal) as bar:
-        task = bar.add_task("Playing", total=games)
-        report = evaluate_lineup(lineup, games, seed, lambda count: bar.advance(task, count))
-    if render is not None:
-        film.show(lineup, seed, render, console(stderr=as_json))
+    lineup = Lineup(env, players, sample, **values)
+    with counting_games(games) as on_games:
+        report = evaluate_lineup(lineup, games, seed, on_games)
     if as_json:
         print(json.dumps(dataclasses.asdict(report), indent=2))
     else:
         console().print(report_table(report))
+    if render is not None:
+        film.show(record(lineup, seed), render, console(stderr=as_json))
 
 
 @app.command()

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 
+from games.palette import printable
 from multiagent_envs.registry import lookup, names
 
 if TYPE_CHECKING:
     from multiagent_envs.arena.evaluation import Report, Standing
+    from multiagent_envs.arena.tournament import Results
 
 
 def environments_table() -> Table:
@@ -42,7 +44,7 @@ def _cells(player: "Standing") -> dict[str, str]:
         if figure
     ]
     return {
-        "Player": f"{player.role}: {player.name}" if player.role else player.name,
+        "Player": printable(f"{player.role}: {player.name}" if player.role else player.name),
         "Wins": f"{player.win_rate:.1%}" if player.interval else "",
         "95% interval": "{:.1%} to {:.1%}".format(*player.interval) if player.interval else "",
         "Score": f"{player.mean_score:,.1f}",
@@ -51,6 +53,40 @@ def _cells(player: "Standing") -> dict[str, str]:
         "Faults": _count_lines(player.faults),
         "Statistics": "\n".join(figures),
     }
+
+
+def tournament_tables(results: "Results") -> tuple[Table, Table]:
+    title, style = (
+        f"{results.env}: {results.games:,} games, seed {results.seed}, seats rotated",
+        {"box": box.SIMPLE_HEAD, "pad_edge": False},
+    )
+    ratings = Table(
+        "",
+        Column("Player", overflow="fold"),
+        "Rating",
+        "95% interval",
+        "Games",
+        "Wins",
+        "Score",
+        "Faults",
+        title=title,
+        **style,
+    )  # type: ignore[arg-type]
+    meetings = Table("", *map(str, range(1, len(results.players) + 1)), title="Row ahead of column", **style)  # type: ignore[arg-type]
+    for place, (player, shares) in enumerate(zip(results.players, results.head_to_head, strict=True), 1):
+        interval, wins = "{:.1f} to {:.1f}".format(*player.interval), f"{player.wins / player.games:.1%}"
+        ratings.add_row(
+            str(place),
+            printable(player.name),
+            f"{player.rating:.1f}",
+            interval,
+            f"{player.games:,}",
+            wins,
+            f"{player.mean_score:,.1f}",
+            f"{player.faults:,}",
+        )
+        meetings.add_row(str(place), *("-" if share is None else f"{share:.0%}" for share in shares))
+    return ratings, meetings
 
 
 def _count_lines(counts: Mapping[str, int]) -> str:

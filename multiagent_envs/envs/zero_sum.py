@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from games.compiling import Part
 from games.errors import InputError, known
 from games.options import ANY_CASE
+from games.palette import printable
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
 from games.zero_sum.state import BOTH
 from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for
@@ -35,12 +36,13 @@ class ZeroSum(LockstepBatch[Any]):
 
     rules: ClassVar[Any]
     worst: ClassVar[float] = 1.0
+    action_names: Sequence[str] = ()
     depth = 16  # of the tree, at most
 
     def __init__(
         self, options: Any, settings: BatchSettings, root: NDArray[Any], seen: Any, actions: Any, choices: int
     ) -> None:
-        role = Role(ROLE, seen, actions, 2, 2, {"illegal": np.bool_})
+        role = Role(ROLE, seen, actions, 2, 2, {"illegal": np.bool_}, action_names=self.action_names)
         super().__init__(options, settings, role, root.dtype, opening_rows=2 if root["to_act"][0] == BOTH else 1)
         self.root, self.choices, self.takes_turns = root, choices, self._opening_rows == 1
 
@@ -77,21 +79,32 @@ class ZeroSum(LockstepBatch[Any]):
             self.games, part, purpose, self._finished, rows.table, rows.obs, masks, self.choices
         )
 
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
+    def render_for(self, seat: int, names: Sequence[str]) -> NDArray[np.uint8]:
+        snapshot = self.snapshot(0)
+        if self.takes_turns and not self.games["over"][0]:
+            snapshot["notes"][1 - seat] = "?" + snapshot["notes"][1 - seat].lstrip("JQKsh")
+        return self.draw_snapshot(snapshot, "rgb_array", names)
+
+    def snapshot(self, game: int) -> dict[str, Any]:
         record = self.games[game]
-        title, notes = self.rules.lines_of(record)
-        for player in range(2):
-            gain = record["payoff"] * (1 - 2 * player) + 0.0
-            notes[player] += f", {gain:+.3g}" if record["over"] or gain else ""
-            notes[player] += ", forfeits" * int(record["illegal"] >> player & 1)
-        return "\n".join(
-            [title, *(f"{name}: {note}" for name, note in zip(names or ("player_0", "player_1"), notes, strict=True))]
+        (title, notes), gains = (
+            self.rules.lines_of(record),
+            [float(record["payoff"]) + 0.0, 0.0 - float(record["payoff"])],
         )
+        for player, gain in enumerate(gains):
+            notes[player] += f", {gain:+.3g}" if record["over"] or gain else ""
+        return {
+            "title": title,
+            "notes": notes,
+            "scores": gains,
+            "causes": ["forfeit" if record["illegal"] >> player & 1 else None for player in range(2)],
+        }
 
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
-        from games.canvas import typeset
-
-        return typeset(self._draw_text(game, names))
+    @classmethod
+    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
+        seats = zip(names or ("player_0", "player_1"), snapshot["notes"], snapshot["causes"], strict=True)
+        lines = [snapshot["title"], *(f"{name}: {note}{', forfeits' * bool(cause)}" for name, note, cause in seats)]
+        return super().draw_snapshot({"text": "\n".join(printable(str(line)) for line in lines)}, mode, names)
 
 
 def _shares(size: int) -> spaces.Box:
@@ -100,6 +113,7 @@ def _shares(size: int) -> spaces.Box:
 
 class Kuhn(ZeroSum):
     options_type, rules = ZeroSumOptions, kuhn
+    action_names = ("pass", "bet")
 
     def __init__(self, options: ZeroSumOptions, settings: BatchSettings) -> None:
         super().__init__(
@@ -116,6 +130,7 @@ class LeducOptions(ZeroSumOptions):
 
 class Leduc(ZeroSum):
     options_type, rules, worst = LeducOptions, leduc, float(leduc.WORST)
+    action_names = ("fold", "call", "raise")
 
     def __init__(self, options: LeducOptions, settings: BatchSettings) -> None:
         actions = spaces.Discrete(3 * options.clones)

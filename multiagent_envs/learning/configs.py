@@ -44,8 +44,8 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
     config = _with_policies(config_type().training(**training), module, name, batch, settings, env_options)
     if batch.seats_are_roles:  # with hundreds of agents, a batch of 4,000 game steps would take minutes
         config.multi_agent(count_steps_by="agent_steps").env_runners(rollout_fragment_length=8)
-    # RLlib's two remote runners would leave a two-core laptop no core for Tune to place the trial on.
-    return config.env_runners(num_env_runners=0)
+    # RLlib's remote runners and learners would leave a two-core laptop no core for Tune to place the trial on.
+    return config.env_runners(num_env_runners=0).learners(num_learners=0)
 
 
 def batched_config(name: str, **options: Any) -> BatchedPPOConfig:

@@ -1,6 +1,6 @@
 """Trained networks, and the player that they make."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from multiagent_envs.player import Player, ViewingPlayer
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, merge, space_tree, split
 from multiagent_envs.sealed import Sealed
+from multiagent_envs.thoughts import Thought, listener
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,8 +61,6 @@ class Policy:
 class NetworkPlayer:
     """Plays on the observations in the rows that it is given."""
 
-    on_thought: Callable[[Rows, torch.Tensor, torch.Tensor], None] | None = None  # is told the logits and values
-
     def __init__(self, networks: Mapping[str, Sequence[Network]], seed: int | None, sample: bool) -> None:
         self._networks, self._rng = networks, np.random.default_rng(seed) if sample else None
         self._memories = {name: Memory(each[0].first_state()) for name, each in networks.items() if each[0].memory}
@@ -81,8 +80,10 @@ class NetworkPlayer:
             embeddings = self._memories[rows.role.name].run(network.embed_in_time, obs, rows)
         logits = network.logits(embeddings, obs)
         distribution = network.head.from_logits(logits)
-        if self.on_thought:
-            self.on_thought(rows, logits, network.values(embeddings))
+        if (heard := listener.get()) is not None:
+            heard.append(
+                Thought(rows, logits.softmax(1).numpy()[:, : rows.role.mask_size], network.values(embeddings).numpy())
+            )
         with seeded_torch(self._rng):
             return network.head.fit_to_space((distribution if self._rng else distribution.to_deterministic()).sample())
 

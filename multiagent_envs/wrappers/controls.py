@@ -144,7 +144,7 @@ class _Controls(RowWrapper):
         self._panels[role.name] = panel = _Panel(role.action_space, self._controls, self.merges)
         space, noop = self._space_and_noop(panel.controls)
         self.noop |= {} if noop is None else {role.name: noop}
-        return replace(role, action_space=space)
+        return replace(role, action_space=space, action_names=())
 
     def _convert(self, rows: Rows) -> Rows:
         role = self.roles[rows.role.name]

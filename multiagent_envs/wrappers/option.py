@@ -78,7 +78,12 @@ class Cast:
         self._base_roles = {name: batch.roles.get(name, batch.roles[role]) for name in wanted}
         self._base_roles |= dict.fromkeys([HIGH, *self._banned], batch.roles[role])
         self.roles: dict[str, Role] = {
-            HIGH: replace(self._views[HIGH].roles[role], name=HIGH, action_space=spaces.Discrete(len(choices)))
+            HIGH: replace(
+                self._views[HIGH].roles[role],
+                name=HIGH,
+                action_space=spaces.Discrete(len(choices)),
+                action_names=list(self._banned),
+            )
         }
         for name, banned in self._banned.items():
             if not set(banned.tolist()) <= set(range(self._views[name].roles[role].mask_size)):

@@ -85,11 +85,11 @@ class Wrapper(Batch[Any]):
             **{name: getattr(options, name) for name in options.adjustable & options.model_fields_set}
         )
 
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
-        return self.inner._draw_text(game, names)
+    def _draw(self, game: int, mode: str, names: Sequence[str] | None) -> Any:
+        return self.inner._draw(game, mode, names)
 
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
-        return self.inner._draw_pixels(game, names)
+    def render_for(self, seat: int, names: Sequence[str]) -> NDArray[np.uint8]:
+        return self.inner.render_for(seat, names)
 
 
 def as_batch(env: Any) -> Batch[Any]:

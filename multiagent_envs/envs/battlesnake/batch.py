@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from games.battlesnake import plain
 from games.battlesnake.config import opening_board
-from games.battlesnake.scene import Scene
+from games.battlesnake.scene import Scene, snapshot_of
 from games.battlesnake.state import GAME
 from games.battlesnake.stepping import advance, list_rows, restart
 from games.compiling import Part
@@ -79,15 +79,20 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
             self.observer.apply_functions(self.games, rows.table, rows.action_mask)
         return steps
 
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
-        from games.battlesnake.text import draw_text
+    def default_actions(self, rows: Rows) -> NDArray[Any]:
+        """Straight on."""
+        return self.observer.to_actions(
+            self.games, rows.table, self.games["heading"][rows.game, rows.seat].astype(np.int64)
+        )
 
-        return draw_text(Scene.of(self.games[game], names))
+    def snapshot(self, game: int) -> dict[str, Any]:
+        return snapshot_of(self.games[game])
 
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
-        from games.battlesnake.picture import draw_picture
+    @classmethod
+    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
+        from games.battlesnake import picture, text
 
-        return draw_picture(Scene.of(self.games[game], names))
+        return (text.draw_text if mode == "ansi" else picture.draw_picture)(Scene.of(snapshot, names))
 
 
 class _View:

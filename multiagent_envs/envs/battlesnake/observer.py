@@ -13,7 +13,7 @@ from games.battlesnake.flood import FLOOD
 from games.battlesnake.frames import BORDER, CHANNELS, HEAD, observe_frames
 from games.battlesnake.outlook import OUTLOOK, observe_outlook
 from games.battlesnake.planes import FULL, MARKS, Plane, observe_planes
-from games.battlesnake.state import CAUSES, START_LENGTH, UP, States
+from games.battlesnake.state import CAUSES, MOVES, START_LENGTH, UP, States
 from games.errors import InputError
 from multiagent_envs.envs.battlesnake.options import HEURISTICS, BattlesnakeOptions
 from multiagent_envs.rows import Role
@@ -54,6 +54,7 @@ class Observer:
             max_agents=options.num_snakes,
             infos={"turn": np.int32, "health": np.int32, "length": np.int32, "cause": np.int32},
             labels={"cause": CAUSES},
+            action_names=("ahead", "back", "left", "right") if self.centred else MOVES,
         )
 
     def allocate(self) -> None:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from games.bomberman import plain
 from games.bomberman.config import empty_board
 from games.bomberman.observing import FULL, NUM_ACTIONS, POINTS_A_UNIT
-from games.bomberman.scene import Scene
+from games.bomberman.scene import Scene, snapshot_of
 from games.bomberman.sight import Sight
-from games.bomberman.state import CAUSES, GAME, KILL_POINTS, MAX_AGENTS, MAX_SIZE
+from games.bomberman.state import ACTIONS, CAUSES, GAME, KILL_POINTS, MAX_AGENTS, MAX_SIZE, WAIT
 from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, WAITING, advance, list_rows, restart
 from games.compiling import Part
 from multiagent_envs.batch import BatchSettings, OwnView
@@ -68,15 +68,17 @@ class Bomberman(LockstepBatch[BombermanOptions]):
         list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._terms, self._finished, rows.table)
         self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
 
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
-        from games.bomberman.text import draw_text
+    def default_actions(self, rows: Rows) -> NDArray[Any]:
+        return np.full(len(rows), WAIT)
 
-        return draw_text(Scene.of(self.games[game], names))
+    def snapshot(self, game: int) -> dict[str, Any]:
+        return snapshot_of(self.games[game])
 
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
-        from games.bomberman.picture import draw_picture
+    @classmethod
+    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
+        from games.bomberman import picture, text
 
-        return draw_picture(Scene.of(self.games[game], names))
+        return (text.draw_text if mode == "ansi" else picture.draw_picture)(Scene.of(snapshot, names))
 
 
 def _role(options: BombermanOptions, sight: Sight) -> Role:
@@ -84,7 +86,16 @@ def _role(options: BombermanOptions, sight: Sight) -> Role:
     most = (MAX_SIZE**2 + KILL_POINTS * MAX_AGENTS) / POINTS_A_UNIT
     board, status = spaces.Box(0, FULL, sight.board_shape, np.uint8), spaces.Box(0, most, (sight.status_size,))
     seen, seats = spaces.Dict({"board": board, "status": status}), options.num_agents
-    return Role(ROLE, seen, spaces.Discrete(NUM_ACTIONS), seats, seats, _INFOS, {"cause": CAUSES})
+    return Role(
+        ROLE,
+        seen,
+        spaces.Discrete(NUM_ACTIONS),
+        seats,
+        seats,
+        _INFOS,
+        {"cause": CAUSES},
+        action_names=[*map(str.lower, ACTIONS)],
+    )
 
 
 class _View(OwnView):

@@ -1,6 +1,6 @@
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from games.hunter_prey.config import Rules, make_worlds, world_bytes
 from games.hunter_prey.feeding import Herds
 from games.hunter_prey.nearest import Index
 from games.hunter_prey.observing import CHANNELS, Output
-from games.hunter_prey.scene import Scene
+from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import play_by_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, LEFT, MAX_SIZE, SPECIES, TOTALS, Event
 from games.hunter_prey.stepping import advance, fill_rows
@@ -133,15 +133,14 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         index = _workspaces.for_capacity(self._capacity)[1]
         fill_rows(self.state, part, index, restarts, self._finished, outputs, first_rows)
 
-    def _draw_text(self, game: int, names: Sequence[str] | None) -> str:
-        from games.hunter_prey.text import LONGEST_SIDE, draw_text
+    def snapshot(self, game: int) -> dict[str, Any]:
+        return snapshot_of(self.state, game)
 
-        return draw_text(Scene.of(self.state, game, names, LONGEST_SIDE))
+    @classmethod
+    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
+        from games.hunter_prey import picture, text
 
-    def _draw_pixels(self, game: int, names: Sequence[str] | None) -> NDArray[np.uint8]:
-        from games.hunter_prey.picture import LONGEST_SIDE, draw_picture
-
-        return draw_picture(Scene.of(self.state, game, names, LONGEST_SIDE))
+        return (text.draw_text if mode == "ansi" else picture.draw_picture)(Scene.of(snapshot, names))
 
 
 class HuntersOptions(HunterPreyOptions):
@@ -212,5 +211,13 @@ def _role(options: Rules, species: int) -> Role:
         seen = spaces.Dict({"status": seen, "window": window})
     actions = spaces.Discrete(LEFT + 1 - FIRST_ACTION[species])
     return Role(
-        SPECIES[species], seen, actions, options.capacity, None, _INFOS, {"cause": CAUSES}, common_infos=_COMMON_INFOS
+        SPECIES[species],
+        seen,
+        actions,
+        options.capacity,
+        None,
+        _INFOS,
+        {"cause": CAUSES},
+        common_infos=_COMMON_INFOS,
+        action_names=("reproduce", "up", "right", "down", "left")[FIRST_ACTION[species] :],
     )

@@ -1,0 +1,1 @@
+"""Battlesnake in the arena: its HTTP API in both directions, its logs, and search."""

@@ -1,0 +1,186 @@
+"""Version 1 of the Battlesnake API: reading a request, and writing one."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Annotated, Any, NotRequired, get_args
+
+from pydantic import Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from games.battlesnake import config, plain
+from games.battlesnake.config import MAX_HAZARDS, Rules
+from games.battlesnake.state import MAX_HEALTH, MAX_SIZE, MAX_SNAKES, MIN_SIZE, States
+from games.errors import InputError
+from games.options import describe_fault
+from games.palette import SEAT_COLOURS
+
+TIMEOUT_MS = 500
+RULESETS = get_args(config.Ruleset)
+Id = Annotated[str, Field(max_length=256)]
+Side = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
+
+
+class Point(TypedDict):
+    x: int
+    y: int
+
+
+class Identified(TypedDict):
+    id: Id
+
+
+class Snake(Identified):
+    health: Annotated[int, Field(ge=1, le=MAX_HEALTH)]
+    body: Annotated[list[Point], Field(min_length=1, max_length=2 * MAX_SIZE**2)]
+    name: NotRequired[str]
+
+
+class Board(TypedDict):
+    width: Side
+    height: Side
+    food: Annotated[list[Point], Field(max_length=MAX_SIZE**2)]
+    hazards: NotRequired[Annotated[list[Point], Field(max_length=MAX_HAZARDS)] | None]
+    snakes: Annotated[list[Snake], Field(max_length=MAX_SNAKES)]
+
+
+class Settings(TypedDict, total=False):
+    hazardDamagePerTurn: int
+
+
+class Ruleset(TypedDict, total=False):
+    name: str
+    settings: Settings
+
+
+class Game(Identified, total=False):
+    ruleset: Ruleset
+    timeout: int
+
+
+class Farewell(TypedDict):
+    """At `/end`, `you` may be dead and off the board."""
+
+    game: Identified
+    you: Identified
+
+
+class Request(TypedDict):
+    game: Game
+    turn: Annotated[int, Field(ge=0, le=10**9)]
+    board: Board
+    you: Identified
+
+
+_READERS: dict[Any, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Request, Farewell)}
+
+
+def read(data: bytes | str, kind: Any = Request) -> Any:
+    """Unknown fields are ignored."""
+    try:
+        return _READERS[kind].validate_json(data)
+    except ValidationError as error:
+        raise InputError(describe_fault(error.errors(include_url=False)[0])) from None
+
+
+def points(listed: Sequence[Point] | None) -> list[tuple[int, int]]:
+    return [(point["x"], point["y"]) for point in listed or ()]
+
+
+def snakes_of(request: Request) -> dict[str, Snake]:
+    """By id. One that passes through another, as squads may, is left out."""
+    snakes, you = {}, request["you"]["id"]
+    for place, snake in enumerate(request["board"]["snakes"]):
+        if snake["id"] in snakes:
+            raise InputError(f"board.snakes.{place}.id is {snake['id']!r}, which another snake has too")
+        snakes[snake["id"]] = snake
+    if you not in snakes:
+        raise InputError(f"you.id is {you!r}, which is not among board.snakes")
+    if request["game"].get("ruleset", {}).get("name") == "squad":
+        taken = set(points(snakes[you]["body"]))
+        for name, cells in ((name, points(snake["body"])) for name, snake in list(snakes.items()) if name != you):
+            taken.update(cells) if taken.isdisjoint(cells) else snakes.pop(name)
+    return snakes
+
+
+def record_of(request: Request, snakes: Mapping[str, Snake], seats: Sequence[str]) -> States:
+    """The position, with each snake in the seat where `seats` has its id. A ruleset that is not known counts as standard."""
+    board, ruleset = request["board"], request["game"].get("ruleset", {})
+    name = ruleset.get("name", "").lower().replace("-", "_")
+    damage = min(max(ruleset.get("settings", {}).get("hazardDamagePerTurn", 14), -1000), 1000)
+    rules = _rules(name if name in RULESETS else "standard", board["width"], board["height"], len(seats), damage)
+    seated = [snakes.get(name) for name in seats]
+    bodies = [
+        snake and plain.Segments(snake["health"], points(snake["body"]) * (1 + (len(snake["body"]) == 1)))
+        for snake in seated
+    ]
+    try:
+        return plain.place(request["turn"], points(board["food"]), points(board.get("hazards")), bodies, rules)
+    except InputError as error:
+        raise InputError(_name_field(str(error), request, seats)) from None
+
+
+def _name_field(fault: str, request: Request, seats: Sequence[str]) -> str:
+    if found := re.match(r"snake (\d+)('s)? ", fault):
+        place = [snake["id"] for snake in request["board"]["snakes"]].index(seats[int(found[1])])
+        return f"board.snakes.{place}.body: {fault[found.end() :]}"
+    return f"board.{'food' if fault.startswith('food') else 'hazards'}: {fault}"
+
+
+@lru_cache(256)
+def _rules(ruleset: str, width: int, height: int, snakes: int, damage: int) -> Rules:
+    return Rules.parse(
+        {"ruleset": ruleset, "width": width, "height": height, "num_snakes": snakes, "hazard_damage": damage}
+    )
+
+
+def write_game(game_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` are the environment's, as JSON data."""
+    settings = {
+        "foodSpawnChance": options["food_spawn_chance"],
+        "minimumFood": options["minimum_food"],
+        "hazardDamagePerTurn": options["hazard_damage"],
+        "royale": {"shrinkEveryNTurns": options["shrink_every"]},
+    }
+    ruleset, is_royale = (
+        {"name": options["ruleset"], "version": "multiagent-envs", "settings": settings},
+        options["map"]["royale"] or options["ruleset"] == "royale",
+    )
+    return {
+        "id": game_id,
+        "ruleset": ruleset,
+        "map": "royale" if is_royale else "standard",
+        "timeout": TIMEOUT_MS,
+        "source": "custom",
+    }
+
+
+def write_snake(seat: int, name: str, snake: Mapping[str, Any]) -> dict[str, Any]:
+    body, looks = (
+        _write_points(snake["body"]),
+        {"color": "#{:02x}{:02x}{:02x}".format(*SEAT_COLOURS[seat]), "head": "default", "tail": "default"},
+    )
+    about = {
+        "id": f"snake_{seat}",
+        "name": name,
+        "health": snake["health"],
+        "body": body,
+        "head": body[0],
+        "length": len(body),
+    }
+    return about | {"latency": "0", "shout": "", "squad": "", "customizations": looks}
+
+
+def write_board(state: Mapping[str, Any], width: int, height: int, names: Sequence[str]) -> dict[str, Any]:
+    snakes = [write_snake(seat, names[seat], snake) for seat, snake in enumerate(state["snakes"]) if snake]
+    return {
+        "width": width,
+        "height": height,
+        "food": _write_points(state["food"]),
+        "hazards": _write_points(state["hazards"]),
+        "snakes": snakes,
+    }
+
+
+def _write_points(cells: Sequence[Sequence[int]]) -> list[dict[str, int]]:
+    return [{"x": x, "y": y} for x, y in cells]

@@ -1,0 +1,139 @@
+"""A Battlesnake URL as a player."""
+
+import json
+import logging
+import time
+import uuid
+import weakref
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import httpx
+import numpy as np
+from numpy.typing import NDArray
+
+from games.battlesnake.state import MOVES
+from games.errors import InputError
+from multiagent_envs.arena.battlesnake import api
+from multiagent_envs.rows import Rows
+
+TIMEOUT = api.TIMEOUT_MS / 1000
+MAX_ANSWER_BYTES, REQUESTS_AT_ONCE, GREETING_SECONDS = 1 << 16, 256, 10
+_game_ids: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # so that every URL in a game hears one id
+
+
+class Snake:
+    """It outlives a batch, and keeps its connections."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self._told, self._pool = url.rstrip("/"), set[str](), ThreadPoolExecutor(REQUESTS_AT_ONCE)
+        try:
+            is_local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")
+            self._client = httpx.Client(
+                timeout=TIMEOUT, trust_env=not is_local, limits=httpx.Limits(max_connections=None)
+            )
+            greeting = self._exchange("GET", "/", None, GREETING_SECONDS)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise InputError(
+                f"no Battlesnake answers at {url}: {str(error).splitlines()[0] if str(error) else type(error).__name__}"
+            ) from None
+        if not isinstance(greeting, dict) or str(greeting.get("apiversion")) != "1":
+            raise InputError(f"{url} does not speak version 1 of the Battlesnake API")
+
+    def seat_at(self, batch: Any, seed: int | None) -> "_Seated":
+        return _Seated(self, batch)
+
+    def post(self, path: str, request: dict[str, Any]) -> Future[Any]:
+        return self._pool.submit(self._exchange, "POST", path, request, TIMEOUT)
+
+    def tell(self, kind: str, particulars: str) -> None:
+        if kind not in self._told:
+            self._told.add(kind)
+            logging.getLogger(__name__).warning("%s repeats its heading (%s): %.200r", self._url, kind, particulars)
+
+    def _exchange(self, method: str, path: str, request: Any, seconds: float) -> Any:
+        deadline, body = time.monotonic() + seconds, b""
+        with self._client.stream(method, self._url + path, json=request, timeout=seconds) as response:
+            for chunk in response.raise_for_status().iter_bytes():
+                body += chunk
+                if len(body) > MAX_ANSWER_BYTES or time.monotonic() > deadline:
+                    raise httpx.ReadError("the answer goes on too long")
+        return json.loads(body) if path in ("/", "/move") else None
+
+
+class _Seated:
+    reads_obs = False
+
+    def __init__(self, snake: Snake, batch: Any) -> None:
+        self._snake, self._batch, self._episodes = snake, batch, Counter[tuple[int, int]]()
+        self._latest: dict[tuple[int, int], dict[str, Any]] = {}  # requests, by game and seat
+        self.faults: Counter[tuple[int, int, str]] = Counter()
+
+    def act(self, rows: Rows) -> NDArray[Any]:
+        return self.ask(rows)()
+
+    def ask(self, rows: Rows) -> Callable[[], NDArray[Any]]:
+        """Send the requests. Returns a function that waits for the answers."""
+        table = self._batch.own_table(rows)
+        keys, fresh = table[["game", "seat"]].tolist(), table[["game", "seat"]][table["first"]].tolist()
+        self._notify("/end", [self._latest[key] for key in fresh if key in self._latest])
+        self._episodes.update(fresh)
+        self._latest |= {key: self._request(*key) for key in keys}
+        self._notify("/start", [self._latest[key] for key in fresh])
+        answers = [self._snake.post("/move", self._latest[key]) for key in keys]
+        deadline = time.monotonic() + TIMEOUT * (1 + len(keys) // REQUESTS_AT_ONCE)
+
+        def collect() -> NDArray[Any]:
+            moves = np.array(
+                [self._move(key, answer, deadline) for key, answer in zip(keys, answers, strict=True)], np.int64
+            )
+            return self._batch.observer.to_actions(self._batch.games, table, moves)
+
+        return collect
+
+    def finish(self) -> None:
+        """The batch's games are over."""
+        self._notify("/end", [self._request(*key) for key in self._latest])
+        self._latest = {}
+
+    def _request(self, game: int, seat: int) -> dict[str, Any]:
+        batch, record = self._batch, self._batch.games[game]
+        state, names = batch.state(game), [f"snake_{each}" for each in range(batch.num_seats)]
+        game_id = f"{_game_ids.setdefault(batch, uuid.uuid4().hex)}-{game}-{self._episodes[game, seat]}"
+        you = (
+            api.write_snake(seat, names[seat], state["snakes"][seat])
+            if state["snakes"][seat]
+            else self._latest[game, seat]["you"] | {"health": 0}
+        )
+        board = api.write_board(state, int(record["width"]), int(record["height"]), names)
+        return {
+            "game": api.write_game(game_id, batch.options.saved()),
+            "turn": state["turn"],
+            "board": board,
+            "you": you,
+        }
+
+    def _notify(self, path: str, requests: list[dict[str, Any]]) -> None:
+        """The engine ignores what comes of these, but does not move on before they are in."""
+        deadline = time.monotonic() + TIMEOUT
+        for answer in [self._snake.post(path, request) for request in requests]:
+            with suppress(httpx.HTTPError, TimeoutError):
+                answer.result(deadline - time.monotonic())
+
+    def _move(self, key: tuple[int, int], answer: Future[Any], deadline: float) -> int:
+        try:
+            given = answer.result(deadline - time.monotonic())
+            move = given.get("move") if isinstance(given, dict) else None
+            if move in MOVES:
+                return MOVES.index(move)
+            kind, particulars = "bad action", str(given)
+        except (TimeoutError, httpx.TimeoutException):
+            kind, particulars = "too slow", f"no answer in {api.TIMEOUT_MS} ms"
+        except (httpx.HTTPError, ValueError, RecursionError) as error:
+            kind, particulars = "broken", str(error)
+        self.faults[*key, kind] += 1
+        self._snake.tell(kind, particulars)
+        return int(self._batch.games["heading"][key])

@@ -1,0 +1,119 @@
+"""A player behind the Battlesnake API."""
+
+import asyncio
+import gc
+import json
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from starlette.requests import ClientDisconnect
+
+from games.battlesnake import Game
+from games.battlesnake.state import MOVES
+from games.errors import InputError
+from multiagent_envs import __version__
+from multiagent_envs.arena.battlesnake import api
+from multiagent_envs.arena.battlesnake.mover import ENV, MAX_GAMES, STAND_IN, Key, Mover, Turn
+from multiagent_envs.entrants import find_entrant
+from multiagent_envs.registry import lookup
+
+MAX_REQUEST_BYTES = 1 << 20
+SEARCHES_AT_ONCE = 64
+SHARE_OF_TIMEOUT = 0.5  # the most that a search takes, whatever its budget
+_INFO = {
+    "apiversion": "1",
+    "author": "",
+    "color": "#40dd98",
+    "head": "default",
+    "tail": "default",
+    "version": __version__,
+}
+
+
+def make_app(player: Any, sample: bool | None = None) -> FastAPI:
+    """It is warm when this returns."""
+    entrant = find_entrant(lookup(ENV), player, sample)
+    snake = _Snake(Mover(entrant))
+    for warming in (_Snake(Mover(find_entrant(lookup(ENV), STAND_IN))), snake):
+        warming.warm_up(entrant.options.get("width", 11), entrant.options.get("height", 11))
+    gc.freeze()  # a full collection over all that torch has loaded would hold up a move
+    app = FastAPI(openapi_url=None)
+    app.state.mover = snake.mover
+    app.add_route("/", lambda _: _reply(_INFO))
+    # Plain routes: FastAPI's own handling of a body takes longer than a move.
+    for path, handler in (("/start", snake.start), ("/move", snake.move), ("/end", snake.end)):
+        app.add_route(path, _refusing_faults(handler), methods=["POST"])
+    return app
+
+
+def _reply(content: Any, status: int = 200) -> Response:
+    return Response(json.dumps(content), status, media_type="application/json")
+
+
+def _refusing_faults(handler: Callable[[bytes], Awaitable[Any]]) -> Callable[[Request], Awaitable[Response]]:
+    async def handle(request: Request) -> Response:
+        body, too_large = bytearray(), {"error": f"the body is over the limit of {MAX_REQUEST_BYTES:,} bytes"}
+        if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+            return _reply(too_large, 413)
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_REQUEST_BYTES:
+                    return _reply(too_large, 413)
+            return _reply(await handler(bytes(body)))
+        except (InputError, ClientDisconnect) as error:
+            return _reply({"error": str(error)}, 422)
+
+    return handle
+
+
+class _Snake:
+    """Requests that arrive together go through the network together."""
+
+    def __init__(self, mover: Mover) -> None:
+        self.mover, self._searchers = mover, ThreadPoolExecutor(SEARCHES_AT_ONCE)
+        self._waiting: dict[Key, tuple[Turn, asyncio.Future[Any]]] = {}
+
+    def warm_up(self, width: int, height: int) -> None:
+        board = api.write_board(Game(0, width=width, height=height, num_snakes=2).state(), width, height, ["", ""])
+        turn = self.mover.check({"game": {"id": ""}, "turn": 0, "board": board, "you": {"id": "snake_0"}})  # type: ignore[typeddict-item]
+        for search in filter(callable, self.mover.moves([turn])):
+            search(time.monotonic() + 0.01)
+        self.mover.forget(turn.key)
+
+    async def start(self, body: bytes) -> dict[str, str]:
+        turn = self.mover.check(api.read(body))
+        self.mover.board(turn.size).forget(turn.key)
+        return {}
+
+    async def move(self, body: bytes) -> dict[str, str]:
+        arrived, request, loop = time.monotonic(), api.read(body), asyncio.get_running_loop()
+        turn, answer = self.mover.check(request), loop.create_future()
+        if turn.key in self._waiting or len(self._waiting) == MAX_GAMES:
+            self._answer_all()
+        if not self._waiting:
+            loop.call_soon(self._answer_all)
+        self._waiting[turn.key] = turn, answer
+        move = await answer
+        if callable(move):
+            timeout = request["game"].get("timeout", api.TIMEOUT_MS) / 1000
+            seconds = min(self.mover.board(turn.size).player.seconds, SHARE_OF_TIMEOUT * timeout)  # type: ignore[attr-defined]
+            move = await loop.run_in_executor(self._searchers, move, arrived + seconds)
+        return {"move": MOVES[move]}
+
+    async def end(self, body: bytes) -> dict[str, str]:
+        request = api.read(body, api.Farewell)
+        self.mover.forget((request["game"]["id"], request["you"]["id"]))
+        return {}
+
+    def _answer_all(self) -> None:
+        waiting, self._waiting = [each for each in self._waiting.values() if not each[1].done()], {}
+        try:
+            for (_, answer), move in zip(waiting, self.mover.moves([turn for turn, _ in waiting]), strict=True):
+                answer.set_result(move)
+        except Exception as error:
+            for _, answer in waiting:
+                answer.set_exception(error)

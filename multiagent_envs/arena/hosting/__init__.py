@@ -1,0 +1,1 @@
+"""Hosted matches: seats for people in a browser and for other processes, over one WebSocket protocol."""

@@ -1,0 +1,141 @@
+"""Many players, each against all the others, with ratings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations, cycle, islice
+from math import comb
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from openskill.models import PlackettLuce
+
+from games.errors import InputError
+from multiagent_envs.arena.evaluation import GAMES_AT_ONCE, EvaluationSettings, wilson_interval
+from multiagent_envs.arena.match import Field, Match
+
+MAX_PLAYERS, MOST_TABLES = 200, 100_000
+Z_95 = 1.96
+
+
+@dataclass(frozen=True)
+class Rating:
+    name: str
+    rating: float  # OpenSkill's mean, from 25
+    interval: tuple[float, float]  # at 95%
+    games: int  # the seats that it filled
+    wins: int
+    win_interval: tuple[float, float]
+    mean_score: float
+    faults: int
+
+
+@dataclass(frozen=True)
+class Results:
+    env: str
+    options: dict[str, Any]
+    games: int
+    seed: int
+    players: list[Rating]  # best first
+    head_to_head: list[
+        list[float | None]
+    ]  # in that order: how often the row finished ahead of the column, ties counting half
+
+
+def tournament(
+    name: str,
+    players: Sequence[Any],
+    games: int = 1000,
+    seed: int = 0,
+    on_games: Callable[[int], None] | None = None,
+    **options: Any,
+) -> Results:
+    """Every table of players plays equally often, as nearly as `games` allows, with its seats rotated."""
+    EvaluationSettings.parse({"games": games, "seed": seed})
+    if isinstance(players, str) or not 2 <= len(players) <= MAX_PLAYERS:
+        raise InputError(f"a tournament takes a list of 2 to {MAX_PLAYERS} players")
+    field = Field(name, players, False, options)
+    if len(field.entrants) < len(players):
+        raise InputError("a player is given twice")
+    if field.seats < 2 or field.roles:
+        raise InputError(f"the seats of {name} do not compete, so it has no tournament")
+    seating = _schedule(len(players), field.seats, games, np.random.default_rng(seed))
+    if len(np.unique(seating)) < len(players):
+        raise InputError(f"{games} games are too few to seat all {len(players)} players")
+    scores, faults, at_once = (
+        np.zeros(seating.shape),
+        np.zeros(len(players), int),
+        min(field.games_at_once, GAMES_AT_ONCE),
+    )
+    for first in range(0, games, at_once):
+        chosen = range(first, min(first + at_once, games))
+        match = Match(field, chosen, seed, seating[first : chosen.stop])
+        for _ in match.play():
+            if on_games:
+                on_games(int(match.batch.finished.sum()))
+        scores[first : chosen.stop] = match.batch.outcome.score
+        faults += [sum(getattr(player, "faults", {}).values()) for player in match.players]
+    ratings = _rate([entrant.name for entrant in field.entrants], seating, scores, faults, seed)
+    order = sorted(range(len(ratings)), key=lambda player: -ratings[player].rating)
+    shares = [
+        [None if np.isnan(share) else float(share) for share in row]
+        for row in _head_to_head(seating, scores)[order][:, order]
+    ]
+    return Results(
+        name, field.options.model_dump(mode="json"), games, seed, [ratings[player] for player in order], shares
+    )
+
+
+def _schedule(players: int, seats: int, games: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """[game, seat]. With fewer players than seats, they take turns at having the spare ones."""
+    rounds = -(-games // seats)
+    if players < seats:
+        tables: Any = (np.arange(seats) + np.arange(rounds)[:, None]) % players
+    elif comb(players, seats) <= MOST_TABLES:
+        tables = list(islice(cycle(rng.permutation(list(combinations(range(players), seats)))), rounds))
+    else:
+        tables = [rng.choice(players, seats, replace=False) for _ in range(rounds)]
+    tables = rng.permuted(tables, axis=1)
+    return np.stack([np.roll(tables, turn, axis=1) for turn in range(seats)], axis=1).reshape(-1, seats)[:games]
+
+
+def _head_to_head(seating: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.float64]:
+    ahead, met = np.zeros((2, seating.max() + 1, seating.max() + 1))
+    pairs = np.broadcast_arrays(seating[:, :, None], seating[:, None, :])
+    np.add.at(ahead, tuple(pairs), np.sign(scores[:, :, None] - scores[:, None, :]) / 2 + 0.5)
+    np.add.at(met, tuple(pairs), 1)
+    np.fill_diagonal(met, 0)
+    return ahead / np.where(met > 0, met, np.nan)
+
+
+def _rate(
+    names: list[str], seating: NDArray[Any], scores: NDArray[Any], faults: NDArray[Any], seed: int
+) -> list[Rating]:
+    """Games are rated in a random order. A player with several seats is rated on one of them, drawn at random."""
+    model, rng = PlackettLuce(tau=0), np.random.default_rng(seed)  # no drift: skills do not change during a tournament
+    skills = [model.rating() for _ in names]
+    for game in rng.permutation(len(seating)):
+        shuffled = rng.permutation(seating.shape[1])
+        present = dict(zip(seating[game, shuffled].tolist(), scores[game, shuffled].tolist(), strict=True))
+        for player, (skill,) in zip(
+            present, model.rate([[skills[player]] for player in present], scores=list(present.values())), strict=True
+        ):
+            skills[player] = skill
+    is_best = scores == scores.max(axis=1, keepdims=True)
+    won, ratings = is_best & (is_best.sum(axis=1, keepdims=True) == 1), []
+    for player, (name, skill) in enumerate(zip(names, skills, strict=True)):
+        own, interval = seating == player, (skill.mu - Z_95 * skill.sigma, skill.mu + Z_95 * skill.sigma)
+        played, wins = int(own.sum()), int(won[own].sum())
+        ratings.append(
+            Rating(
+                name,
+                skill.mu,
+                interval,
+                played,
+                wins,
+                wilson_interval(wins, played),
+                float(scores[own].mean()),
+                int(faults[player]),
+            )
+        )
+    return ratings
