@@ -20,6 +20,7 @@ from games.intrinsics import copy_record, count_bits, lowest_bit
 
 MAX_DEPTH = 24
 NODES_BETWEEN_CLOCKS = 100
+DONE, FRESH = -1, -2  # levels outside the stack
 # Values are from -1, dead, to 1, won.
 A_TURN, TRAPPED, RIVAL_TRAPPED, A_RIVAL, TERRITORY, DRAW = 0.01, 0.5, 0.2, 0.15, 0.25, -0.5
 
@@ -40,30 +41,24 @@ class Search:
             np.zeros(MAX_DEPTH + 1, FRAME),
             np.zeros(1, FLOOD),
         )
+        _go_on(self._path, self._frames, self._floods, 0, 0, 1, DONE)  # so that no deadline pays for loading it
 
     def values(self, game: States, snake: int, moves: list[int], deadline: float) -> NDArray[np.float64]:
-        """What each move is worth at the greatest depth to which all were searched by `deadline`, on `time.monotonic`."""
+        """Each move's worth at the greatest depth that all reached by `deadline`, on `time.monotonic`."""
         self._path[:1], known = game, np.zeros(len(moves))
         for depth in range(1, MAX_DEPTH + 1):
             values = []
             for move in moves:
-                _begin(self._path, self._frames, snake, move)
-                level = 0
-                while level >= 0:
+                level = FRESH
+                while level != DONE:
                     if time.monotonic() > deadline:
                         return known
-                    level = _go_on(self._path, self._frames, self._floods, snake, depth, level, NODES_BETWEEN_CLOCKS)
+                    level = _go_on(self._path, self._frames, self._floods, snake, move, depth, level)
                 values.append(self._frames["best"][0])
             known = np.array(values)
             if known.max() > 0.7 or (known > -0.7).sum() <= 1:  # settled: one wins, or at most one does not lose
                 break
         return known
-
-
-@kernel
-def _begin(path: States, frames: Any, snake: int, move: int) -> None:
-    open_frame(path[0], frames[0], snake, -2.0, 2.0)
-    frames[0].moves = 1 << move
 
 
 @helper
@@ -79,9 +74,13 @@ def open_move(game: State, frame: Any, snake: int) -> None:
 
 
 @kernel
-def _go_on(path: States, frames: Any, floods: Any, snake: int, depth: int, level: int, nodes: int) -> int:
-    """Returns the level at which to go on, or -1 when the root is done."""
-    while nodes and level >= 0:
+def _go_on(path: States, frames: Any, floods: Any, snake: int, move: int, depth: int, level: int) -> int:
+    """Search a few more nodes below `move`. Returns the level at which to go on."""
+    nodes = NODES_BETWEEN_CLOCKS
+    if level == FRESH:
+        open_frame(path[0], frames[0], snake, -2.0, 2.0)
+        frames[0].moves, level = 1 << move, 0
+    while nodes and level != DONE:
         game, frame, child = path[level], frames[level], path[level + 1]
         if frame.replies == 0 or frame.worst <= max(frame.alpha, frame.best):
             frame.best, frame.moves = max(frame.best, frame.worst), frame.moves & (frame.moves - 1)

@@ -25,18 +25,16 @@ class SearchingPlayer:
     """It plays the move with the best sum of searched value and the guide's preference. A bot prefers its own move."""
 
     def __init__(self, guide: Player, batch: Any, seconds: float) -> None:
-        self._guide, self._batch, self.seconds, self._is_warm = guide, batch, seconds, False
+        self._guide, self._batch, self.seconds = guide, batch, seconds
         self._view = batch.view()
+        _own_search()
 
     def act(self, rows: Rows) -> NDArray[Any]:
-        if not self._is_warm and len(rows):  # loading the kernels must not count against a move
-            _look_ahead(self._batch.games[rows.game[:1]], int(rows.seat[0]), np.ones(4), time.monotonic() + 1e-3)
-            self._is_warm = True
         moves = np.array([search(time.monotonic() + self.seconds) for search in self.prepare(rows)], np.int64)
         return self._batch.observer.to_actions(self._batch.games, rows.table, moves)
 
     def prepare(self, rows: Rows) -> list[Callable[[float], int]]:
-        """Ask the guide. Returns for each row a search that takes a deadline, gives a move, and may run on any thread."""
+        """Ask the guide. Returns a search for each row: it takes a deadline, gives a move, and runs on any thread."""
         games, chances = self._batch.games, np.full((len(rows), 4), 0.05)
         with listening() as thoughts:
             picked = self._batch.observer.to_moves(games, rows.table, np.asarray(self._guide.act(rows), np.int64))
@@ -64,8 +62,11 @@ def _look_ahead(game: Any, snake: int, chances: NDArray[Any], deadline: float) -
     moves = chances.nonzero()[0].tolist()
     if len(moves) == 1:
         return moves[0]
+    values = _own_search().values(game, snake, moves, deadline - MARGIN_SECONDS)
+    return moves[(values + TRUST * np.log(chances[moves])).argmax()]
+
+
+def _own_search() -> Search:
     if not hasattr(_searches, "own"):
         _searches.own = Search()
-    return moves[
-        (_searches.own.values(game, snake, moves, deadline - MARGIN_SECONDS) + TRUST * np.log(chances[moves])).argmax()
-    ]
+    return _searches.own

@@ -24,7 +24,7 @@ def write_space(space: Any) -> dict[str, Any]:
             "high": _bound(space.high),
         }
     if isinstance(space, spaces.MultiBinary):
-        return {"kind": "MultiBinary", "shape": space.shape}
+        return {"kind": "MultiBinary", "shape": space.n}
     sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
     return {"kind": type(space).__name__, "n": sizes.tolist(), "start": space.start.tolist()}
 
