@@ -1,4 +1,4 @@
-"""Hunters and prey, in agent steps a second: `python benchmarks/hunter_prey.py`. MAgent2 runs beside us if installed."""
+"""Hunters and prey, in agent steps a second: `python benchmarks/hunter_prey.py`. MAgent2 runs beside us if present."""
 
 import logging
 import math

@@ -21,8 +21,14 @@ def batch_trial(
     per_agent: bool = False,
     **options: Any,
 ) -> Trial:
+    return stepping_trial(mae.make_batch(name, num_games, seed=0, **options), turns, clock, per_agent)
+
+
+def stepping_trial(
+    batch: mae.Batch[Any], turns: int, clock: Callable[[], float] = time.process_time, per_agent: bool = False
+) -> Trial:
     """With `per_agent`, the rate is in agent steps."""
-    batch = mae.make_batch(name, num_games, seed=0, **options)
+    num_games = batch.num_games
     player, steps, count = RandomPlayer(batch, 0), batch.reset(), max(turns // num_games, 30)
 
     def trial() -> float:
@@ -39,9 +45,9 @@ def batch_trial(
     return trial
 
 
-def dict_trial(name: str, turns: int = 20_000, per_agent: bool = False, **options: Any) -> Trial:
-    """The games are played once to choose actions, and timed on a replay: reading a clock costs as much as a step."""
-    env, rng, script, ticks = mae.make(name, **options), random.Random(0), [], 0
+def dict_script(env: Any, turns: int) -> list[dict[str, int]]:
+    """Random unmasked actions for this many turns from seed 0."""
+    rng, script, ticks = random.Random(0), [], 0
     obs, _ = env.reset(seed=0)
     while ticks < turns:
         masks = {
@@ -52,6 +58,13 @@ def dict_trial(name: str, turns: int = 20_000, per_agent: bool = False, **option
         obs, _, terminated, truncated, _ = env.step(script[-1])
         is_over, ticks = terminated["__all__"] or truncated["__all__"], ticks + env.batch.took_time
         obs = env.reset()[0] if is_over else {agent: seen for agent, seen in obs.items() if not terminated[agent]}
+    return script
+
+
+def dict_trial(name: str, turns: int = 20_000, per_agent: bool = False, **options: Any) -> Trial:
+    """The games are played once to choose actions, and timed on a replay: reading a clock costs as much as a step."""
+    env = mae.make(name, **options)
+    script = dict_script(env, turns)
 
     def trial() -> float:
         env.reset(seed=0)

@@ -31,7 +31,7 @@ class Results:
     def compare(self, work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> None:
         missed = target is not None and bool(ours < target * theirs)
         verdict = "" if target is None else f"{target:g}x" + " MISSED" * missed
-        self._table.add_row(work, short(ours), peer, short(theirs), f"{ours / theirs:.3g}x", verdict)
+        self._table.add_row(work, short(ours), peer, short(theirs), f"{float(f'{ours / theirs:.3g}'):,g}x", verdict)
         self._missed |= missed
 
     def finish(self) -> None:
@@ -42,7 +42,7 @@ class Results:
 
 
 def short(rate: float) -> str:
-    return f"{rate / 1e6:.3g}M" if rate >= 1e6 else f"{rate / 1e3:.3g}k"
+    return f"{rate / 1e6:.3g}M" if rate >= 1e6 else f"{rate / 1e3:.3g}k" if rate >= 1e3 else f"{rate:.3g}"
 
 
 def _processor() -> str:

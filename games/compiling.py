@@ -29,7 +29,7 @@ class _Widening(CPUDispatcher):
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         parameters, args = self._compiler.fold_argument_types(args, kws)
-        widened = tuple(types.int64 if _is_narrow(arg) else types.unliteral(arg) for arg in args)
+        widened = tuple(types.int64 if _is_narrow(arg) else types.misc.unliteral(arg) for arg in args)
         self.compile(widened)
         signatures = [self.overloads[widened].signature]
         return make_concrete_template(self.__name__, self.__name__, signatures), parameters, args, {}

@@ -150,7 +150,7 @@ class Batch(ABC, Generic[OptionsType]):
         return self._await(self._step(self._check(actions)))
 
     def set_action(self, agent: str, action: Any, game: int = 0) -> None:
-        """Set the action of one deciding agent, such as `snake_2`. `step` takes a role's from here, if it is left out."""
+        """Set the action of one deciding agent, such as `snake_2`. `step` takes a role's from here, if left out."""
         name = role_of(str(agent))
         if name not in self.roles:
             raise unknown("role", name or agent, self.roles)
@@ -214,7 +214,7 @@ class Batch(ABC, Generic[OptionsType]):
         return self.render("rgb_array", 0, names)
 
     def snapshot(self, game: int) -> dict[str, Any]:
-        """All that is drawn of one game, as JSON data for a replay. It may have `scores` and `causes` of death, by seat."""
+        """All that is drawn of one game, as JSON data. It may have `scores` and `causes` of death, by seat."""
         if type(self)._draw is Batch._draw:
             raise InputError(f"{type(self).__name__} cannot be drawn; give it a `snapshot`")
         return {"text": self._draw(game, "ansi", None)}
@@ -365,7 +365,8 @@ class Batch(ABC, Generic[OptionsType]):
                 check_actions(self.roles[name], np.zeros(0, self.roles[name].row_type), actions[name])
         for name in deciding.keys() - actions.keys():
             raise InputError(
-                f"role {name!r} has {len(deciding[name])} deciding agents but got no actions; the first is {self.roles[name].agent_id(deciding[name]['agent'][0])}"
+                f"role {name!r} has {len(deciding[name])} deciding agents but got no actions; "
+                f"the first is {self.roles[name].agent_id(deciding[name]['agent'][0])}"
             )
 
 

@@ -1,5 +1,8 @@
 """The suite's own environments, and the settings that `train` starts each from."""
 
+from functools import partial
+
+from multiagent_envs.baseline import seat_baseline, seat_snake
 from multiagent_envs.registry import register
 
 register(
@@ -9,7 +12,8 @@ register(
     bots={
         name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot"
         for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
-    },
+    }
+    | {"baseline": seat_snake},
     yardstick="safe_random",
     finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
     training={
@@ -46,7 +50,8 @@ register(
     bots={
         name: f"multiagent_envs.envs.bomberman.bots:{name}_bot"
         for name in ("random", "peaceful", "coin_collector", "tactician")
-    },
+    }
+    | {"baseline": partial(seat_baseline, "bomberman")},
     yardstick="peaceful",
     training=_BOMBERMAN_TRAINING,
     finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
@@ -55,6 +60,7 @@ register(
     "bomberman-options-v0",
     "multiagent_envs.envs.bomberman.hierarchy:BombermanHierarchy",
     summary="Bomberman, where a high agent picks an option and a low agent plays it",
+    bots={"baseline": partial(seat_baseline, "bomberman-options")},
     yardstick="peaceful",
     training=_BOMBERMAN_TRAINING,
 )
@@ -80,7 +86,10 @@ for _name, _class, _summary, _training in (
         _name,
         f"multiagent_envs.envs.hunter_prey.batch:{_class}",
         summary=_summary,
-        bots={"scripted": "multiagent_envs.envs.hunter_prey.batch:ScriptedBot"},
+        bots={
+            "scripted": "multiagent_envs.envs.hunter_prey.batch:ScriptedBot",
+            "baseline": partial(seat_baseline, "ecosystem" if _name == "ecosystem-v0" else "hunter-prey"),
+        },
         yardstick="scripted",
         headlines={"hunter": "meals_a_step", "prey": "eaten_a_step"},
         training=_POPULATION_TRAINING | _training,
@@ -92,5 +101,5 @@ for _name, _class, _summary in (
     ("oshi-zumo-v0", "OshiZumo", "A pushing match decided by sealed bids"),
     ("loss-game-v0", "LossGame", "Two players pull one point up and down a function"),
 ):
-    _training = {"minutes": 1, "num_games": 2048, "hidden": [64, 64], "gamma": 1, "evaluation_games": 2000}
-    register(_name, f"multiagent_envs.envs.zero_sum:{_class}", summary=_summary, training=_training)
+    _briefly = {"minutes": 1, "num_games": 2048, "hidden": [64, 64], "gamma": 1, "evaluation_games": 2000}
+    register(_name, f"multiagent_envs.envs.zero_sum:{_class}", summary=_summary, training=_briefly)

@@ -27,7 +27,7 @@ class ContractError(AssertionError):
 
 
 def check_env(env: str | Make, **options: Any) -> None:
-    """Raise `ContractError` at the first broken promise. `env` is a name, or a function like `make_batch` without one."""
+    """Raise `ContractError` at the first broken promise. `env` is a name, or a function like `make_batch` for it."""
     make = partial(make_batch, lookup(env).name, **options) if isinstance(env, str) else partial(env, **options)
     for check in CHECKS:
         check(make)
@@ -181,7 +181,7 @@ def a_game_plays_alike_in_any_batch(make: Make) -> None:
 def _histories(batch: Batch[Any], count: int, holds: bool = False) -> dict[Any, list[Any]]:
     """The rows of each game, role and kind, with each game's actions drawn from a stream of its own."""
     players, rng = [RandomPlayer(batch, game) for game in range(batch.num_games)], np.random.default_rng(0)
-    steps, seen = batch.reset(), defaultdict(list)
+    steps, seen = batch.reset(), defaultdict[Any, list[Any]](list)
     chosen: dict[tuple[str, int], Arrays] = {}
     for _ in range(count):
         for (role, step), (game, player) in product(steps.items(), enumerate(players)):
@@ -195,7 +195,7 @@ def _histories(batch: Batch[Any], count: int, holds: bool = False) -> dict[Any, 
             | (not holds)
         )
         parts = {
-            role: [chosen.pop((role, game)) for game in np.flatnonzero(moving) if (role, game) in chosen]
+            role: [chosen.pop((role, game)) for game in np.flatnonzero(moving).tolist() if (role, game) in chosen]
             for role in steps
         }
         steps = batch.step({role: concatenate(actions) for role, actions in parts.items() if actions}, moving)
@@ -248,7 +248,7 @@ def returned_arrays_belong_to_the_caller(make: Make) -> None:
                 batch.finished,
                 *[rows.action_mask] * (rows.action_mask is not None),
             ]:
-                array[:] = 1
+                np.asarray(array)[:] = 1
         steps = batch.step(actions)
 
 

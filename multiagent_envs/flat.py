@@ -23,7 +23,7 @@ class Flattener:
         self.space = spaces.Box(low, high)
 
     def vectors(self, rows: Rows) -> NDArray[np.float32]:
-        columns = [*map(_flatten_rows, self._parts, leaves(rows.obs)), *[rows.action_mask] * self._has_mask]
+        columns: list[Any] = [*map(_flatten_rows, self._parts, leaves(rows.obs)), *[rows.action_mask] * self._has_mask]
         return np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe") * self._scale
 
 

@@ -19,7 +19,7 @@ class Player(Protocol):
     """Made for one batch. It is asked once a step and role, with the rows of all the seats it holds.
 
     One that can fail to answer also has `faults`, a `Counter` by (game, seat, kind of fault). One that may be spared
-    the rows whose action is not wanted has `has_memory = False`, and one that needs no observations `reads_obs = False`.
+    the rows whose action is not wanted has `has_memory = False`, one that needs no observations `reads_obs = False`.
     """
 
     def act(self, rows: Rows) -> Arrays: ...
@@ -42,10 +42,10 @@ class RandomPlayer:
         shares = draw_shares(rows, self.streams, int(np.prod(space.shape))).reshape(len(rows), *space.shape)
         if isinstance(space, spaces.Box):  # an open side ends 2 from the other, or at 1
             high = np.where(space.bounded_above, space.high, np.where(space.bounded_below, space.low + 2, 1))
-            low, is_whole = np.where(space.bounded_below, space.low, high - 2), space.dtype.kind != "f"
+            low, is_whole = np.where(space.bounded_below, space.low, high - 2), space.low.dtype.kind != "f"
             values = low + shares * (high.astype(float) - low + is_whole)
             return (np.floor(values) if is_whole else values).astype(space.dtype)
-        sizes = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
+        sizes: Any = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
         return (shares * sizes).astype(np.int64) + getattr(space, "start", 0)
 
 

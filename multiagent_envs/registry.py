@@ -76,7 +76,10 @@ def enter(entry: Entry) -> None:
         # This is what lets RLlib find "multiagent_envs:NAME" in any process, with no call from the user.
         plain: dict[str, Any] = {"disable_env_checker": True, "order_enforce": False}
         gymnasium.register(entry.name, "multiagent_envs.adapters.rllib:make", kwargs={"name": entry.name}, **plain)
-        views = {"entry_point": f"{_GYMNASIUM}:make_single", "vector_entry_point": f"{_GYMNASIUM}:make_vector"}
+        views: dict[str, Any] = {
+            "entry_point": f"{_GYMNASIUM}:make_single",
+            "vector_entry_point": f"{_GYMNASIUM}:make_vector",
+        }
         gymnasium.register(f"multiagent_envs/{entry.name}", **views, kwargs={"name": entry.name})
 
 

@@ -32,7 +32,7 @@ def as_bytes(keys: NDArray[np.float32]) -> NDArray[Any]:
 
 
 class Table:
-    """`values[k]` belongs to the observation `keys[k]`. `env` and `options` say what it plays, so that it can be saved."""
+    """`values[k]` belongs to the observation `keys[k]`. `env` and `options` say what it plays, for saving."""
 
     is_mixed = True
 

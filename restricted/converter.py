@@ -34,7 +34,8 @@ class RestrictedToBaseGameActionSpaceConverter:
             raise InputError(
                 f"the population is {'too large' if population else 'empty'}; give it 1 to {MAX_MEMBERS:,} members"
             )
-        self.population, self.action_space = list(population), spaces.Discrete(len(population))
+        self.population = list(population)
+        self.action_space: Any = spaces.Discrete(len(population))
         self.use_delegate_policy_exploration, self.clip_base_game_actions = (
             use_delegate_policy_exploration,
             clip_base_game_actions,
@@ -60,7 +61,7 @@ class Delegates:
         for row in (choices >= len(self.players)).nonzero()[0][:1]:
             culprit, last = rows.role.agent_id(rows.agent[row]), len(self.players) - 1
             raise InputError(f"{culprit} chose {choices[row]}; the members of its population are 0 to {last}")
-        parts, shares = [], []
+        parts, shares = list[Any](), list[Any]()
         for index, player in enumerate(self.players):
             places = (choices == index).nonzero()[0]
             if has_memory(player):

@@ -73,7 +73,8 @@ def _known_seed(seed: int | None) -> int:
 
 class _Cast:
     def __init__(self, base_roles: Mapping[str, Role], seating: Seating) -> None:
-        self._seating, choices = seating, spaces.Discrete(seating.sizes.max())
+        self._seating = seating
+        choices: Any = spaces.Discrete(seating.sizes.max())
         self._prefix = "" if seating.sizes.all() else PREFIX
         self.base_of = {prefix + name: name for prefix in dict.fromkeys([self._prefix, ""]) for name in base_roles}
         self.roles = dict(base_roles) if self._prefix else {}

@@ -22,10 +22,10 @@ TABLES = ("none", "cache", "ahead")
 
 
 class MaskedRestrictedGame(Restriction):
-    """`base`, `populations` and `seats` are as for `RestrictedGame`. The info `replaced` flags an action outside the mask.
+    """`base`, `populations` and `seats` are as for `RestrictedGame`. The info `replaced` flags a masked action.
 
-    `table` says where masks come from: `none` asks the members each time; `cache` remembers their answers for the latest
-    `cache_size` states; `ahead` asks about every state of a small game at once; and a `Table` is used as it is. The last
+    `table` says where masks come from: `none` asks the members each time; `cache` remembers answers for the latest
+    `cache_size` states; `ahead` asks about every state of a small game at once; and a `Table` is used as is. The last
     three are right only for members that go by the observation alone.
     """
 

@@ -1,4 +1,4 @@
-"""The batches behind the names `restricted-NAME` and `masked-NAME`, whose options are the base game's and a population."""
+"""The batches behind `restricted-NAME` and `masked-NAME`, whose options are the base game's and a population."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -91,7 +91,8 @@ def batch_type_for(name: str) -> type:
     game, own = _KINDS[kind]
     base_type = lookup(base).batch_type.options_type
     options_type: Any = create_model(_OPTIONS_OF + name, __base__=(own, base_type), __module__=__name__)
-    options_type.viewing, options_type.adjustable = base_type.viewing, base_type.adjustable
+    for inherited in ("viewing", "adjustable"):
+        setattr(options_type, inherited, getattr(base_type, inherited))
 
     def initialise(self: Any, options: Any, settings: BatchSettings) -> None:
         inner = lookup(base).make_batch(**_base_options(options), **settings.model_dump())

@@ -1,4 +1,4 @@
-"""Neural fictitious self-play: a Q-network keeps responding, and a second network learns the average of its responses."""
+"""Neural fictitious self-play: a Q-network keeps responding, and another learns the average of its responses."""
 
 from collections.abc import Callable
 from typing import Any
@@ -101,7 +101,8 @@ class _SelfPlay:
 
     def _explore(self, rows: Rows) -> NDArray[np.int64]:
         values, obs = _outputs(self._response, rows).numpy(), observation_of(rows)
-        best, anything = values.argmax(axis=1), (self._rng.random(values.shape) + rows.action_mask).argmax(axis=1)
+        allowed: Any = rows.action_mask
+        best, anything = values.argmax(axis=1), (self._rng.random(values.shape) + allowed).argmax(axis=1)
         actions = np.where(self._rng.random(len(rows)) < EXPLORATION, anything, best)
         self._rollout.add_actions(rows, values.max(axis=1), {"obs": obs, "actions": actions})
         self.reservoir.add({"obs": obs, "actions": best})

@@ -110,7 +110,7 @@ class NXDO:
         ((network,),), states = strategy.networks.values(), tree.states()
         weights = network.action(network.embed(to_tensors(observation_of(states)))).double().softmax(1).numpy()
         return tree.merged(
-            sum(weights[:, [index]] * self._picks([member], tree) for index, member in enumerate(self._members))
+            np.sum([weights[:, [at]] * self._picks([member], tree) for at, member in enumerate(self._members)], axis=0)
         )
 
     def _estimate(self, strategy: Policy, response: Policy, seed: int) -> tuple[float, float]:

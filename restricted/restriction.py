@@ -19,7 +19,7 @@ FREE = -1
 
 
 class Seating:
-    """Which converter each seat has. `populations` is a converter or a list for all of `seats`, or one for each by seat."""
+    """Which converter each seat has. `populations` is a converter or a list for all of `seats`, or one a seat."""
 
     def __init__(self, populations: Any, seats: Sequence[int] | None, num_seats: int, **settings: bool) -> None:
         if isinstance(populations, Mapping) and seats is not None:

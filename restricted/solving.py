@@ -45,7 +45,7 @@ def solve(
     on_progress: Callable[[Row, float], None] | None = None,
     **values: Any,
 ) -> Solution:
-    """`values` are the game's options, limits and NXDO's settings. With `out`, it saves there, and Ctrl-C saves first."""
+    """`values` are the game's options, limits and NXDO's settings. It saves in `out`, if given, on Ctrl-C too."""
     entry, method = lookup(name), known("method", method, USUAL_ITERATIONS)
     limits, rest = Limits.take_from(
         values, *([NXDOSettings] if method == "nxdo" else []), entry.batch_type.options_type

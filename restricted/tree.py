@@ -99,12 +99,12 @@ def build_tree(batch: Any) -> Tree:
         firsts.append(own[np.sort(first)])
     sequences = np.zeros((2, len(nodes)), np.uint32)
     _trace_sequences(nodes, state_of_node, choices, sequences)
-    first, second = (
+    one, other = (
         Side(obs[at], legal[at], sequences[player, deciding[at]].astype(np.int32)) for player, at in enumerate(firsts)
     )
     ends = nodes["player"] == TERMINAL
     leaves = Leaves(np.ascontiguousarray(sequences[:, ends]), nodes["chance"][ends] * nodes["payoff"][ends])
-    return Tree(batch, (first, second), leaves, sequences, role.mask_size // choices)
+    return Tree(batch, (one, other), leaves, sequences, role.mask_size // choices)
 
 
 @kernel

@@ -126,7 +126,7 @@ def test_each_game_of_a_vector_plays_as_a_single_env_and_as_the_batch(name, opti
     vector = gymnasium.make_vec(f"multiagent_envs/{name}", 5, opponents=FirstAllowed, seat=seat, **options)
     assert vector.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.NEXT_STEP
     results, expected, returns = vector.reset(seed=3), single.reset(seed=3), [0]
-    for _ in range(150):
+    for _ in range(400):
         assert vector.observation_space.contains(results[0])
         np.testing.assert_equal(mae.rows.take(results[0], 0), expected[0])
         is_over = len(expected) == 5 and (expected[2] or expected[3])

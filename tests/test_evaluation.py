@@ -5,6 +5,7 @@ from PIL import Image
 import multiagent_envs as mae
 from multiagent_envs.arena import film
 from multiagent_envs.arena.match import Lineup, Match
+from multiagent_envs.arena.recording import record
 
 
 def test_seats_rotate_and_the_last_player_fills_the_rest():
@@ -45,7 +46,7 @@ def test_the_gif_shows_the_first_game_of_the_evaluation(tmp_path):
     match = Match(lineup, range(20), seed=3)
     for _ in match.play():
         pass
-    film.show(lineup, 3, str(tmp_path / "game.gif"), None)
+    film.show(record(lineup, 3), str(tmp_path / "game.gif"), None)
     with Image.open(tmp_path / "game.gif") as gif:
         assert gif.n_frames == match.batch.state(0)["turn"] + 1
         gif.seek(gif.n_frames - 1)

@@ -88,7 +88,7 @@ def _load_snake(games: States, seat: int, snake: Any) -> None:
 
 @kernel
 def _lay_snake(games: States, seat: int, health: int, cells: Any) -> int:
-    """From cells on the board, head first. Returns 0; or 1 + the segment that overlaps; or minus that, for a gap behind it."""
+    """From cells, head first. Returns 0; or 1 + the segment that overlaps; or minus that, for a gap behind it."""
     game, covered = games[0], len(cells)
     while covered > 1 and cells[covered - 1] == cells[covered - 2]:
         covered -= 1

@@ -42,7 +42,7 @@ def escapable_actions(game: State, agent: int, standing: int, bombing: int, adva
     """The possible actions after which some path outlives every bomb.
 
     The agents in `standing` are taken to block their cells for good, and those in `bombing` to lay a bomb now.
-    Those in `advancing` block each cell from the step on which they could reach it. The others are taken to get out of the way.
+    Those in `advancing` block each cell from the step on which they could reach it. The others make way.
     """
     actions, x = possible_actions(game, agent), game.x[agent]
     refuge = scratch(BAND)

@@ -90,7 +90,7 @@ class ExportedAgent:
 
     def _see(self, games: States, changes: Mapping[str, Any]) -> tuple[Any, Any]:
         sight = Sight(SightOptions.parse({**self._sight, **changes}), self._size)
-        obs = {
+        obs: dict[str, Any] = {
             "board": np.empty((1, *sight.board_shape), np.uint8),
             "status": np.empty((1, sight.status_size), np.float32),
         }

@@ -33,7 +33,7 @@ _CHUNK = 16  # `spread_bits` writes this many cells
 
 
 class Plane(IntEnum):
-    """Those before `BOMBS` are whole layers. Drawing one spills into the next planes, so two of the others come last."""
+    """Those before `BOMBS` are whole layers. Drawing one spills into the next planes, so two others come last."""
 
     WALLS = 0
     FREE = 1

@@ -65,15 +65,15 @@ def build_index(animals: Any, laws: Record, index: Index) -> int:
         bucket = _unsigned((animal.y >> shift) * columns + (animal.x >> shift) + 2)
         # Where a bucket is one cell, one of a crowd stands for all.
         starts[bucket] = starts[bucket] + 1 if shift else 1
-    for bucket in range(2, len(starts)):
-        starts[bucket] += starts[bucket - 1]
+    for at in range(2, len(starts)):
+        starts[at] += starts[at - 1]
     count = starts[-1]
     for animal in animals:
         bucket = _unsigned((animal.y >> shift) * columns + (animal.x >> shift) + 1)
         index.xs[_unsigned(starts[bucket])], index.ys[_unsigned(starts[bucket])] = animal.x, animal.y
         starts[bucket] += shift != 0
-    for bucket in range((len(starts) - 1) * (shift == 0)):
-        starts[bucket] = starts[bucket + 1]
+    for at in range((len(starts) - 1) * (shift == 0)):
+        starts[at] = starts[at + 1]
     for place in range(count, count + RUN):
         index.xs[place], index.ys[place] = index.xs[0], index.ys[0]
     return shift

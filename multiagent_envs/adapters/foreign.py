@@ -78,7 +78,8 @@ class GymnasiumDriver(RLlibDriver):
 
     def step(self, actions: dict[Hashable, Any]) -> News:
         results = self.env.step(actions["agent_0"])
-        news: Any = News(*({"agent_0": result} for result in results))
+        parts: list[Any] = [{"agent_0": result} for result in results]
+        news: Any = News(*parts)
         news.terminated["__all__"] = results[2] or results[3]
         return news
 

@@ -101,7 +101,8 @@ class AEC(_View, AECEnv[str, Any, Any]):
     _paid: Sequence[str] = ()
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
-        self.agents, self._seen, self.infos, self.terminations, self.truncations = [], dict[str, Any](), {}, {}, {}
+        self.agents = []
+        self._seen, self.infos, self.terminations, self.truncations = (dict[str, Any]() for _ in range(4))
         self.rewards: dict[str, float] = {}
         self._cumulative_rewards: dict[str, float] = {}
         obs, rewards, terminated, truncated, infos = self._game.reset(seed)

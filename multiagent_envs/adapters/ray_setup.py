@@ -77,7 +77,9 @@ def _base_name(entry: Entry) -> str | None:
     )
 
 
-def _start_on_loopback(init_options: dict[str, Any]) -> None:
+@contextmanager
+def loopback_settings() -> Iterator[None]:
+    """Ray's processes that start within this, given the node address 127.0.0.1, stay on this machine."""
     os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
     import ray
 
@@ -85,7 +87,12 @@ def _start_on_loopback(init_options: dict[str, Any]) -> None:
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
     # Python looks for `pip install --user` packages under the home, and the workers still need them.
     with _environment(HOME=_private_home(), PYTHONUSERBASE=site.getuserbase()):
-        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **init_options)
+        yield
+
+
+def _start_on_loopback(init_options: dict[str, Any]) -> None:
+    with loopback_settings():
+        sys.modules["ray"].init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **init_options)
 
 
 @cache

@@ -22,7 +22,7 @@ class ByRole(dict[str, Any]):
 def admit_newborns() -> None:
     """RLlib's default action connector copies the action spaces into a plain dict, and fails on the first new id.
 
-    It is changed in place, since a config written by hand has no other way to learn of births. Listed ids are unaffected.
+    It is changed in place, since a config written by hand has no other way to learn of births. Listed ids stay.
     """
     recompute = NormalizeAndClipActions.recompute_output_action_space
 

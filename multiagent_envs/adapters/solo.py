@@ -19,7 +19,7 @@ NOBODY = -1
 class Solo:
     """The learner is the first agent of its role and seat to appear in an episode, which ends when that agent does.
 
-    `opponents` fill the other seats in order, and the last one the rest, and also any other agent of the learner's seat.
+    `opponents` fill the other seats in order, and the last one the rest, and any other agent of the learner's seat.
     After `advance`, `rows` has the learner's latest row in each game, and `has_ended` whether that is its ending.
     """
 

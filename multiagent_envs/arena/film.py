@@ -30,7 +30,8 @@ def check_target(target: str, suffixes: tuple[str, ...] = SUFFIXES) -> None:
     path = Path(target)
     if path.suffix.lower() not in suffixes or path.is_dir():
         raise InputError(
-            f"cannot write to {target!r}; give {'`terminal` or ' * (suffixes == SUFFIXES)}a file ending in {', '.join(suffixes)}"
+            f"cannot write to {target!r}; give {'`terminal` or ' * (suffixes == SUFFIXES)}"
+            f"a file ending in {', '.join(suffixes)}"
         )
     if not path.parent.is_dir():
         raise InputError(f"cannot write to {target!r}: there is no folder {str(path.parent)!r}")

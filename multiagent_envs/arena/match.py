@@ -37,7 +37,7 @@ class Field:
 
 
 class Lineup(Field):
-    """A player a seat, the last filling the rest. Where seats are roles, they may be given by role, or as `ROLE=PLAYER`."""
+    """A player a seat, the last filling the rest. Where seats are roles, give them by role, or as `ROLE=PLAYER`."""
 
     def __init__(self, name: str, players: Any, sample: bool = False, **options: Any) -> None:
         if isinstance(players, str) or not players:
@@ -64,7 +64,7 @@ def _in_seat_order(entry: Entry, players: Any, options: Mapping[str, Any]) -> Se
 
 
 class Match:
-    """One episode of each game. `seating` has the entrant in each [game, seat]; a lineup's moves on by a seat each game."""
+    """One episode of each game. `seating` has the entrant in each [game, seat]; a lineup's moves on a seat a game."""
 
     def __init__(self, field: Any, games: range, seed: int, seating: NDArray[Any] | None = None) -> None:
         seed, seats = child_seed(seed, games.start), np.arange(field.seats)

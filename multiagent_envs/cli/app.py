@@ -1,4 +1,4 @@
-"""The application, and what its commands share. Each imports what it needs when it runs, so that errors come at once."""
+"""The application, and what its commands share. Each imports what it needs when it runs, so errors come at once."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

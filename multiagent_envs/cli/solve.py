@@ -60,5 +60,6 @@ def solve(
         solution = solving.solve(env, method, out if out or resume else unused_run_folder(env), resume, show, **values)
     summary = solution.summary()
     kind = "Exploitability" if solution.is_exact else "A trained best response gains"
-    text = "{exploitability:.6g} after {iterations:,} iterations; the first player's value is {value:.6g}\nSaved in {folder}"
+    text = "{exploitability:.6g} after {iterations:,} iterations; the first player's value is {value:.6g}"
+    text += "\nSaved in {folder}"
     print(json.dumps(summary, indent=2) if as_json else f"{kind} {text.format(**summary)}")

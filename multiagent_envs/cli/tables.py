@@ -1,7 +1,7 @@
 """Results as tables for the terminal."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.table import Column, Table
@@ -56,10 +56,8 @@ def _cells(player: "Standing") -> dict[str, str]:
 
 
 def tournament_tables(results: "Results") -> tuple[Table, Table]:
-    title, style = (
-        f"{results.env}: {results.games:,} games, seed {results.seed}, seats rotated",
-        {"box": box.SIMPLE_HEAD, "pad_edge": False},
-    )
+    title = f"{results.env}: {results.games:,} games, seed {results.seed}, seats rotated"
+    style: dict[str, Any] = {"box": box.SIMPLE_HEAD, "pad_edge": False}
     ratings = Table(
         "",
         Column("Player", overflow="fold"),
@@ -71,8 +69,8 @@ def tournament_tables(results: "Results") -> tuple[Table, Table]:
         "Faults",
         title=title,
         **style,
-    )  # type: ignore[arg-type]
-    meetings = Table("", *map(str, range(1, len(results.players) + 1)), title="Row ahead of column", **style)  # type: ignore[arg-type]
+    )
+    meetings = Table("", *map(str, range(1, len(results.players) + 1)), title="Row ahead of column", **style)
     for place, (player, shares) in enumerate(zip(results.players, results.head_to_head, strict=True), 1):
         interval, wins = "{:.1f} to {:.1f}".format(*player.interval), f"{player.wins / player.games:.1%}"
         ratings.add_row(

@@ -38,7 +38,7 @@ class RecordBatch(Batch[OptionsType]):
         opening = np.zeros(self.num_games, bool)
         opening[self._chosen] = self._over()[self._chosen] = True
         self._finished[:] = False
-        return opening, [np.count_nonzero(opening[start:stop]) for start, stop in self._parts]
+        return opening, [int(np.count_nonzero(opening[start:stop])) for start, stop in self._parts]
 
     def _first_rows(self, role: str) -> list[int]:
         """Where each part's actions begin, and the last one's end."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from gymnasium import spaces
@@ -34,8 +34,8 @@ class ZeroSumOptions(EnvOptions):
 class ZeroSum(LockstepBatch[Any]):
     """`root` is the record that every game starts as, and `choices` the number of actions without their clones."""
 
-    rules: ClassVar[Any]
-    worst: ClassVar[float] = 1.0
+    rules: Any
+    worst = 1.0
     action_names: Sequence[str] = ()
     depth = 16  # of the tree, at most
 
@@ -133,7 +133,7 @@ class Leduc(ZeroSum):
     action_names = ("fold", "call", "raise")
 
     def __init__(self, options: LeducOptions, settings: BatchSettings) -> None:
-        actions = spaces.Discrete(3 * options.clones)
+        actions: Any = spaces.Discrete(3 * options.clones)
         super().__init__(options, settings, np.zeros(1, leduc.RECORD), _shares(leduc.OBSERVATION_SIZE), actions, 3)
 
     def name_state(self, obs: Arrays) -> str:

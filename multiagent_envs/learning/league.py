@@ -27,7 +27,7 @@ class Member:
 
 
 class League:
-    """Ratings are Elo's. The first player given, or else the first snapshot, is 0; a snapshot keeps the learner's of its day."""
+    """Elo ratings. The first player given, or else the first snapshot, is 0; a snapshot keeps the learner's."""
 
     def __init__(self, players: Sequence[str], seed: int | None) -> None:
         self.members, self.snapshots = {name: Member(0) for name in players}, dict[str, Policy]()

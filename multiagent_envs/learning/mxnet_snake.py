@@ -121,7 +121,7 @@ class MXNetSnake:
 def _require_snake(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tuple[int, ...]]) -> None:
     for name in sorted(arrays.keys() ^ shapes.keys()):
         raise InputError(
-            f"it {'lacks' if name in shapes else 'has'} the array {name[:60]!r}, so it is another network than the DQN snake"
+            f"it {'lacks' if name in shapes else 'has'} the array {name[:60]!r}, so it is not the DQN snake"
         )
     for name, array in arrays.items():
         if array.shape != shapes[name] or not np.isfinite(array).all():

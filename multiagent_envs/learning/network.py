@@ -61,7 +61,7 @@ class Network(nn.Module):
         return {name: torch.zeros(self.memory.hidden_size) for name in ("h", "c")} if self.memory else {}
 
     def embed_in_time(self, obs: Mapping[str, Any], state: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        """For an LSTM: from observations by [row, time] and each row's state, to embeddings and the state after them."""
+        """For an LSTM: from observations by [row, time] and each row's state, to embeddings and the next state."""
         rows_and_times = leaves(obs["state"])[0].shape[:2]
         hidden = self.embed({"state": map_arrays(lambda part: part.flatten(0, 1), obs["state"])}).unflatten(
             0, rows_and_times

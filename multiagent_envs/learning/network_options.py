@@ -15,7 +15,7 @@ Widths = tuple[Annotated[int, Field(ge=1, le=8192)], ...]
 class NetworkOptions(Options):
     network: str | Callable[..., Any] = Field(
         "mlp",
-        description="`mlp`, `conv`, `lstm`, or a torch module's class that takes the observation space and gives features.",
+        description="`mlp`, `conv`, `lstm`, or a torch module's class that takes the space and gives features.",
     )
     hidden: Widths = Field((256, 128), min_length=1, max_length=16, description="The widths of the hidden layers.")
     channels: Widths = Field(

@@ -44,7 +44,7 @@ class Policy:
         """It sees the game as it did in training, whatever the batch shows the other players."""
         trained: Any = lookup(self.env).make_batch(1, **self.options)
         player, viewing = NetworkPlayer(self.networks, seed, sample), trained.options.viewing_values()
-        if type(batch) is type(trained):
+        if isinstance(batch, type(trained)):
             seated = ViewingPlayer(batch.view(**viewing), player)
         else:
             seated = trained.in_base_game(batch, viewing, player, seed)
@@ -112,8 +112,8 @@ def _require_same_spaces(trained: Batch[Any], batch: Batch[Any], roles: Mapping[
                 f"has no role {name!r}" if known is None else f"sees {_shape(known)} and acts in {known.action_space}"
             )
             raise InputError(
-                f"the policy {fault}, but these games give it {_shape(role)} and {role.action_space}; it was trained with "
-                + ", ".join(f"{key}={before[key]}" for key in keys)
+                f"the policy {fault}, but these games give it {_shape(role)} and {role.action_space}; "
+                "it was trained with " + ", ".join(f"{key}={before[key]}" for key in keys)
             )
 
 

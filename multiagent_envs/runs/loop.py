@@ -53,7 +53,8 @@ class _Loop:
     ) -> None:
         self._plan, self._trainer, self._folder, self._board, self._display = plan, trainer, folder, board, display
         self._points = [Point(*point) for point in progress["points"]] if progress else []
-        self._seconds, self._episode_length = progress["seconds"] if progress else 0.0, None
+        self._seconds = progress["seconds"] if progress else 0.0
+        self._episode_length: float | None = None
 
     def go(self, interrupted: threading.Event) -> None:
         if not self._points:

@@ -38,6 +38,6 @@ def _resumed_plan(name: str, path: Path | None, values: dict[str, Any]) -> Plan:
     for key, value in {**now["options"], **now["settings"]}.items():
         if key in values and key not in _CHANGEABLE and value != before.get(key):
             raise InputError(
-                f"{path} was started with {key}={before.get(key)}; a resumed run can change only {', '.join(_CHANGEABLE)}"
+                f"{path} was started with {key}={before.get(key)}; resuming can change only {', '.join(_CHANGEABLE)}"
             )
     return plan

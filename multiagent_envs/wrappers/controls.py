@@ -31,7 +31,8 @@ class ControlOptions(Options):
     pitch: bool = Field(False, description="Whether a camera of (pitch, yaw) can pitch.")
     exclusive: tuple[tuple[str, ...], ...] | None = Field(
         None,
-        description="Groups of keys of which one at most is pressed. By default forward and back, left and right, sneak and sprint.",
+        description="Groups of keys of which one at most is pressed. "
+        "By default forward and back, left and right, sneak and sprint.",
     )
 
     @model_validator(mode="after")
@@ -92,15 +93,18 @@ class _Panel:
 
     def _merged(self, keys: list[str]) -> _Control:
         """Besides the keys at rest, each of: none pressed, and one pressed."""
-        states = [[(key, (), int(key == pressed)) for key in keys] for pressed in (None, *keys)]
+        states: list[Any] = [[(key, (), int(key == pressed)) for key in keys] for pressed in (None, *keys)]
         return _Control(
             "_".join(keys), sorted(states, key=lambda state: any(self.rest[key] != value for key, _, value in state))
         )
 
     def _controls_of(self, key: str, part: Any, options: ControlOptions) -> list[_Control]:
         if isinstance(part, spaces.Discrete):
-            values = [value for value in range(part.start, part.start + part.n) if value != self.rest[key]]
-            return [_Control(key, [[], *([(key, (), value)] for value in values)])]
+            values: Any = [
+                value for value in range(int(part.start), int(part.start) + int(part.n)) if value != self.rest[key]
+            ]
+            states: list[Any] = [[(key, (), value)] for value in values]
+            return [_Control(key, [[], *states])]
         axes = list(np.ndindex(part.shape))[part.shape == (2,) and not options.pitch :]
         if any(min(-part.low[axis], part.high[axis]) < options.camera_range for axis in axes):
             raise InputError(f"camera_range is {options.camera_range:g}, which is beyond {key}'s {part}")
@@ -113,7 +117,7 @@ class _Panel:
 
 def _at_rest(part: Any, is_pressed: bool) -> NDArray[Any]:
     if isinstance(part, spaces.Discrete):
-        return np.array(part.start + is_pressed)
+        return np.array(int(part.start) + is_pressed)
     return np.zeros(part.shape, part.dtype).clip(part.low, part.high)
 
 

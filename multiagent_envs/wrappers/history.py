@@ -22,7 +22,7 @@ class _Stacking(Options):
 
 
 class FrameStack(RowWrapper):
-    """An agent's last `frames` values at `key`, oldest first, joined along the first or last axis. Its first is repeated."""
+    """An agent's last `frames` values at `key`, oldest first, along the first or last axis. Its first is repeated."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class FrameStack(RowWrapper):
         return replace(
             role,
             observation_space=with_part(
-                role.observation_space, self._key, lambda _: spaces.Box(low, high, dtype=box.dtype)
+                role.observation_space, self._key, lambda _: spaces.Box(low, high, dtype=low.dtype.type)
             ),
         )
 

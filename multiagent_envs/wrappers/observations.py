@@ -124,7 +124,7 @@ class ScaleToFloat(ObservationWrapper):
 
 
 def _is_whole(space: Any) -> bool:
-    return isinstance(space, spaces.Box) and space.dtype.kind in "iu" and space.is_bounded()
+    return isinstance(space, spaces.Box) and space.low.dtype.kind in "iu" and space.is_bounded()
 
 
 def _scaled(space: spaces.Box, values: Any) -> Any:

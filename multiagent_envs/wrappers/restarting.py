@@ -95,8 +95,8 @@ class TimeLimit(_Restarting):
         if not cut.any():
             return steps
         for name, (decisions, endings) in steps.items():
-            waiting = self.inner.waiting(name)
-            waiting = [] if waiting is None else [waiting[cut[waiting.game]]]
+            rows = self.inner.waiting(name)
+            waiting = [] if rows is None else [rows[cut[rows.game]]]
             self._count(*waiting)
             # There are no births on an episode's last step, and so no newborn to end.
             stopped = join([decisions[cut[decisions.game] & ~decisions.first], *waiting])
@@ -127,9 +127,8 @@ class Pixels(_Restarting):
         games, places = np.unique(rows.game, return_inverse=True)
         pictures = np.empty((len(games), self._size.height, self._size.width, 3), np.uint8)
         for picture, game in zip(pictures, games.tolist(), strict=True):
-            picture[:] = Image.fromarray(self.inner.render("rgb_array", game)).resize(
-                picture.shape[1::-1], Image.Resampling.BOX
-            )
+            drawn = Image.fromarray(self.inner.render("rgb_array", game))
+            picture[:] = np.asarray(drawn.resize(picture.shape[1::-1], Image.Resampling.BOX))
         return Rows(self.roles[rows.role.name], rows.table, pictures[places], rows.action_mask)
 
 

@@ -92,7 +92,7 @@ class _Named(RowWrapper):
 def register_wrapped(
     name: str, base: str, build: Callable[[Batch[Any]], Batch[Any]] | None = None, **options: Any
 ) -> None:
-    """Name a game under wrappers, given as a function of its batch or as the options of `wrap`, so that it can be trained."""
+    """Name a game under wrappers, given as a function of its batch or as the options of `wrap`, for training."""
     entry = lookup(base)
     members = {
         "wraps": base,

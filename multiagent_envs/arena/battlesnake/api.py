@@ -104,7 +104,7 @@ def snakes_of(request: Request) -> dict[str, Snake]:
 
 
 def record_of(request: Request, snakes: Mapping[str, Snake], seats: Sequence[str]) -> States:
-    """The position, with each snake in the seat where `seats` has its id. A ruleset that is not known counts as standard."""
+    """The position, with each snake in the seat where `seats` has its id. An unknown ruleset counts as standard."""
     board, ruleset = request["board"], request["game"].get("ruleset", {})
     name = ruleset.get("name", "").lower().replace("-", "_")
     damage = min(max(ruleset.get("settings", {}).get("hazardDamagePerTurn", 14), -1000), 1000)

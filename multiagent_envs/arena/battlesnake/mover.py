@@ -105,7 +105,7 @@ class Mover:
 
     def moves(self, turns: Sequence[Turn]) -> list[Any]:
         """For each turn its move, or a search that will give it. At most `MAX_GAMES`, each of another snake."""
-        by_size, moves = defaultdict(list), {}
+        by_size, moves = defaultdict[Any, list[Any]](list), dict[Any, Any]()
         for place, turn in enumerate(turns):
             by_size[turn.size].append(place)
         for size, places in by_size.items():
@@ -117,7 +117,7 @@ class Mover:
             board.forget(key)
 
     def board(self, size: tuple[int, int]) -> _Board:
-        self.boards[size] = self.boards.pop(size, None) or _Board(self._entrant, *size)
+        self.boards[size] = self.boards.pop(size) if size in self.boards else _Board(self._entrant, *size)
         if len(self.boards) > MAX_BOARDS:
             self.boards.popitem(last=False)
         return self.boards[size]

@@ -14,7 +14,7 @@ from multiagent_envs.files import require_unused
 from multiagent_envs.learning.policy_file import load_policy
 
 _ENVS = ("bomberman-v0", "bomberman-options-v0")
-_CALLBACKS = '''"""A trained Bomberman player. It needs the `games` package of multiagent-envs, with NumPy, Numba and pydantic."""
+_CALLBACKS = '''"""A trained Bomberman player. It needs multiagent-envs' `games`, NumPy, Numba and pydantic."""
 
 from pathlib import Path
 

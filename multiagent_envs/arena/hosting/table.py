@@ -31,7 +31,7 @@ def usual_players(env: str, options: dict[str, Any]) -> list[str]:
 class Table:
     """A game starts when every guest has come once, and all who are still here have asked for one.
 
-    Without a `tick` it waits for each of them. With one, it steps that often, and a late guest plays the default action.
+    Without a `tick` it waits for each one. With one, it steps that often, and a late guest plays the default action.
     The other agents of a guest's seat are played by the game's yardstick bot.
     """
 
@@ -45,7 +45,7 @@ class Table:
             env, [lookup(env).yardstick if player in GUESTS else player for player in players], **options
         )
         self.batch = self._lineup.entry.make_batch(1, autoreset=False, **self._lineup.options.given())
-        self.names = [*players, *players[-1:] * (self.batch.num_seats - len(players))]
+        self.names = [*players, *[players[-1]] * (self.batch.num_seats - len(players))]
         roles = list(self.batch.roles.values())
         self.guests = [
             Guest(seat, roles[seat * self.batch.seats_are_roles])

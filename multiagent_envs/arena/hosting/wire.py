@@ -19,7 +19,7 @@ def write_space(space: Any) -> dict[str, Any]:
         return {
             "kind": "Box",
             "shape": space.shape,
-            "dtype": space.dtype.name,
+            "dtype": space.low.dtype.name,
             "low": _bound(space.low),
             "high": _bound(space.high),
         }

@@ -209,7 +209,7 @@ def _role(options: Rules, species: int) -> Role:
     if options.window:
         window = spaces.Box(0, FULL, (options.window, options.window, CHANNELS), np.uint8)
         seen = spaces.Dict({"status": seen, "window": window})
-    actions = spaces.Discrete(LEFT + 1 - FIRST_ACTION[species])
+    actions: Any = spaces.Discrete(LEFT + 1 - FIRST_ACTION[species])
     return Role(
         SPECIES[species],
         seen,
