@@ -51,7 +51,7 @@ class Keyboard(gymnasium.Env[Any, Any]):
         self.action_space = spaces.Dict({**keys, "camera": spaces.Box(-180, 180, (2,))})
         self._obs = self.observation_space.sample()
 
-    def reset(self, **_: Any) -> Any:  # type: ignore[override]
+    def reset(self, **_: Any) -> Any:
         return self._obs, {}
 
     def step(self, action: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from multiagent_envs.batch import Batch
@@ -15,9 +16,11 @@ from multiagent_envs.rows import Arrays, Rows, map_arrays, take
 
 ANTICIPATION = 0.1  # how often the responder's rival responds too
 EXPLORATION = 0.1
-TRACE_DECAY = 0.6
+TEMPERATURE = 0.1  # responses that are a little soft damp the cycles of fictitious play
+TRACE_DECAY = 0.2
+FREQUENCIES = (1 / 16, 1 / 4, 1)
 ROLLOUT_STEPS, MINIBATCH, RESERVOIR = 8192, 1024, 1 << 19
-RESPONSE_LR, AVERAGE_LR, FINAL_PASSES = 3e-3, 3e-3, 4
+RESPONSE_LR, AVERAGE_LR, FINAL_PASSES = 1e-2, 3e-3, 4
 
 
 def fictitious_self_play(batch: Batch[Any], shape: NetworkOptions, steps: int, seed: int) -> Network:
@@ -52,11 +55,25 @@ class _Reservoir:
         return to_tensors(take(self._columns, self._rng.integers(self.count, size=MINIBATCH)))
 
 
+class _Waves(torch.nn.Module):
+    """Fourier features. From coordinates that range widely, an MLP alone learns only their broadest trend."""
+
+    def __init__(self, space: spaces.Box) -> None:
+        super().__init__()
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        angles = torch.cat([values.flatten(1) * frequency for frequency in FREQUENCIES], 1)
+        return torch.cat([angles.sin(), angles.cos()], 1)
+
+
 class _SelfPlay:
     def __init__(self, batch: Batch[Any], shape: NetworkOptions, rng: np.random.Generator) -> None:
         (role,) = batch.roles.values()
         self._batch, self._rng, self._role, self.reservoir = batch, rng, role.name, _Reservoir(rng)
-        self._response, self.average = (Network(role.observation_space, role.action_space, shape) for _ in range(2))
+        self.average = Network(role.observation_space, role.action_space, shape)
+        if isinstance(role.observation_space, spaces.Box) and role.observation_space.high.max() > 1:
+            shape = NetworkOptions(network=_Waves, hidden=shape.hidden)
+        self._response = Network(role.observation_space, role.action_space, shape)
         self._optimizers = [
             torch.optim.Adam(net.parameters(), RESPONSE_LR, fused=True) for net in (self._response, self.average)
         ]
@@ -102,7 +119,8 @@ class _SelfPlay:
     def _explore(self, rows: Rows) -> NDArray[np.int64]:
         values, obs = _outputs(self._response, rows).numpy(), observation_of(rows)
         allowed: Any = rows.action_mask
-        best, anything = values.argmax(axis=1), (self._rng.random(values.shape) + allowed).argmax(axis=1)
+        best = (values + TEMPERATURE * self._rng.gumbel(size=values.shape)).argmax(axis=1)
+        anything = (self._rng.random(values.shape) + allowed).argmax(axis=1)
         actions = np.where(self._rng.random(len(rows)) < EXPLORATION, anything, best)
         self._rollout.add_actions(rows, values.max(axis=1), {"obs": obs, "actions": actions})
         self.reservoir.add({"obs": obs, "actions": best})

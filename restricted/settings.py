@@ -29,7 +29,7 @@ class NXDOSettings(Options):
         "auto", description="What solves the restricted game. `auto` is CFR+ if the tree fits."
     )
     scattered: int = Field(16, ge=0, le=1000, description="For continuous actions: random members to start with.")
-    nfsp_steps: int = Field(1_500_000, ge=1000, le=10**12, description="Agent steps for each restricted game.")
+    nfsp_steps: int = Field(3_000_000, ge=1000, le=10**12, description="Agent steps for each restricted game.")
     hidden: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(
         (64, 64), min_length=1, max_length=16, description="Of every network."
     )

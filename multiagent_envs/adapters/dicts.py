@@ -32,11 +32,12 @@ def agent_space(role: Role, key: str = "state") -> spaces.Dict:
 class _RoleView:
     """Turns one role's rows into RLlib's values."""
 
-    def __init__(self, role: Role, flat: bool, key: str) -> None:
+    def __init__(self, role: Role, flat: bool, key: str, with_labels: bool) -> None:
         self.role, self.flat, self._key = role, flat, key
         self.ids, self.listed = _Ids(role), range(role.max_agents or min(role.slots, LISTED_IDS))
         self.is_nested = isinstance(role.action_space, spaces.Dict | spaces.Tuple)
-        self.infos = [(name, column, role.labels.get(name)) for column, name in enumerate(role.infos, len(COLUMNS))]
+        labels = role.labels if with_labels else {}
+        self.infos = [(name, column, labels.get(name)) for column, name in enumerate(role.infos, len(COLUMNS))]
         self._own_infos = [info for info in self.infos if info[0] not in role.common_infos]
         self.space: spaces.Space[Any] = agent_space(role, key)
         if flat:
@@ -95,10 +96,11 @@ def _unstack(arrays: Arrays) -> list[Any]:
 class DictGame:
     """`agents` has the living, and those that ended on the last step. `key` names the observation beside its mask."""
 
-    def __init__(self, batch: Batch[Any], flat: bool, key: str) -> None:
+    def __init__(self, batch: Batch[Any], flat: bool, key: str, with_labels: bool = True) -> None:
         if not isinstance(flat, bool):
             raise InputError(f"flat is {flat!r}; it should be True or False")
-        self.batch, self._views = batch, {name: _RoleView(role, flat, key) for name, role in batch.roles.items()}
+        self.batch = batch
+        self._views = {name: _RoleView(role, flat, key, with_labels) for name, role in batch.roles.items()}
         self.listed = [view.ids[number] for view in self._views.values() for number in view.listed]
         self.has_births = any(role.max_agents is None for role in batch.roles.values())
         self.agents = list(self.listed)

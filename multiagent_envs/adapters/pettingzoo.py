@@ -37,7 +37,8 @@ class _View:
     def __init__(self, batch: Batch[Any], flat: bool, render_mode: str | None) -> None:
         if any(role.is_deputy for role in batch.roles.values()):
             raise InputError("PettingZoo has no view of options; use make, or the flat game")
-        self.batch, self.render_mode, self._game = batch, render_mode, DictGame(batch, flat, "observation")
+        self.batch, self.render_mode = batch, render_mode
+        self._game = DictGame(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info
         self.metadata = {**METADATA, "name": type(batch).__name__, "is_parallelizable": not batch.takes_turns}
         self.agents: list[str] = []
         if not self._game.has_births:

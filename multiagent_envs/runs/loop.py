@@ -57,8 +57,7 @@ class _Loop:
         self._episode_length: float | None = None
 
     def go(self, interrupted: threading.Event) -> None:
-        if not self._points:
-            self._measure()
+        self._measure_if_new()
         start, saved_at = time.monotonic() - self._seconds, self._seconds
         done = self._plan.share_done(self._seconds, self._trainer.agent_steps)
         while done < 1 and not interrupted.is_set():
@@ -74,9 +73,12 @@ class _Loop:
                 self._save_curve()
                 saved_at = seconds
         self._save_weights()  # before the last measurement, which a second Ctrl-C may cut short
-        if self._points[-1].agent_steps != self._trainer.agent_steps:
-            self._measure()
+        self._measure_if_new()
         self._save_curve()
+
+    def _measure_if_new(self) -> None:
+        if not self._points or self._points[-1].agent_steps != self._trainer.agent_steps:
+            self._measure()
 
     def _log(self, result: dict[str, Any]) -> None:
         length = result.get(keys.ENV_RUNNER_RESULTS, {}).get(keys.EPISODE_LEN_MEAN)

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import gymnasium
@@ -25,7 +25,8 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
     """
 
     def __init__(self, url: str, patience: float = 10) -> None:
-        self._socket = _connect(re.sub("^http", "ws", url), patience)
+        self._open = ExitStack()
+        self._socket = self._open.enter_context(_connect(re.sub("^http", "ws", url), patience))
         hello = self._call(None, "hello")
         if hello["version"] != VERSION:
             raise InputError(f"the host speaks version {hello['version']} of the protocol, and this release {VERSION}")
@@ -70,7 +71,7 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
     def close(self) -> None:
         with suppress(ConnectionClosed):
             self._socket.send(json.dumps({"type": "close"}))
-        self._socket.close()
+        self._open.close()
 
     def _observation(self) -> Any:
         return read_value(self.observation_space, self._latest["obs"])
