@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games.compiling import kernel
 from games.errors import InputError, unknown
+from games.intrinsics import copy_bytes
 from games.randomness import child_seed
 from multiagent_envs.actions import check_actions
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import seater
-from multiagent_envs.rows import Arrays, Rows, map_arrays, space_tree, take
+from multiagent_envs.rows import Arrays, Rows, leaves, map_arrays, space_tree, take
 
 NOBODY = -1
+_OWN, _GAMES, _OTHERS = range(3)  # the learner's places among some rows, its games, and the others' places
 
 
 class Solo:
@@ -64,7 +67,7 @@ class Solo:
         self.rows = Rows(self.role, np.empty(count, self.role.row_type), obs, masks if self.role.mask_size else None)
         opening, self._has_row = self.has_ended.copy(), np.zeros(count, bool)
         if moving.any():
-            _scatter(self._actions[self.role.name], self._slot[moving], take(actions, moving))
+            _scatter(self._actions[self.role.name], self._slot[moving], take(actions, moving.nonzero()[0]))
         while not self._has_row.all():
             if moving.any():
                 self._take_in(self.batch.step(self._pending_actions(moving), moving))
@@ -76,40 +79,30 @@ class Solo:
             opening[:], moving = False, ~self._has_row
 
     def _pending_actions(self, moving: NDArray[np.bool_]) -> dict[str, Arrays]:
-        slots = {
-            name: table["slot"][moving.take(table["game"])] for name, table in (self.batch._deciding or {}).items()
-        }
-        return {name: take(self._actions[name], own.astype(np.intp)) for name, own in slots.items() if len(own)}
+        slots = {name: _slots_in(table, moving) for name, table in (self.batch._deciding or {}).items()}
+        return {name: take(self._actions[name], own) for name, own in slots.items() if len(own)}
 
     def _take_in(self, steps: dict[str, Step]) -> None:
         for name, (decisions, endings) in steps.items():
-            others = np.arange(len(decisions))
             if name == self.role.name:
-                self._keep(endings, (endings.slot == self._slot.take(endings.game)).nonzero()[0], True)
-                self._claim(decisions)
-                is_own = (decisions.slot == self._slot.take(decisions.game)) & ~self.has_ended.take(decisions.game)
-                self._keep(decisions, is_own.nonzero()[0], False)
-                others = (~is_own & ~self.has_ended.take(decisions.game)).nonzero()[0]
+                self._keep_own(endings, True)
+                others = self._keep_own(decisions, False)
+            else:
+                others = np.arange(len(decisions))
             self._ask_opponents(decisions, others)
 
-    def _claim(self, decisions: Rows) -> None:
-        candidates = (decisions.first & (decisions.seat == self._seat)).nonzero()[0]
-        candidates = candidates[self._slot[decisions.game[candidates]] == NOBODY]
-        games, firsts = np.unique(decisions.game[candidates], return_index=True)
-        self._slot[games] = decisions.slot[candidates[firsts]]
-
-    def _keep(self, rows: Rows, places: NDArray[np.intp], are_endings: bool) -> None:
-        if len(places):
-            own, raw = rows[places], f"V{self.role.row_type.itemsize}"
-            games = own.game.astype(np.intp)
-            self.rows.table.view(raw)[games], self._has_row[games], self.has_ended[games] = (
-                own.table.view(raw),
-                True,
-                are_endings,
-            )
-            _scatter(self.rows.obs, games, own.obs)
-            if own.action_mask is not None:
-                _scatter(self.rows.action_mask, games, own.action_mask)
+    def _keep_own(self, rows: Rows, are_endings: bool) -> NDArray[np.intp]:
+        """Returns the places of the others' rows, in the games where the learner lives."""
+        places = np.empty((3, len(rows)), np.intp)
+        if not len(rows):
+            return places[0]
+        own, others = _sort(rows.table, are_endings, self._seat, self._slot, self.has_ended, self._has_row, places)
+        kept, sources = ([each.table, *leaves(each.obs), each.action_mask] for each in (self.rows, rows))
+        for store, source in zip(kept, sources, strict=True):
+            if own and store is not None:
+                source = np.ascontiguousarray(source, store.dtype).reshape(len(rows), *store.shape[1:])
+                _copy_rows(store.ravel().view("u1"), source.ravel().view("u1"), store.strides[0], places, own)
+        return places[_OTHERS, :others]
 
     def _ask_opponents(self, decisions: Rows, places: NDArray[np.intp]) -> None:
         owners = self._player_of_seat.take(decisions.seat[places]) if len(self._players) > 1 else None
@@ -124,6 +117,47 @@ class Solo:
                 _scatter(
                     self._actions[rows.role.name], rows.slot, check_actions(rows.role, rows.table, player.act(rows))
                 )
+
+
+@kernel
+def _sort(
+    table: Any, are_endings: bool, seat: int, slots: Any, has_ended: Any, has_row: Any, places: Any
+) -> tuple[int, int]:
+    """Fills in `places`, and returns how many rows are the learner's and how many the others'."""
+    own = others = 0
+    for index, row in enumerate(table):
+        if not 0 <= row.game < len(slots):
+            raise IndexError("a row's game is not in the batch")
+        if slots[row.game] == NOBODY and row.first and row.seat == seat and not are_endings:
+            slots[row.game] = row.slot
+        if has_ended[row.game]:
+            continue
+        if row.slot == slots[row.game]:
+            places[_OWN, own], places[_GAMES, own], own = index, row.game, own + 1
+            has_row[row.game], has_ended[row.game] = True, are_endings
+        else:
+            places[_OTHERS, others], others = index, others + 1
+    return own, others
+
+
+@kernel
+def _copy_rows(store: Any, source: Any, width: int, places: Any, count: int) -> None:
+    for index in range(count):
+        copy_bytes(store, places[_GAMES, index] * width, source, places[_OWN, index] * width, width)
+
+
+@kernel
+def _find_slots(table: Any, games: Any, slots: Any) -> int:
+    count = 0
+    for row in table:
+        slots[count] = row.slot
+        count += 0 <= row.game < len(games) and games[row.game]
+    return count
+
+
+def _slots_in(table: NDArray[Any], games: NDArray[np.bool_]) -> NDArray[np.intp]:
+    slots = np.empty(len(table), np.intp)
+    return slots[: _find_slots(table, games, slots)]
 
 
 def _blank(space: Any, count: int, make: Any = np.zeros) -> Arrays:
