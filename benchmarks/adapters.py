@@ -17,6 +17,7 @@ from multiagent_envs import wrappers
 from restricted import MaskedRestrictedGame, RestrictedGame
 
 SNAKES, GAMES = "battlesnake-v0", 1024
+SIZES = (1024, 4096)
 Wrap = Callable[[Any], Any]
 ON_SNAKES: dict[str, Wrap] = {
     "TimeLimit": partial(wrappers.TimeLimit, steps=100),
@@ -104,24 +105,26 @@ def gymnasium_trial(env: Any, games: int, steps: int) -> Trial:
     return trial
 
 
-def compare_adapters(results: Results, name: str, **options: Any) -> None:
+def compare_vectors(results: Results, name: str, title: str, **options: Any) -> None:
+    """Each side at its best size."""
+    trials = {f"batch {size}": batch_trial(name, size, 100_000, **options) for size in SIZES}
+    trials |= {f"vector {size}": gymnasium_trial(mae.make_vector(name, size, **options), size, 40) for size in SIZES}
+    rates = median_rates(trials)
+    batch, vector = (max(rates[f"{side} {size}"] for size in SIZES) for side in ("batch", "vector"))
+    results.compare(f"{title}, VectorEnv", vector, "batch", batch, 0.5)
+
+
+def compare_adapters(results: Results, name: str) -> None:
     rates = median_rates(
         {
-            "batch": batch_trial(name, GAMES, 100_000, **options),
             "dict": dict_trial(name, 10_000),
-            "VectorEnv": gymnasium_trial(mae.make_vector(name, GAMES, **options), GAMES, 100),
-            "Env": gymnasium_trial(mae.make_single(name, **options), 1, 2000),
+            "Env": gymnasium_trial(mae.make_single(name), 1, 2000),
             "Parallel": replay_trial(mae.make_parallel(name), name, step_parallel),
             "AEC": replay_trial(mae.make_aec(name), name, step_in_turns),
         }
     )
-    for view, base, target in (
-        ("VectorEnv", "batch", 0.5),
-        ("Env", "dict", None),
-        ("Parallel", "dict", 0.8),
-        ("AEC", "dict", None),
-    ):
-        results.compare(f"{name}, {view}", rates[view], base, rates[base], target)
+    for view, target in (("Env", None), ("Parallel", 0.8), ("AEC", None)):
+        results.compare(f"{name}, {view}", rates[view], "dict", rates["dict"], target)
 
 
 def compare_wrappers(results: Results, base: str, make: Callable[[], Any], wraps: dict[str, Wrap], turns: int) -> None:
@@ -133,8 +136,10 @@ def compare_wrappers(results: Results, base: str, make: Callable[[], Any], wraps
 
 def main() -> None:
     results = Results()
-    compare_adapters(results, SNAKES)
-    compare_adapters(results, "bomberman-v0", settle="death")
+    for name in (SNAKES, "bomberman-v0"):
+        compare_vectors(results, name, name)
+        compare_adapters(results, name)
+    compare_vectors(results, "bomberman-v0", "bomberman-v0, settle=death", settle="death")
     compare_wrappers(results, "Battlesnake", partial(mae.make_batch, SNAKES, GAMES, 0), ON_SNAKES, 30_000)
     compare_wrappers(results, "a lifted game", partial(mae.lift, Keyboard, 16), ON_KEYBOARD, 1000)
     with tempfile.TemporaryDirectory() as folder:

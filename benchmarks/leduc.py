@@ -47,7 +47,7 @@ def main() -> None:
     tree, game = build_tree(mae.make_batch(NAME, 1)), pyspiel.load_game(THEIRS)
     ours, theirs = CFRPlus(tree), pyspiel.CFRPlusSolver(game)
     strategy, policy = tree.uniform(), pyspiel.UniformRandomPolicy(game)
-    sizes = {f"Batch of {size:,}": batch_trial(NAME, size, 10**6, per_agent=True) for size in (256, 4096, 65_536)}
+    sizes = {f"Batch of {size:,}": batch_trial(NAME, size, 10**6, per_agent=True) for size in (256, 2048, 65_536)}
     rates = median_rates(
         {
             **sizes,

@@ -104,7 +104,7 @@ def scratch(_: Any, count: Any) -> Any:
 
 @_intrinsic
 def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
-    """`target[to : to + count] = source[start : start + count]` on flat bytes."""
+    """Copy `count` bytes from `source[start]` on to `target[to]` on. Both are flat."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         into = builder.gep(context.make_array(target)(context, builder, args[0]).data, [args[1]])

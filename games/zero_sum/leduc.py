@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from games.compiling import helper
+from games.intrinsics import copy_bytes
 from games.zero_sum.state import FIRST, State, finish, record_with, sign_of
 
 FOLD, CALL, RAISE = range(3)
@@ -17,9 +18,11 @@ RECORD = record_with(
     ("raises", np.int8),
     ("stake", np.int8, 2),  # beyond the ante
     ("moves", np.int8, 2),
-    ("history", np.int8, (2, MAX_MOVES)),  # calls and raises
+    ("history", np.uint16),  # as observed: for each move of each round, a bit for a call and one for a raise
 )
 _CARD, _PUBLIC, _HISTORY, OBSERVATION_SIZE = 2, 8, 14, 30  # after the seat
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").astype(np.float32)  # of each byte
+_BITS_BYTES = 8 * _BITS.itemsize
 
 
 @helper
@@ -51,7 +54,8 @@ def play(game: State, player: int, action: int) -> None:
     if kind == FOLD:
         finish(game, (1 + game.stake[player]) * (2 * player - 1))
         return
-    game.history[game.round, game.moves[game.round]], game.to_act = kind, 1 << (1 - player)
+    game.history |= kind << 2 * (game.round * MAX_MOVES + game.moves[game.round])
+    game.to_act = 1 << (1 - player)
     game.moves[game.round] += 1
     game.stake[player] = game.stake[1 - player] + (kind == RAISE) * (2 << game.round)
     game.raises += kind == RAISE
@@ -72,9 +76,7 @@ def observe(game: State, player: int, seen: Any) -> None:
     seen[player] = seen[_CARD + game.card[player]] = 1
     seen[_PUBLIC + game.card[PUBLIC]] = game.dealt > PUBLIC
     for round_ in range(2):
-        for move in range(MAX_MOVES):  # all of them: a loop of fixed length is not mispredicted
-            at = _HISTORY + 2 * (round_ * MAX_MOVES + move)
-            seen[at], seen[at + 1] = game.history[round_, move] == CALL, game.history[round_, move] == RAISE
+        copy_bytes(seen, _HISTORY + 8 * round_, _BITS, 8 * (game.history >> 8 * round_ & 0xFF), _BITS_BYTES)
 
 
 def name_of(seen: Any) -> str:
@@ -87,7 +89,8 @@ def name_of(seen: Any) -> str:
 
 
 def lines_of(game: State) -> tuple[str, list[str]]:
-    first, second = (", ".join(("", "call", "raise")[kind] for kind in moves if kind) for moves in game["history"])
+    rounds = (int(game["history"]) >> np.arange(0, 4 * MAX_MOVES, 2) & 3).reshape(2, -1)
+    first, second = (", ".join(("", "call", "raise")[kind] for kind in moves if kind) for moves in rounds)
     public = f"; {CARDS[game['card'][PUBLIC]]} shown; {second}" if game["dealt"] > PUBLIC else ""
     hands = [f"{CARDS[game['card'][player]]}, {1 + game['stake'][player]} in the pot" for player in range(2)]
     return f"Leduc poker: {first or 'dealt'}{public}".removesuffix("; "), hands
