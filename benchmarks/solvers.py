@@ -2,7 +2,7 @@
 
 from restricted import solve
 
-MINUTES = 0.5
+MINUTES = 0.25
 
 
 def main() -> None:
