@@ -6,6 +6,7 @@ from typing import Any
 
 from multiagent_envs.batch import Batch
 from multiagent_envs.player import Player
+from multiagent_envs.rows import Arrays, Rows, merge, split
 from multiagent_envs.sealed import read_player
 
 
@@ -13,8 +14,18 @@ def seat_baseline(name: str, batch: Batch[Any], seed: int | None) -> Player:
     return _load(name).seat_at(batch, seed, False)
 
 
-def seat_snake(batch: Batch[Any], seed: int | None) -> Player:
-    return seat_baseline("duel" if batch.num_seats == 2 else "snakes", batch, seed)
+class BaselineSnake:
+    """Duels have a network of their own. It goes by each game, since a server holds games of all sizes in one batch."""
+
+    has_memory = False
+
+    def __init__(self, batch: Any, seed: int | None) -> None:
+        self._batch, self._players = batch, [seat_baseline(name, batch, seed) for name in ("snakes", "duel")]
+
+    def act(self, rows: Rows) -> Arrays:
+        shares = split(rows, self._players, self._batch.games["num_snakes"][rows.game] == 2)
+        actions = [player.act(part) for player, part, _ in shares]
+        return merge(actions, [places for *_, places in shares]) if shares else []
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from multiagent_envs.baseline import seat_baseline, seat_snake
+from multiagent_envs.baseline import BaselineSnake, seat_baseline
 from multiagent_envs.registry import register
 
 register(
@@ -13,7 +13,7 @@ register(
         name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot"
         for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
     }
-    | {"baseline": seat_snake},
+    | {"baseline": BaselineSnake},
     yardstick="safe_random",
     finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
     training={

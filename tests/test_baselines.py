@@ -27,9 +27,9 @@ def test_it_beats_the_bots(name, rival, options, least):
 
 @pytest.mark.parametrize("name", ["hunter-prey-v0", "hunters-v0", "ecosystem-v0"])
 def test_its_hunters_eat_more_than_random_ones(name):
-    rivals = ["random"] * (name != "hunters-v0")
+    rivals = ["scripted"] * (name != "hunters-v0")
     trained, untrained = (
-        mae.evaluate(name, [hunter, *rivals], 8, max_steps=20).players[0].statistics["meals_a_step"]
+        mae.evaluate(name, [hunter, *rivals], 8, max_steps=100).players[0].statistics["meals_a_step"]
         for hunter in ("baseline", "random")
     )
-    assert trained > 1.2 * untrained
+    assert trained > 2 * untrained

@@ -52,6 +52,18 @@ def test_the_served_move_is_the_move_in_training(view, rules, client):
             rows = batch.step({"snake": mover.act(rows)})["snake"].decisions
 
 
+def test_the_served_baseline_plays_duels_as_in_training(client):
+    with serving(make_app("baseline")) as url:
+        for snakes in (2, 4):
+            batch = mae.make_batch("battlesnake-v0", 1, 0, num_snakes=snakes)
+            player, rows = mae.make_player("baseline", batch), batch.reset()["snake"].decisions
+            for _ in range(25):
+                moves, requests = player.act(rows), [request_for(batch, 0, seat, f"of {snakes}") for seat in rows.seat]
+                served = [client.post(f"{url}/move", json=request).json()["move"] for request in requests]
+                assert served == [MOVES[move] for move in moves]
+                rows = batch.step({"snake": moves})["snake"].decisions
+
+
 def opening(**options):
     batch = mae.make_batch("battlesnake-v0", 1, 0, **options)
     batch.reset()
