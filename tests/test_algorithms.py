@@ -113,6 +113,15 @@ def test_a_file_of_your_own_network_needs_that_network(tmp_path):
 WORLD = {"width": 6, "height": 6, "num_hunters": 2, "num_prey": 8, "prey_birth_chance": 0.2, "max_steps": 12}
 
 
+def test_dqn_joins_fragments_in_which_agents_come_and_go():
+    config = mae.rllib_config("hunter-prey-v0", "dqn", hidden=8, **WORLD | {"prey_birth_chance": 0.5})
+    config.reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=1000)
+    algorithm = config.env_runners(rollout_fragment_length=5).debugging(seed=0).build_algo()
+    algorithm.train()
+    assert algorithm.local_replay_buffer.get_num_timesteps() > 10
+    algorithm.stop()
+
+
 @pytest.mark.parametrize("algo", ["appo", "impala", "dqn"])
 @pytest.mark.parametrize(
     ("name", "options"),

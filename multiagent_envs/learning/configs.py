@@ -1,6 +1,7 @@
 """Ready RLlib configs: for the stock algorithms, and for the batched PPO."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -24,7 +25,10 @@ from multiagent_envs.rows import role_of
 _V_TRACE = {"lr": 1e-3, "entropy_coeff": 0.01, "vf_loss_coeff": 0.5}
 # RLlib's default replay buffer takes one agent only.
 _REPLAY = {
-    "replay_buffer_config": {"type": "MultiAgentEpisodeReplayBuffer", "capacity": 50_000},
+    "replay_buffer_config": {
+        "type": "multiagent_envs.learning.replay_buffer.BirthsEpisodeReplayBuffer",
+        "capacity": 50_000,
+    },
     "train_batch_size_per_learner": 128,
 }
 _STOCK: dict[str, tuple[Any, Any, dict[str, Any]]] = {
@@ -41,7 +45,7 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
     settings, env_options = PolicySettings.take_from(options, lookup(name).batch_type.options_type)
     batch, (config_type, module, training) = lookup(name).make_batch(1, **env_options), _STOCK[algo]
     require_fit(algo, settings, batch, is_batched=False)
-    config = _with_policies(config_type().training(**training), module, name, batch, settings, env_options)
+    config = _with_policies(config_type().training(**deepcopy(training)), module, name, batch, settings, env_options)
     if batch.seats_are_roles:  # with hundreds of agents, a batch of 4,000 game steps would take minutes
         config.multi_agent(count_steps_by="agent_steps").env_runners(rollout_fragment_length=8)
     # RLlib's remote runners and learners would leave a two-core laptop no core for Tune to place the trial on.
