@@ -131,6 +131,11 @@ def take(arrays: Arrays, index: Any) -> Arrays:
     return arrays.take(index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
 
 
+def scatter(stores: Arrays, places: Any, values: Arrays) -> None:
+    """`stores[places] = values`, in each array."""
+    map_arrays(lambda store, part: store.__setitem__(places, part), stores, values)
+
+
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
     if len(parts) == 1 or parts[0] is None:
         return parts[0]

@@ -12,7 +12,7 @@ from multiagent_envs.batch import Batch
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.rollout import Rollout
-from multiagent_envs.rows import Arrays, Rows, map_arrays, take
+from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, take
 
 ANTICIPATION = 0.1  # how often the responder's rival responds too
 EXPLORATION = 0.1
@@ -47,7 +47,7 @@ class _Reservoir:
         numbers = self._seen + np.arange(len(columns["actions"]))
         places = np.where(numbers < RESERVOIR, numbers, self._rng.integers(numbers + 1))
         kept = places < RESERVOIR
-        map_arrays(lambda store, column: store.__setitem__(places[kept], column[kept]), self._columns, columns)
+        scatter(self._columns, places[kept], take(columns, kept))
         self._seen += len(numbers)
         self.count = min(self._seen, RESERVOIR)
 

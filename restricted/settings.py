@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from games.options import ANY_CASE, Options
+from multiagent_envs.learning.network_options import Widths
 
 USUAL_ITERATIONS = {"cfr+": 1000, "psro": 100, "xdo": 30, "nxdo": 20}
 
@@ -30,6 +31,4 @@ class NXDOSettings(Options):
     )
     scattered: int = Field(16, ge=0, le=1000, description="For continuous actions: random members to start with.")
     nfsp_steps: int = Field(3_000_000, ge=1000, le=10**12, description="Agent steps for each restricted game.")
-    hidden: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(
-        (64, 64), min_length=1, max_length=16, description="Of every network."
-    )
+    hidden: Widths = Field((64, 64), min_length=1, max_length=16, description="Of every network.")

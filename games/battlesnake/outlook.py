@@ -6,10 +6,10 @@ from games.battlesnake.camera import MOVE_OF_ACTION
 from games.battlesnake.flood import NEVER, survey
 from games.battlesnake.masks import risks_head_on
 from games.battlesnake.state import MAX_HEALTH, STEP_X, STEP_Y, State, States, neighbour, x_of, y_of
-from games.battlesnake.territory import lead_in_length, steps_between
+from games.battlesnake.territory import lead_in_length, nearest_among
 from games.bits import is_in
 from games.compiling import helper, kernel
-from games.intrinsics import clear, count_bits, lowest_bit
+from games.intrinsics import clear, count_bits
 
 OF_A_MOVE, OF_A_RIVAL, RIVALS, OWN = 8, 6, 3, 4
 OUTLOOK = 4 * OF_A_MOVE + RIVALS * OF_A_RIVAL + OWN
@@ -65,18 +65,6 @@ def describe_snakes(game: State, snake: int, values: Any) -> None:
         seen[2], seen[3] = limited(lead / 4), 1 if lead > 0 else -1
         seen[4], seen[5] = game.health[rival] / MAX_HEALTH, 2 / (1 + max(abs(dx) + abs(dy), 1))
         rivals &= ~(1 << rival)
-
-
-@helper
-def nearest_among(game: State, snake: int, rivals: int) -> int:
-    best = 1 << 30
-    while rivals:
-        rival = lowest_bit(rivals)
-        best, rivals = (
-            min(best, steps_between(game, game.head[snake], game.head[rival]) << 8 | rival),
-            rivals & (rivals - 1),
-        )
-    return best & 0xFF
 
 
 @helper

@@ -58,11 +58,16 @@ def weigh_move(game: State, snake: int, move: int, trial: State, flood: Any) -> 
 
 @helper
 def nearest_rival(game: State, snake: int) -> int:
-    """The snake itself if it is alone."""
+    return nearest_among(game, snake, game.living & ~(1 << snake))
+
+
+@helper
+def nearest_among(game: State, snake: int, rivals: int) -> int:
+    """The snake itself if there are none."""
     nearest, least = snake + 0, 1000
     for rival in range(game.num_snakes):
         distance = steps_between(game, game.head[rival], game.head[snake])
-        if rival != snake and is_in(game.living, rival) and distance < least:
+        if is_in(rivals, rival) and distance < least:
             nearest, least = rival, distance
     return nearest
 

@@ -13,7 +13,7 @@ from games.randomness import child_seed
 from multiagent_envs.actions import check_actions
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import seater
-from multiagent_envs.rows import Arrays, Rows, leaves, map_arrays, space_tree, take
+from multiagent_envs.rows import Arrays, Rows, leaves, map_arrays, scatter, space_tree, take
 
 NOBODY = -1
 _OWN, _GAMES, _OTHERS = range(3)  # the learner's places among some rows, its games, and the others' places
@@ -67,7 +67,7 @@ class Solo:
         self.rows = Rows(self.role, np.empty(count, self.role.row_type), obs, masks if self.role.mask_size else None)
         opening, self._has_row = self.has_ended.copy(), np.zeros(count, bool)
         if moving.any():
-            _scatter(self._actions[self.role.name], self._slot[moving], take(actions, moving.nonzero()[0]))
+            scatter(self._actions[self.role.name], self._slot[moving], take(actions, moving.nonzero()[0]))
         while not self._has_row.all():
             if moving.any():
                 self._take_in(self.batch.step(self._pending_actions(moving), moving))
@@ -114,7 +114,7 @@ class Solo:
                     else Rows(decisions.role, decisions.table, None, decisions.action_mask)
                 )
                 rows = shown[own]
-                _scatter(
+                scatter(
                     self._actions[rows.role.name], rows.slot, check_actions(rows.role, rows.table, player.act(rows))
                 )
 
@@ -162,7 +162,3 @@ def _slots_in(table: NDArray[Any], games: NDArray[np.bool_]) -> NDArray[np.intp]
 
 def _blank(space: Any, count: int, make: Any = np.zeros) -> Arrays:
     return map_arrays(lambda part: make((count, *part.shape), part.dtype), space_tree(space))
-
-
-def _scatter(stores: Arrays, places: NDArray[Any], values: Arrays) -> None:
-    map_arrays(lambda store, part: store.__setitem__(places, part), stores, values)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from scipy.stats import binomtest
 
 from games.options import Options
 from multiagent_envs.arena.match import Lineup, Match
 from multiagent_envs.rows import Rows
-
-GAMES_AT_ONCE = 1024
 
 
 class EvaluationSettings(Options):
@@ -57,9 +56,8 @@ def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[i
     """`on_games` is told how many more games have finished."""
     EvaluationSettings.parse({"games": games, "seed": seed})
     tally = _Tally(lineup)
-    at_once = min(lineup.games_at_once, GAMES_AT_ONCE)
-    for first in range(0, games, at_once):
-        match = Match(lineup, range(first, min(first + at_once, games)), seed)
+    for lot in lineup.lots(games):
+        match = Match(lineup, lot, seed)
         for steps in match.play():
             for step in steps.values():
                 tally.count_endings(match, step.endings)
@@ -69,6 +67,12 @@ def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[i
     standings = [tally.standing(place, name, games) for place, name in enumerate(lineup.names)]
     draws = games - int(tally.wins.sum()) if tally.is_contest else 0
     return Report(lineup.entry.name, lineup.options.model_dump(mode="json"), games, seed, draws, standings)
+
+
+def sole_winners(scores: NDArray[Any]) -> NDArray[np.bool_]:
+    """By [game, seat]."""
+    is_best = scores == scores.max(axis=1, keepdims=True)
+    return is_best & (is_best.sum(axis=1, keepdims=True) == 1)
 
 
 def wilson_interval(wins: int, games: int) -> tuple[float, float]:
@@ -100,7 +104,7 @@ class _Tally:
 
     def count_outcomes(self, match: Match) -> None:
         score, rank = match.batch.outcome
-        won = (rank == 1) & ((rank == 1).sum(axis=1, keepdims=True) == 1) & self.is_contest
+        won = sole_winners(score) & self.is_contest
         for total, values in ((self.wins, won), (self._scores, score), (self._ranks, rank)):
             np.add.at(total, match.place_of_seat, values)
         totals, self._summarise = match.batch.totals(), match.batch.summarise

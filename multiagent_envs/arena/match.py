@@ -15,7 +15,7 @@ from multiagent_envs.player import Player
 from multiagent_envs.registry import Entry, lookup
 from multiagent_envs.rows import Arrays, Rows, merge, split
 
-AGENTS_AT_ONCE = 1 << 16
+GAMES_AT_ONCE, AGENTS_AT_ONCE = 1024, 1 << 16
 
 
 class Field:
@@ -33,7 +33,11 @@ class Field:
         self.seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
         agents = sum(role.slots for role in batch.roles.values() if not role.is_deputy)
         is_in_turn = any(entrant.plays_games_in_turn for entrant in self.entrants)
-        self.games_at_once = 1 if is_in_turn else max(AGENTS_AT_ONCE // agents, 1)
+        self.games_at_once = 1 if is_in_turn else min(max(AGENTS_AT_ONCE // agents, 1), GAMES_AT_ONCE)
+
+    def lots(self, games: int) -> Iterator[range]:
+        """The games of each match."""
+        return (range(games)[first : first + self.games_at_once] for first in range(0, games, self.games_at_once))
 
 
 class Lineup(Field):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from openskill.models import PlackettLuce
 
 from games.errors import InputError
-from multiagent_envs.arena.evaluation import GAMES_AT_ONCE, EvaluationSettings, wilson_interval
+from multiagent_envs.arena.evaluation import EvaluationSettings, sole_winners, wilson_interval
 from multiagent_envs.arena.match import Field, Match
 
 MAX_PLAYERS, MOST_TABLES = 200, 100_000
@@ -62,18 +62,13 @@ def tournament(
     seating = _schedule(len(players), field.seats, games, np.random.default_rng(seed))
     if len(np.unique(seating)) < len(players):
         raise InputError(f"{games} games are too few to seat all {len(players)} players")
-    scores, faults, at_once = (
-        np.zeros(seating.shape),
-        np.zeros(len(players), int),
-        min(field.games_at_once, GAMES_AT_ONCE),
-    )
-    for first in range(0, games, at_once):
-        chosen = range(first, min(first + at_once, games))
-        match = Match(field, chosen, seed, seating[first : chosen.stop])
+    scores, faults = np.zeros(seating.shape), np.zeros(len(players), int)
+    for lot in field.lots(games):
+        match = Match(field, lot, seed, seating[lot.start : lot.stop])
         for _ in match.play():
             if on_games:
                 on_games(int(match.batch.finished.sum()))
-        scores[first : chosen.stop] = match.batch.outcome.score
+        scores[lot.start : lot.stop] = match.batch.outcome.score
         faults += [sum(getattr(player, "faults", {}).values()) for player in match.players]
     ratings = _rate([entrant.name for entrant in field.entrants], seating, scores, faults, seed)
     order = sorted(range(len(ratings)), key=lambda player: -ratings[player].rating)
@@ -121,8 +116,7 @@ def _rate(
             present, model.rate([[skills[player]] for player in present], scores=list(present.values())), strict=True
         ):
             skills[player] = skill
-    is_best = scores == scores.max(axis=1, keepdims=True)
-    won, ratings = is_best & (is_best.sum(axis=1, keepdims=True) == 1), []
+    won, ratings = sole_winners(scores), []
     for player, (name, skill) in enumerate(zip(names, skills, strict=True)):
         own, interval = seating == player, (skill.mu - Z_95 * skill.sigma, skill.mu + Z_95 * skill.sigma)
         played, wins = int(own.sum()), int(won[own].sum())

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from multiagent_envs.rows import Rows, leaves, map_arrays
+from multiagent_envs.rows import Rows, leaves, map_arrays, scatter
 
 
 class Memory:
@@ -21,12 +21,9 @@ class Memory:
             self._states = map_arrays(
                 lambda part: torch.cat([part, part.new_zeros(lacking, *part.shape[1:])]), self._states
             )
-        self._store(slots[torch.tensor(rows.first)], self._first)
+        scatter(self._states, slots[torch.tensor(rows.first)], self._first)
         outputs, states = network(
             map_arrays(lambda part: part[:, None], obs), map_arrays(lambda part: part[slots], self._states)
         )
-        self._store(slots, states)
+        scatter(self._states, slots, states)
         return outputs[:, 0]
-
-    def _store(self, slots: Tensor, states: Any) -> None:
-        map_arrays(lambda store, part: store.__setitem__(slots, part), self._states, states)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from games.options import Options
 from multiagent_envs.batch import Step
-from multiagent_envs.rows import Arrays, Rows, join, map_arrays, take
+from multiagent_envs.rows import Arrays, Rows, join, map_arrays, scatter, take
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 _RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])
@@ -58,7 +58,7 @@ class FrameSkip(RowWrapper):
         slots = slots[runs["left"][slots] == 0]
         if name not in self._actions:
             self._actions[name] = map_arrays(lambda part: np.zeros((len(runs), *part.shape[1:]), part.dtype), chosen)
-        map_arrays(lambda store, part: store.__setitem__(slots, part), self._actions[name], chosen)
+        scatter(self._actions[name], slots, chosen)
         runs["left"][slots] = self._repeats
 
     def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:

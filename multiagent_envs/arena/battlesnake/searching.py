@@ -14,6 +14,7 @@ from games.battlesnake.search import Search
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Rows
 from multiagent_envs.thoughts import listening
+from multiagent_envs.wrappers.wrapper import rows_at
 
 TRUST = 0.04  # in the policy: the value that a factor of e in its chances is worth
 LEAST_CHANCE = 1e-4
@@ -40,17 +41,10 @@ class SearchingPlayer:
             picked = self._batch.observer.to_moves(games, rows.table, np.asarray(self._guide.act(rows), np.int64))
         chances[np.arange(len(rows)), picked] = 1
         for thought in (thought for thought in thoughts if thought.rows.role.action_names):
-            order = np.argsort(rows.slot)
-            places = order[rows.slot.searchsorted(thought.rows.slot, sorter=order)]
-            for action, column in enumerate(thought.chances.T):
-                actions = np.full(len(places), action)
-                is_relative = thought.rows.role.action_names[0] != "up"
-                chances[
-                    places,
-                    MOVE_OF_ACTION[games["heading"][thought.rows.game, thought.rows.seat], actions]
-                    if is_relative
-                    else actions,
-                ] = column
+            seen, moves = thought.rows, np.arange(4)
+            if seen.role.action_names[0] != "up":  # its actions are relative to the heading
+                moves = MOVE_OF_ACTION[games["heading"][seen.game, seen.seat]]
+            chances[rows_at(rows, seen.slot)[:, None], moves] = thought.chances
         chances = chances.clip(LEAST_CHANCE) * self._view.observe(rows).action_mask
         return [
             partial(_look_ahead, games[game : game + 1].copy(), seat, own)

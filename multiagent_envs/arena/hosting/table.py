@@ -16,7 +16,7 @@ from multiagent_envs.arena.match import Lineup, ask_all, finish_all
 from multiagent_envs.batch import Step
 from multiagent_envs.gif import FRAME_SECONDS
 from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Rows, map_arrays
+from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter
 
 GUESTS = ("human", "remote")
 
@@ -160,7 +160,7 @@ class Table:
             if len(own := (rows.slot == guest.slot).nonzero()[0]):
                 action = guest.next_action()
                 chosen = self.batch.default_actions(rows[own]) if action is None else action
-                map_arrays(lambda column, value: column.__setitem__(own, value), actions, chosen)
+                scatter(actions, own, chosen)
         return actions
 
     def _show(self, result: dict[str, Any] | None) -> None:
