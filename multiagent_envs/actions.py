@@ -13,29 +13,23 @@ from games.errors import InputError
 from multiagent_envs.rows import Arrays, Role, concatenate, space_tree
 
 _BYTES = bytes(range(256))
+_UINT8, _INT64 = np.dtype(np.uint8), np.dtype(np.int64)
 
 
 def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
     """One action for each row of `table`, as contiguous arrays: int64, or a box's own type."""
-    choices, rows = role.mask_size, len(table)
-    if choices and (plain := _plain_choices(actions, rows, choices)) is not None:
-        return plain
+    choices, rows, kind = role.mask_size, len(table), type(actions)
+    # The usual cases are settled in about a microsecond. Anything else gets the full check.
+    if choices and rows and kind is np.ndarray and actions.dtype.kind in "iu" and actions.shape == (rows,):
+        if actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices:
+            return np.ascontiguousarray(actions, _INT64)
+    elif choices and (kind is tuple or kind is list) and len(actions) == rows:
+        try:
+            if not (packed := bytes(actions)).translate(None, _BYTES[:choices]):
+                return np.frombuffer(packed, _UINT8).astype(_INT64)
+        except (TypeError, ValueError):  # `bytes` takes only whole numbers from 0 to 255
+            pass
     return _check(role.action_space, actions, _Culprits(role, table, ""))
-
-
-def _plain_choices(actions: Any, rows: int, choices: int) -> NDArray[np.int64] | None:
-    """The usual cases, settled in about a microsecond. Anything else gets the full check."""
-    if type(actions) is np.ndarray:
-        is_column = actions.dtype.kind in "iu" and actions.shape == (rows,) and rows > 0
-        is_valid = is_column and actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices
-        return np.ascontiguousarray(actions, np.int64) if is_valid else None
-    if type(actions) not in (list, tuple) or len(actions) != rows:
-        return None
-    try:
-        packed = bytes(actions)  # it takes only whole numbers from 0 to 255
-    except (TypeError, ValueError):
-        return None
-    return None if packed.translate(None, _BYTES[:choices]) else np.frombuffer(packed, np.uint8).astype(np.int64)
 
 
 class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):

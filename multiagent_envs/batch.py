@@ -62,6 +62,13 @@ class Outcome(NamedTuple):
     rank: NDArray[np.int64]  # 1 is best; equal scores share a rank
 
 
+class Crowd(NamedTuple):
+    """The promise that all the living have a row on each step, oldest first. It makes dicts of many agents quicker."""
+
+    own_info: str  # the only one that a role's decisions do not share; it has no labels
+    usual_rewards: Mapping[str, float]  # by role: what most decisions were paid
+
+
 class View(Protocol):
     """A batch as one player sees it. It must be shown each of that player's decisions, once."""
 
@@ -105,6 +112,7 @@ class Batch(ABC, Generic[OptionsType]):
     base: ClassVar[str | None] = None  # the environment that this one wraps
     seats_are_roles = False  # true if each role has a seat of its own, so that seats neither rotate nor compete
     takes_turns = False  # true if the living do not all act on every step
+    crowd: Crowd | None = None
     can_hold = False  # true if it has `_holding`, so that some games can stand still while others go on
     took_time = True  # false after a step that only made choices, and left the games as they were
 
@@ -355,7 +363,10 @@ class Batch(ABC, Generic[OptionsType]):
                 **{role: self._single_actions.gather(self.roles[role], deciding[role]) for role in singly},
             }
             self._check_roles(actions, deciding)
-        return {role: check_actions(self.roles[role], table, actions[role]) for role, table in deciding.items()}
+        checked = {}
+        for role, table in deciding.items():
+            checked[role] = check_actions(self.roles[role], table, actions[role])
+        return checked
 
     def _check_roles(self, actions: Mapping[str, Any], deciding: Mapping[str, NDArray[Any]]) -> None:
         for name in actions:

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 # An array, or nested dicts and tuples of arrays, with a row an agent.
 Arrays = Any
 Owner = TypeVar("Owner")
+_BOOL, _BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
 
 COLUMNS: dict[str, DTypeLike] = {
     "reward": np.float64,
@@ -36,7 +37,6 @@ class Role:
     max_agents: int | None  # the most that one episode numbers; None if births set no bound
     infos: Mapping[str, DTypeLike] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # for infos stored as codes
-    common_infos: Sequence[str] = ()  # those that all of a game's decisions share, which makes dicts quicker
     action_names: Sequence[str] = ()
     is_deputy: bool = False  # its agents act for one of another role, so their endings are no deaths
 
@@ -167,11 +167,18 @@ def allocator(role: Role) -> Callable[[int], Rows]:
 
 def _allocate(role: Role, boxes: Any, count: int) -> Rows:
     if type(boxes) is dict:
-        obs: Arrays = {key: np.empty((count, *shape), dtype) for key, (shape, dtype) in boxes.items()}
+        obs: Arrays = {}
+        for key, (shape, dtype) in boxes.items():
+            obs[key] = np.empty((count, *shape), dtype)
     else:
         obs = np.empty((count, *boxes[0]), boxes[1])
-    masks = np.empty((count, role.mask_size), np.bool_) if role.mask_size else None
-    return Rows(role, np.empty(count, role.row_type), obs, masks)
+    choices = role.mask_size
+    return Rows(role, blank_table(role.row_type, count), obs, np.empty((count, choices), _BOOL) if choices else None)
+
+
+def blank_table(row_type: np.dtype[Any], count: int) -> NDArray[Any]:
+    """As `np.empty`, which takes twice as long, going through the fields."""
+    return np.frombuffer(np.empty(count * row_type.itemsize, _BYTE), row_type)
 
 
 def row_bytes(role: Role) -> int:

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import multiagent_envs as mae
-from multiagent_envs.adapters.dicts import agent_space
+from multiagent_envs.adapters.by_id import agent_space
 from multiagent_envs.learning.module import MaskedModule
 from multiagent_envs.learning.network import observation_of, to_tensors
 from multiagent_envs.learning.sampler import Learning, Sampler

@@ -85,18 +85,23 @@ def test_it_renders_pickles_and_changes_size():
     assert len(text.render().splitlines()) == 1 + 7 + 4
 
 
-@pytest.mark.parametrize("name", ["hunter-prey-v0", "ecosystem-v0"])
-def test_dicts_are_the_same_whether_made_by_rows_or_by_columns(name, monkeypatch):
-    def episode():
-        env = mae.make(name, max_steps=30, prey_birth_chance=0.3, max_population=310)
-        obs, infos = env.reset(seed=0)
-        results, terminated, truncated = [(obs, infos)], {}, {"__all__": False}
-        while not truncated["__all__"]:
-            results.append(env.step({agent: len(results) % 4 for agent in obs if not terminated.get(agent)}))
-            obs, _, terminated, truncated, _ = results[-1]
-            assert set(env.agents) == set(obs)
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize("name", ["hunter-prey-v0", "hunters-v0", "ecosystem-v0"])
+def test_dicts_are_the_same_whether_made_by_rows_or_for_a_crowd(name, flat):
+    def episodes(is_crowd):
+        rewards = {"survived": 0.5, "ate": 2, "prey_reproduced": 3, "eaten": -1}
+        batch = mae.make_batch(name, 1, 0, max_steps=30, prey_birth_chance=0.3, max_population=310, rewards=rewards)
+        batch.crowd = batch.crowd if is_crowd else None
+        env, results = mae.make(batch, flat), []
+        for _ in range(2):
+            (obs, _), terminated, truncated = env.reset(), {}, {"__all__": False}
+            while not truncated["__all__"]:
+                result = env.step({agent: len(results) % 4 for agent in obs if not terminated.get(agent)})
+                results.append(pickle.loads(pickle.dumps(result)))
+                obs, _, terminated, truncated, _ = results[-1]
+                assert set(env.agents) == set(obs)
+                for values in (*result[4].values(), *result):  # they are the caller's
+                    values.clear()
         return results
 
-    by_columns = episode()
-    monkeypatch.setattr("multiagent_envs.adapters.dicts.MANY_ROWS", 10**9)
-    np.testing.assert_equal(by_columns, episode())
+    np.testing.assert_equal(episodes(True), episodes(False))

@@ -143,7 +143,7 @@ def test_births_at_the_edges_of_life_and_of_episodes(ends_without):
     ],
 )
 def test_a_hand_written_config_copes_with_new_ids(name, options, roles, monkeypatch):
-    monkeypatch.setattr("multiagent_envs.adapters.dicts.LISTED_IDS", 1)
+    monkeypatch.setattr("multiagent_envs.adapters.by_id.LISTED_IDS", 1)
     config = (
         PPOConfig()
         .environment(name, env_config={"flat": True, **options})

@@ -1,6 +1,6 @@
 """An animal's row: its columns, what it sees, and its mask."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -23,35 +23,30 @@ from games.hunter_prey.state import (
 from games.intrinsics import copy_bytes, fill_bytes
 
 CHANNELS = 4
-
-
-class Output(NamedTuple):
-    """One species' decisions or endings."""
-
-    table: Any
-    vectors: Any  # [row, (age, energy if it has any, dx and dy without a window)]
-    windows: Any  # [row, y, x, channel]
-    masks: Any
+# One species' decisions or endings: the table; vectors of age, energy if it has any, and dx and dy without a window;
+# windows by [row, y, x, channel]; and masks. A named tuple would take as long to make as all four arrays.
+Output = tuple[Any, Any, Any, Any]
 
 
 @large_helper
 def report(state: Worlds, game: int, species: int, animals: Any, out: Output, row: int) -> int:
     """Fill in rows from `row` on, and return the next one."""
     laws, world, nature = state.laws[0], state.worlds[game], state.natures[species]
-    fill_bytes(out.masks, row * out.masks.shape[1], len(animals) * out.masks.shape[1], 1)
+    table, vectors, windows, masks = out
+    fill_bytes(masks, row * masks.shape[1], len(animals) * masks.shape[1], 1)
     for animal in animals:
-        fill_columns(world, nature, species, animal, out.table[row])
-        out.table[row].game, out.table[row].slot = game, game * state.animals.shape[2] + animal.slot
-        vector = out.vectors[row]
+        fill_columns(world, nature, species, animal, table[row])
+        table[row].game, table[row].slot = game, game * state.animals.shape[2] + animal.slot
+        vector = vectors[row]
         vector[0] = animal.age
         if nature.uses_energy:
             vector[1] = max(animal.energy, 0)
         if laws.window:
-            draw_window(state.ground[game], laws, animal, out.windows[row])
+            draw_window(state.ground[game], laws, animal, windows[row])
         else:
             vector[1 + nature.uses_energy], vector[2 + nature.uses_energy] = animal.near_dx, animal.near_dy
         if species == HUNTER:
-            out.masks[row, REPRODUCE] = can_reproduce(animal, nature)
+            masks[row, REPRODUCE] = can_reproduce(animal, nature)
         row += 1
     return row
 

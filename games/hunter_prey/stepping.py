@@ -9,20 +9,23 @@ from games.hunter_prey.observing import Output, report, show_animals
 from games.hunter_prey.rules import open_world, play_step
 from games.hunter_prey.scripts import scripted_action
 from games.hunter_prey.state import FIRST_ACTION, SCRIPTED, TOTALS, Worlds, living
+from games.intrinsics import clear
 
 DECISIONS, ENDINGS = range(2)
+KINDS = 4  # of rows; each is 2 * species + DECISIONS or ENDINGS
 
 
 @undispatched
 @kernel
 def advance(
     state: Worlds, part: Part, actions: Any, herds: Herds, autoreset: bool, finished: Any, totals: Any, counts: Any
-) -> int:
-    """Play a step of every world that is not over. Returns how many births the cap refused.
+) -> tuple[bool, bool]:
+    """Play a step of every world that is not over. Returns whether any ended, and whether the cap refused a birth.
 
-    `actions` has an array a species. `counts[species, DECISIONS or ENDINGS]` gets the number of rows that follow.
+    `actions` has an array a species. `counts` gets the number of rows of each kind that follow.
     """
-    hunter_row = prey_row = refused = 0
+    hunter_row = prey_row = refused = ended = 0
+    clear(counts)
     for game in range(*part):
         world = state.worlds[game]
         finished[game] = False
@@ -32,16 +35,17 @@ def advance(
         prey_row = take_actions(state, game, 1, actions[1], prey_row)
         play_step(state, game, herds)
         finished[game] = world.over
+        ended += world.over
         for species in range(2):
             refused += world.refused[species]
             if state.natures[species].seat != SCRIPTED:
-                counts[species, ENDINGS] += world.fallen[species] + world.count[species] * world.over
-                counts[species, DECISIONS] += (
+                counts[2 * species + ENDINGS] += world.fallen[species] + world.count[species] * world.over
+                counts[2 * species + DECISIONS] += (
                     state.natures[species].start * autoreset if world.over else world.count[species]
                 )
             for total in range(TOTALS * world.over):
                 totals[game, species, total] = world.totals[species, total]
-    return refused
+    return ended > 0, refused > 0
 
 
 @helper
@@ -61,7 +65,7 @@ def take_actions(state: Worlds, game: int, species: int, actions: Any, row: int)
 def fill_rows(state: Worlds, part: Part, index: Index, restarts: Any, finished: Any, outputs: Any, rows: Any) -> None:
     """Report each world's endings, open it anew if it `restarts`, and report its decisions.
 
-    `outputs` and `rows`, the next row of each, go by 2 * species + DECISIONS or ENDINGS.
+    `outputs` and `rows`, the next row of each, go by kind.
     """
     for game in range(*part):
         world = state.worlds[game]

@@ -10,7 +10,8 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from games.errors import InputError
 from multiagent_envs.actions import check_actions, stack_actions
-from multiagent_envs.adapters.dicts import DictGame, Dicts
+from multiagent_envs.adapters.by_id import Dicts
+from multiagent_envs.adapters.dicts import DictGame
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.batch import Batch
 from multiagent_envs.rows import role_of
@@ -77,21 +78,13 @@ class Parallel(_View, ParallelEnv[str, Any, Any]):
         if self._waiting and isinstance(actions, Mapping):
             actions = {agent: action for agent, action in actions.items() if agent not in self._waiting}
         obs, rewards, terminated, truncated, infos = dicts = self._step(actions)
-        if len(obs) < len(self._game.agents):
-            before, earlier = self._latest, self._waiting
-            self._waiting = {
-                agent: earlier.get(agent) or (before[0][agent], before[1][agent])
-                for agent in self._game.agents
-                if agent not in obs
-            }
-            for agent, (seen, info) in self._waiting.items():
-                obs[agent], rewards[agent], terminated[agent], truncated[agent], infos[agent] = (
-                    seen,
-                    0.0,
-                    False,
-                    False,
-                    info,
-                )
+        if len(obs) < len(self._game.living) + len(self._game.ended):
+            (seen, told), waiting = self._latest, self._waiting
+            self._waiting = {}
+            for agent in self._game.living:
+                if agent not in obs:
+                    obs[agent], infos[agent] = self._waiting[agent] = waiting.get(agent) or (seen[agent], told[agent])
+                    rewards[agent], terminated[agent], truncated[agent] = 0.0, False, False
         elif self._waiting:
             self._waiting = {}
         self.agents, self._latest = list(self._game.living), (obs, infos)

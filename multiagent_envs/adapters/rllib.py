@@ -6,7 +6,8 @@ from typing import Any
 from gymnasium import spaces
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from multiagent_envs.adapters.dicts import DictGame, Dicts
+from multiagent_envs.adapters.by_id import Dicts
+from multiagent_envs.adapters.dicts import DictGame
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
 from multiagent_envs.batch import Batch
@@ -18,12 +19,10 @@ def make(name: str | Batch[Any], flat: bool = False, render_mode: str | None = N
 
 
 class RLlibEnv(MultiAgentEnv):
-    """`agents` has the living and those that ended on the last step, as RLlib's checks require."""
-
     def __init__(self, batch: Batch[Any], flat: bool = False, render_mode: str | None = None) -> None:
         self._game = game = DictGame(batch, flat, "state")
         self.batch, self.flat, self.render_mode, self.metadata = batch, flat, render_mode, dict(METADATA)
-        self.possible_agents, self.agents = game.listed, game.agents
+        self.possible_agents = game.listed
         self.observation_spaces = ByRole({agent: game.observation_space(agent) for agent in game.listed})
         self.action_spaces = ByRole({agent: game.action_space(agent) for agent in game.listed})
         self.observation_space, self.action_space = (
@@ -34,15 +33,18 @@ class RLlibEnv(MultiAgentEnv):
             admit_newborns()
         super().__init__()
 
+    @property
+    def agents(self) -> list[str]:
+        """The living and those that ended on the last step, as RLlib's checks require."""
+        return [*self._game.living, *self._game.ended] or list(self.possible_agents)
+
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         observations, *_, infos = self._game.reset(seed)
         super().reset(seed=None if seed is None else int(seed))
-        self.agents = self._game.agents
         return observations, infos
 
     def step(self, action_dict: Mapping[str, Any]) -> Dicts:
         dicts = self._game.step(action_dict)
-        self.agents = self._game.agents
         if self.render_mode == "human":
             self.render()
         return dicts

@@ -1,5 +1,6 @@
 """Letting some games stand still, for batches whose kernels pass over a game that is `over`."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -43,5 +44,6 @@ class RecordBatch(Batch[OptionsType]):
     def _first_rows(self, role: str) -> list[int]:
         """Where each part's actions begin, and the last one's end."""
         deciding: Any = self._deciding
-        games = deciding[role]["game"] if role in deciding else np.zeros(0)
-        return games.searchsorted([0, *(stop for _, stop in self._parts)]).tolist()
+        games = deciding[role]["game"] if role in deciding else ()
+        # Not `searchsorted`, which would first copy the whole column.
+        return [0, *(bisect_left(games, stop) for _, stop in self._parts)]

@@ -12,7 +12,7 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 
 from games.errors import InputError, known
-from multiagent_envs.adapters.dicts import agent_space
+from multiagent_envs.adapters.by_id import agent_space
 from multiagent_envs.adapters.ray_setup import register_envs
 from multiagent_envs.batch import Batch
 from multiagent_envs.learning.module import MaskedModule, MaskedQModule, MaskedTargetModule

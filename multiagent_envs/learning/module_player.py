@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from games.errors import InputError
-from multiagent_envs.adapters.dicts import agent_space
+from multiagent_envs.adapters.by_id import agent_space
 from multiagent_envs.batch import Batch
 from multiagent_envs.flat import Flattener
 from multiagent_envs.learning.distribution import BANNED, ActionHead

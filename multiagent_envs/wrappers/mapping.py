@@ -75,6 +75,10 @@ class _Within:
 class ObservationWrapper(RowWrapper):
     """A subclass gives the new `_space`, and `_observe` for a whole array of observations."""
 
+    def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
+        super().__init__(env, roles)
+        self.crowd = self.inner.crowd
+
     def _space(self, space: Any) -> spaces.Space[Any]:
         raise NotImplementedError
 

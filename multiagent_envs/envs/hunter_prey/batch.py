@@ -14,19 +14,18 @@ from games.hunter_prey import statistics
 from games.hunter_prey.config import Rules, make_worlds, world_bytes
 from games.hunter_prey.feeding import Herds
 from games.hunter_prey.nearest import Index
-from games.hunter_prey.observing import CHANNELS, Output
+from games.hunter_prey.observing import CHANNELS
 from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import play_by_script
-from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, LEFT, MAX_SIZE, SPECIES, TOTALS, Event
-from games.hunter_prey.stepping import advance, fill_rows
+from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, HUNTER, LEFT, MAX_SIZE, PREY, SPECIES, TOTALS, Event
+from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS, advance, fill_rows
 from games.randomness import bot_streams
-from multiagent_envs.batch import BatchSettings, EnvOptions, Step
+from multiagent_envs.batch import BatchSettings, Crowd, EnvOptions, Step
 from multiagent_envs.envs.holding import RecordBatch
 from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes
 from multiagent_envs.threads import in_parallel, split_games
 
-_COMMON_INFOS = ("cause", "hunters", "prey", "refused_births")
-_INFOS = {"parent": np.int64} | dict.fromkeys(_COMMON_INFOS, np.int32)
+_INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _NO_ACTIONS = np.zeros(0, np.int64)
 _NO_WINDOWS = np.zeros((0, 0, 0, CHANNELS), np.uint8)
 ANIMALS_A_GAME = 10  # of a lockstep game's work, for sharing worlds among threads
@@ -46,13 +45,15 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         game_bytes = world_bytes(options) + 2 * options.capacity * sum(map(row_bytes, roles))
         super().__init__(options, settings, roles, len(roles), game_bytes)
         self.state = make_worlds(options, self.num_games)
+        for_surviving = self.state.natures["rewards"][:, Event.SURVIVED].tolist()
+        self.crowd = Crowd("parent", dict(zip(SPECIES, for_surviving, strict=True)))
         self._allocators = [allocator(role) for role in self._both_roles]
-        self._no_rows: dict[int, tuple[Rows, Output]] = {}
+        self._no_rows = [allocate(0) for allocate in self._allocators]
         self._capacity, self._seated = options.capacity, [(SPECIES[one], 2 * one) for one in options.agent_species]
         self._parts = split_games(self.num_games, settings.threads, max(sum(options.starts) // ANIMALS_A_GAME, 1))
         self._none = np.zeros(self.num_games, bool)
         self._totals = np.zeros((self.num_games, 2, TOTALS), np.int64)
-        self._counts = np.zeros((len(self._parts), 2, 2), np.int64)  # [part, species, decisions or endings]
+        self._counts = np.zeros((len(self._parts), KINDS), np.int64)  # of rows
 
     def animals(self, species: str, game: int = 0) -> dict[str, NDArray[Any]]:
         """The living of one species, oldest first: `number`, `parent`, `x`, `y`, `age` and `energy`."""
@@ -79,7 +80,7 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         if opening.all():
             self._totals.fill(0)
         for species in self.options.agent_species:
-            self._counts[:, species, 0] = np.multiply(counts, self.options.starts[species])
+            self._counts[:, 2 * species + DECISIONS] = np.multiply(counts, self.options.starts[species])
         return self._report(opening)
 
     def _over(self) -> NDArray[np.bool_]:
@@ -87,47 +88,44 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         chosen = actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
-        self._counts.fill(0)
         if len(self._parts) == 1:
-            is_capped = self._advance(self._parts[0], chosen, self._counts[0])
+            has_finished, is_capped = self._advance(self._parts[0], chosen, self._counts[0])
         else:
-            shares = [
-                (chosen[0][hunter:], chosen[1][prey:])
-                for hunter, prey in zip(*map(self._first_rows, SPECIES), strict=True)
-            ][:-1]
+            firsts = zip(*map(self._first_rows, SPECIES), strict=True)
+            shares = [(chosen[HUNTER][hunter:], chosen[PREY][prey:]) for hunter, prey in firsts][:-1]
             jobs = list(zip(self._parts, shares, self._counts, strict=True))
-            is_capped = sum(in_parallel(self._advance, jobs, self.settings.threads))
-        if b"\x01" in self._finished.tobytes():  # as `any`, in a tenth of the time
+            has_finished, is_capped = map(
+                any, zip(*in_parallel(self._advance, jobs, self.settings.threads), strict=True)
+            )
+        if has_finished:
             rewards = self.state.natures["rewards"]
             self._scores[:] = (self._totals[..., : len(Event)] * rewards).sum(axis=2)[:, self.options.agent_species]
         if is_capped:
-            _tell_of_cap(self.options.capacity)
-        return self._report(self._finished if self.settings.autoreset else self._none)
+            _tell_of_cap(self._capacity)
+        return self._report(self._finished if has_finished and self.settings.autoreset else self._none)
 
-    def _advance(self, part: Part, actions: Any, counts: Any) -> int:
+    def _advance(self, part: Part, actions: Any, counts: Any) -> tuple[bool, bool]:
         herds = _workspaces.for_capacity(self._capacity)[0]
         return advance(self.state, part, actions, herds, self.settings.autoreset, self._finished, self._totals, counts)
 
     def _report(self, restarts: NDArray[np.bool_]) -> dict[str, Step]:
-        counts, is_whole = self._counts.reshape(-1, 4), len(self._parts) == 1
-        rows, outputs = zip(
-            *map(self._allocate, range(4), (counts[0] if is_whole else counts.sum(axis=0)).tolist()), strict=True
-        )
+        counts, is_whole, has_windows = self._counts, len(self._parts) == 1, self.options.window
+        rows, outputs = [], ()
+        for kind, count in enumerate(counts.tolist()[0] if is_whole else counts.sum(axis=0).tolist()):
+            made = self._allocators[kind // 2](count) if count else self._no_rows[kind // 2]
+            vectors, windows = (made.obs["status"], made.obs["window"]) if has_windows else (made.obs, _NO_WINDOWS)
+            rows.append(made)
+            outputs += ((made.table, vectors, windows, made.action_mask),)  # type: ignore[assignment]
         if is_whole:
-            self._fill(self._parts[0], restarts, outputs, np.zeros(4, np.int64))
+            self._fill(self._parts[0], restarts, outputs, np.zeros(KINDS, np.int64))
         else:
             firsts = counts.cumsum(axis=0) - counts
             jobs = [(part, restarts, outputs, first) for part, first in zip(self._parts, firsts, strict=True)]
             in_parallel(self._fill, jobs, self.settings.threads)
-        return {name: Step(rows[kind], rows[kind + 1]) for name, kind in self._seated}
-
-    def _allocate(self, kind: int, count: int) -> tuple[Rows, Output]:
-        if not count and kind in self._no_rows:
-            return self._no_rows[kind]
-        rows = self._allocators[kind // 2](count)
-        vectors, windows = (rows.obs["status"], rows.obs["window"]) if self.options.window else (rows.obs, _NO_WINDOWS)
-        made = rows, Output(rows.table, vectors, windows, rows.action_mask)
-        return made if count else self._no_rows.setdefault(kind, made)
+        steps = {}
+        for name, kind in self._seated:
+            steps[name] = Step(rows[kind + DECISIONS], rows[kind + ENDINGS])
+        return steps
 
     def _fill(self, part: Part, restarts: NDArray[np.bool_], outputs: Any, first_rows: Any) -> None:
         index = _workspaces.for_capacity(self._capacity)[1]
@@ -218,6 +216,5 @@ def _role(options: Rules, species: int) -> Role:
         None,
         _INFOS,
         {"cause": CAUSES},
-        common_infos=_COMMON_INFOS,
         action_names=("reproduce", "up", "right", "down", "left")[FIRST_ACTION[species] :],
     )
