@@ -56,6 +56,8 @@ class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
 
 def stack_actions(role: Role, agents: Sequence[str], actions: Sequence[Any]) -> Any:
     """From an action an agent to the nesting of the space, with a list at each leaf."""
+    if not role.has_nested_actions:
+        return actions
     shape = space_tree(role.action_space)
     for agent, action in zip(agents, actions, strict=True):
         try:

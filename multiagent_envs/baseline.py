@@ -17,7 +17,7 @@ def seat_baseline(name: str, batch: Batch[Any], seed: int | None) -> Player:
 class BaselineSnake:
     """Duels have a network of their own. It goes by each game, since a server holds games of all sizes in one batch."""
 
-    has_memory = False
+    has_memory = reads_obs = False
 
     def __init__(self, batch: Any, seed: int | None) -> None:
         self._batch, self._players = batch, [seat_baseline(name, batch, seed) for name in ("snakes", "duel")]

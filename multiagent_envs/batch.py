@@ -114,6 +114,8 @@ class Batch(ABC, Generic[OptionsType]):
     takes_turns = False  # true if the living do not all act on every step
     crowd: Crowd | None = None
     can_hold = False  # true if it has `_holding`, so that some games can stand still while others go on
+    can_skip_drawing = False  # true if it heeds `is_drawing`
+    is_drawing = True
     took_time = True  # false after a step that only made choices, and left the games as they were
 
     def __init__(
@@ -195,6 +197,14 @@ class Batch(ABC, Generic[OptionsType]):
     def stop_reusing_buffers(self) -> None:
         """As `reuse_buffers=False`, for a wrapper that keeps rows from one step to the next."""
         self.settings = self.settings.model_copy(update={"reuse_buffers": False})
+
+    def stop_drawing(self) -> View:
+        """For a caller that needs few observations. Rows may then lack them, and masks; the view returned adds both."""
+        self.is_drawing = not self.can_skip_drawing
+        return OwnView(self.roles) if self.is_drawing else self.view(**self.options.viewing_values())
+
+    def hand_over(self, players: Mapping[int, Any]) -> None:
+        """Once only these seats live, a step may play a game to its end with these players, as the caller would."""
 
     def census(self, game: int = 0) -> dict[str, int]:
         """Head counts to plot over an episode, in a game where they change."""

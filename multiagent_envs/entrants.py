@@ -64,17 +64,23 @@ def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:
     for finder in entry.finders:
         if entrant := resolve_name(finder)(str(player)):
             return entrant
-    entrant = _named_entrant(entry.base, player) if entry.base else None
+    entrant = entry.base and _named_entrant(entry.base, player)
     return entrant and _in_wrapper(entrant)
 
 
 def _in_wrapper(entrant: Entrant) -> Entrant:
-    return entrant._replace(seat_at=lambda batch, seed: batch.adopt(entrant.seat_at(batch.inner, seed)))
+    """It is seated at the next batch down that has a name."""
+
+    def seat_at(batch: Any, seed: int | None) -> Player:
+        return batch.adopt((entrant.seat_at if entry_of(batch.inner) else seat_at)(batch.inner, seed))
+
+    return entrant._replace(seat_at=seat_at)
 
 
 def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
     """`saved` is a `Policy` or a `Table`."""
-    if saved.env is not None and entry.name not in (saved.env, lookup(saved.env).batch_type.base):
+    trained = saved.env and lookup(saved.env).batch_type
+    if trained and entry.name not in (saved.env, hasattr(trained, "in_base_game") and trained.base):
         if entry.base is None:
             raise InputError(f"{name} plays {saved.env}, not {entry.name}")
         return _in_wrapper(_saved_entrant(entry.base, name, saved, sample))

@@ -18,8 +18,12 @@ FOREIGN_ROWS = "these rows come from another batch than the one that the player 
 class Player(Protocol):
     """Made for one batch. It is asked once a step and role, with the rows of all the seats it holds.
 
-    One that can fail to answer also has `faults`, a `Counter` by (game, seat, kind of fault). One that may be spared
-    the rows whose action is not wanted has `has_memory = False`, one that needs no observations `reads_obs = False`.
+    A player may also have:
+    - `faults`, a `Counter` by (game, seat, kind of fault), if it can fail to answer;
+    - `ask(rows)`, which returns a function that waits for the actions, if it thinks elsewhere;
+    - `finish()`, to hear that the batch's games are over;
+    - `has_memory = False`, if it may be spared the rows whose action is not wanted;
+    - `reads_obs = False`, if it reads neither the rows' observations nor their masks.
     """
 
     def act(self, rows: Rows) -> Arrays: ...
@@ -28,7 +32,7 @@ class Player(Protocol):
 class RandomPlayer:
     """Plays any game: uniformly among unmasked actions, or anywhere in a space that has no mask."""
 
-    has_memory = reads_obs = False
+    has_memory = False
 
     def __init__(self, batch: Batch[Any], seed: int | None = None) -> None:
         self.streams = bot_streams(seed, batch.num_games)
@@ -91,6 +95,7 @@ class ViewingPlayer:
     def __init__(self, view: View, player: Player) -> None:
         self.roles, self._view, self._player = view.roles, view, player
         self.has_memory = has_memory(view) or has_memory(player)
+        self.reads_obs = reads_obs(view)
 
     def act(self, rows: Rows) -> Arrays:
         if not len(rows):
@@ -99,5 +104,16 @@ class ViewingPlayer:
         return self._view.to_batch_actions(seen, self._player.act(seen))
 
 
+def take_over_duties(outer: Any, inner: Any) -> None:
+    """For a player that stands in front of another."""
+    for name in ("faults", "finish"):
+        if hasattr(inner, name):
+            setattr(outer, name, getattr(inner, name))
+
+
 def has_memory(player_or_view: Any) -> bool:
     return getattr(player_or_view, "has_memory", True)
+
+
+def reads_obs(player_or_view: Any) -> bool:
+    return getattr(player_or_view, "reads_obs", True)

@@ -24,6 +24,8 @@ COLUMNS: dict[str, DTypeLike] = {
     "first": np.bool_,
     "truncated": np.bool_,
 }
+# Places in a row, as a tuple.
+REWARD, AGENT, FIRST, TRUNCATED = map(list(COLUMNS).index, ("reward", "agent", "first", "truncated"))
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Role:
         """Only a `Discrete` action that starts at 0 has a mask."""
         space = self.action_space
         return int(space.n) if isinstance(space, spaces.Discrete) and space.start == 0 else 0
+
+    @cached_property
+    def has_nested_actions(self) -> bool:
+        return isinstance(self.action_space, spaces.Dict | spaces.Tuple)
 
     def action_name(self, action: int) -> str:
         return self.action_names[action] if action < len(self.action_names) else str(action)
@@ -125,6 +131,8 @@ def leaves(arrays: Any) -> list[Any]:
 
 
 def take(arrays: Arrays, index: Any) -> Arrays:
+    if type(arrays) is dict:
+        return {key: take(part, index) for key, part in arrays.items()}
     if not isinstance(arrays, np.ndarray):
         return None if arrays is None else map_arrays(lambda array: take(array, index), arrays)
     # `take` copies whole rows, where indexing goes through records a field at a time.
@@ -133,7 +141,10 @@ def take(arrays: Arrays, index: Any) -> Arrays:
 
 def scatter(stores: Arrays, places: Any, values: Arrays) -> None:
     """`stores[places] = values`, in each array."""
-    map_arrays(lambda store, part: store.__setitem__(places, part), stores, values)
+    if type(stores) is np.ndarray:
+        stores[places] = values
+    else:
+        map_arrays(lambda store, part: store.__setitem__(places, part), stores, values)
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:

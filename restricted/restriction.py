@@ -12,6 +12,7 @@ from multiagent_envs.actions import check_actions
 from multiagent_envs.batch import Batch, EnvOptions, Step
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Role, Rows, merge, split, take
+from multiagent_envs.wrappers.relay import Relay
 from multiagent_envs.wrappers.wrapper import Wrapper, rows_at
 from restricted.converter import Delegates, RestrictedToBaseGameActionSpaceConverter
 
@@ -63,26 +64,20 @@ class Restriction(Wrapper):
     def __init__(self, inner: Batch[Any], seating: Seating, roles: Sequence[Role], options: EnvOptions | None) -> None:
         super().__init__(inner, roles, options)
         self._seating, self.delegates = seating, seating.seat_at(inner, 0)
-        self._pending: dict[str, Rows] = {}
         self._overruled: dict[str, list[tuple[NDArray[np.intp], Arrays]]] = {}
 
     def adopt(self, player: Player) -> Player:
         """A player of the base game, which no population binds."""
         return _Unbound(self, player)
 
-    def overrule(self, rows: Rows, player: Player) -> Arrays:
-        """Let a player of the base game act for these rows. Returns actions to stand in for its own."""
-        name = self._base_role(rows.role.name)
-        pending = self._pending[name]
-        places = rows_at(pending, rows.slot)
-        actions = player.act(pending[places])
+    def overrule(self, rows: Rows, actions: Arrays) -> Arrays:
+        """Play these actions of the base game for these rows. Returns actions to stand in for them."""
         if rows.action_mask is None or not self._seating.are_restricted(rows).any():
             return actions
-        self._overruled.setdefault(name, []).append((places, check_actions(pending.role, rows.table, actions)))
+        pending = self._pending[self._base_role(rows.role.name)]
+        checked = check_actions(pending.role, rows.table, actions)
+        self._overruled.setdefault(pending.role.name, []).append((rows_at(pending, rows.slot), checked))
         return rows.action_mask.argmax(axis=1)
-
-    def _base_role(self, name: str) -> str:
-        return name
 
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
@@ -102,9 +97,6 @@ class Restriction(Wrapper):
         return merge([take(actions, rest), *parts], [rest, *places])
 
 
-class _Unbound:
-    def __init__(self, game: Restriction, player: Player) -> None:
-        self._game, self._player, self.faults = game, player, getattr(player, "faults", {})
-
-    def act(self, rows: Rows) -> Arrays:
-        return self._game.overrule(rows, self._player) if len(rows) else []
+class _Unbound(Relay):
+    def _own_actions(self, rows: Rows, inner_actions: Arrays) -> Arrays:
+        return self._wrapper.overrule(rows, inner_actions)

@@ -11,6 +11,8 @@ from playing import contents, play
 
 import multiagent_envs as mae
 from multiagent_envs.learning.policy import Policy
+from multiagent_envs.wrappers import FrameStack
+from multiagent_envs.wrappers.mapping import RowWrapper
 
 WORLD = {"width": 8, "height": 8, "num_hunters": 3, "num_prey": 12, "prey_birth_chance": 0.2, "max_steps": 12}
 NAMES = {name: {} for name in ("battlesnake-v0", "bomberman-v0", "oshi-zumo-v0", "loss-game-v0")}
@@ -140,6 +142,43 @@ def test_each_game_of_a_vector_plays_as_a_single_env_and_as_the_batch(name, opti
     agent = "prey_0" if name == "hunter-prey-v0" else f"{single._solo.role.name}_{seat}"
     assert returns[0] == pytest.approx(batch_returns(name, options, 1)[0][agent])
     assert len(returns) > 3
+
+
+def away_from_the_left_wall(state, seat):
+    return [True, True, state["snakes"][seat]["body"][0][0] > 1, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "opponents"),
+    [
+        (
+            "bomberman-v0",
+            {"max_steps": 40, "rewards": {"waited": 2}},
+            ["coin_collector", "tactician", "peaceful"],
+        ),
+        ("bomberman-v0", {"size": 7, "num_agents": 3, "window": 5, "mask": "escapable"}, "coin_collector"),
+        ("bomberman-v0", {"size": 7, "settle": "death"}, "peaceful"),
+        ("bomberman-v0", {"size": 7, "max_steps": 30}, [FirstAllowed, "peaceful"]),
+        ("battlesnake-v0", {"observation": "bordered-num", "width": 7, "height": 7}, [FirstAllowed, "eater"]),
+        ("battlesnake-v0", {"observation": "outlook", "heuristics": [away_from_the_left_wall]}, FirstAllowed),
+    ],
+)
+def test_a_vector_plays_alike_without_its_shortcuts(name, options, opponents):
+    """Beneath a wrapper, a batch draws every row, and plays no round out by itself."""
+    plain = RowWrapper(mae.make_batch(name, 6, **options))
+    quick, slow = mae.make_vector(name, 6, opponents, 1, **options), mae.make_vector(plain, 6, opponents, 1)
+    np.testing.assert_equal(quick.reset(seed=1), slow.reset(seed=1))
+    rng, episodes = np.random.default_rng(0), 0
+    for _ in range(120):
+        actions = (rng.random((6, quick.single_action_space.n)) + 0.9 * quick.action_masks()).argmax(axis=1)
+        np.testing.assert_equal(results := quick.step(actions), slow.step(actions))
+        episodes += results[2].sum()
+    assert episodes > 6
+
+
+def test_a_wrapper_around_a_single_env_keeps_its_opponents():
+    batch = FrameStack(mae.make_single("battlesnake-v0", "territory"), 2)
+    assert [step.decisions.obs.shape for step in batch.reset().values()] == [(1, 16, 11, 11)]
 
 
 def test_a_vector_of_options_plays_the_high_agent():

@@ -1,57 +1,62 @@
-"""Compiled players. Each fills in an action for every row, drawing on a stream of its own a game."""
+"""Compiled players. Each draws among the actions that it likes best, on a stream of its own a game."""
 
+from enum import IntEnum
 from typing import Any
 
-from games.bomberman.escape import NOBODY, escapable_actions, possible_actions
-from games.bomberman.observing import safe_actions
-from games.bomberman.outlook import COIN, CRATE, find_way, mark_doomed, rivals_of
-from games.bomberman.state import BOMB, MOVES, ROWS, State, States
-from games.compiling import helper, kernel
-from games.intrinsics import scratch
-from games.randomness import draw, draw_bit
+from games.bits import is_in
+from games.bomberman.escape import possible_actions
+from games.bomberman.forager import actions_for_coins
+from games.bomberman.state import MAX_AGENTS, MOVES, State, States
+from games.bomberman.stepping import record_scores, take_step
+from games.bomberman.tactician import best_actions
+from games.compiling import Part, kernel, large_helper
+from games.intrinsics import count_bits
+from games.randomness import draw_bit
+
+
+class Kind(IntEnum):
+    RANDOM = 0
+    PEACEFUL = 1  # any of the four moves, possible or not, as BombeRLe's `peaceful_agent` plays
+    COIN_COLLECTOR = 2
+    TACTICIAN = 3
+
+
+@large_helper
+def choose(kind: int, game: State, agent: int, stream: Any) -> int:
+    if kind == Kind.RANDOM:
+        return draw_bit(stream, possible_actions(game, agent))
+    if kind == Kind.PEACEFUL:
+        return draw_bit(stream, (1 << MOVES) - 1)
+    if kind == Kind.COIN_COLLECTOR:
+        return draw_bit(stream, actions_for_coins(game, agent))
+    return draw_bit(stream, best_actions(game, agent))
 
 
 @kernel
-def play_peacefully(games: States, rows: Any, streams: Any, actions: Any) -> None:
-    """Any of the four moves, possible or not, as BombeRLe's `peaceful_agent` plays."""
-    for index in range(len(rows)):
-        actions[index] = draw(streams[rows[index].game], MOVES)
+def play_as(kind: int, games: States, rows: Any, streams: Any, actions: Any) -> None:
+    for index, row in enumerate(rows):
+        actions[index] = choose(kind, games[row.game], row.seat, streams[row.game])
 
 
 @kernel
-def play_at_random(games: States, rows: Any, streams: Any, actions: Any) -> None:
-    for index in range(len(rows)):
-        row = rows[index]
-        actions[index] = draw_bit(streams[row.game], possible_actions(games[row.game], row.seat))
+def play_out(
+    games: States, part: Part, seats: int, kinds: Any, streams: Any, terms: Any, finished: Any, scores: Any
+) -> tuple[int, int]:
+    """Finish each round in which only the bots of `seats` live. `kinds` and `streams` are by seat.
 
-
-@kernel
-def play_for_coins(games: States, rows: Any, streams: Any, actions: Any) -> None:
-    for index in range(len(rows)):
-        row = rows[index]
-        actions[index] = draw_bit(streams[row.game], actions_for_coins(games[row.game], row.seat))
-
-
-@helper
-def actions_for_coins(game: State, agent: int) -> int:
-    """Rivals are only obstacles to it."""
-    safe = escapable_actions(game, agent, rivals_of(game, agent), NOBODY, NOBODY) or safe_actions(game, agent)
-    return among(safe, foraging_actions(game, agent))
-
-
-@helper
-def foraging_actions(game: State, agent: int) -> int:
-    """Walk to a coin, or else to a crate and bomb it."""
-    doomed = scratch(ROWS)
-    mark_doomed(game, doomed)
-    steps, moves = find_way(game, agent, COIN, doomed)
-    if steps:
-        return moves
-    steps, moves = find_way(game, agent, CRATE, doomed)
-    return 1 << BOMB if steps == 1 else moves
-
-
-@helper
-def among(safe: int, wanted: int) -> int:
-    """No bomb is laid for want of something better."""
-    return safe & wanted or safe & ~(1 << BOMB) or safe
+    Returns how many decisions that spares, and how many endings it brings, if the dead settle at the end.
+    """
+    decisions = endings = 0
+    for index in range(*part):
+        game = games[index]
+        if game.over or game.living & ~seats:
+            continue
+        decisions, endings = decisions + count_bits(game.living), endings + game.num_agents
+        while not game.over:
+            for agent in range(MAX_AGENTS):
+                if is_in(game.living, agent):
+                    game.action[agent] = choose(kinds[agent], game, agent, streams[agent][index])
+            take_step(game, terms[0])
+        finished[index] = True
+        record_scores(game, scores[index])
+    return decisions, endings

@@ -55,5 +55,5 @@ def empty_board(rules: Rules) -> States:
     for name in ("size", "num_agents", "max_steps"):
         games[name] = getattr(rules, name)
     games["living"] = games["armed"] = (1 << rules.num_agents) - 1
-    games["order"] = range(MAX_AGENTS)
+    games["order"], games["x"], games["y"] = range(MAX_AGENTS), 1, 1  # the rules also look around an empty seat
     return games

@@ -17,6 +17,7 @@ from games.bomberman.state import (
     blast_rows,
     free_row,
     is_possible,
+    obstacles,
 )
 from games.compiling import helper, large_helper
 from games.intrinsics import scratch
@@ -31,9 +32,9 @@ NOBODY = 0
 
 @helper
 def possible_actions(game: State, agent: int) -> int:
-    actions = 0
+    actions, (agents, bombs) = 0, obstacles(game)
     for action in range(WAIT + 1):
-        actions |= is_possible(game, agent, action) << action
+        actions |= is_possible(game, agent, action, agents, bombs) << action
     return actions
 
 

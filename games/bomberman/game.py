@@ -9,7 +9,7 @@ from games.bomberman import plain
 from games.bomberman.config import Rules, empty_board
 from games.bomberman.opening import open_game
 from games.bomberman.rules import play_step, shuffle_order
-from games.bomberman.state import ACTIONS, WAIT, States
+from games.bomberman.state import ACTIONS, MAX_AGENTS, WAIT, States
 from games.compiling import kernel
 from games.errors import InputError
 from games.forward_model import ForwardModel
@@ -53,7 +53,7 @@ class Game(ForwardModel[Rules]):
                 raise InputError(f"agent {seat} chose {action!r}; actions are {', '.join(ACTIONS)} or None")
         game = self._games[0]
         if order is not None:
-            game["order"][: len(actions)] = self._whole_order(order)
+            game["order"] = self._whole_order(order)
         game["action"][: len(actions)] = [WAIT if action is None else ACTIONS.index(action) for action in actions]
         _play(self._games, order is None)
         return plain.events(game)
@@ -64,7 +64,7 @@ class Game(ForwardModel[Rules]):
         are_seats = isinstance(order, Sized) and all(isinstance(seat, int | np.integer) for seat in order)  # type: ignore[attr-defined]
         if not are_seats or len(set(order)) != len(order) or not set(living) <= set(order) <= set(seats):
             raise InputError(f"order is {order!r}; it must list each of the living seats {living} once")
-        return [*order, *(seat for seat in seats if seat not in order)]
+        return [*order, *(seat for seat in range(MAX_AGENTS) if seat not in order)]
 
 
 @kernel

@@ -1,4 +1,8 @@
-"""A step, as BombeRLe plays it."""
+"""A step, as BombeRLe plays it. It seldom branches on who is alive or what they chose, which cannot be predicted."""
+
+from itertools import permutations
+
+import numpy as np
 
 from games.bits import is_in
 from games.bomberman.state import (
@@ -19,10 +23,14 @@ from games.bomberman.state import (
     blast_row,
     blast_rows,
     is_possible,
+    lane_of,
+    obstacles,
 )
 from games.compiling import helper
-from games.intrinsics import clear, count_bits, lowest_bit
-from games.randomness import shuffle
+from games.intrinsics import clear, count_bits, fill_bytes, lowest_bit
+from games.randomness import draw
+
+_ORDERS = np.array([*permutations(range(MAX_AGENTS))], np.int8)
 
 
 @helper
@@ -41,24 +49,27 @@ def play_step(game: State) -> None:
 
 @helper
 def shuffle_order(game: State) -> None:
-    shuffle(game, game.order, 0, game.num_agents)
+    order = draw(game, len(_ORDERS))
+    for place in range(MAX_AGENTS):
+        game.order[place] = _ORDERS[order, place]
 
 
 @helper
 def act(game: State) -> None:
-    for place in range(game.num_agents):
+    (agents, bombs), laid = obstacles(game), 0
+    for place in range(MAX_AGENTS):
         agent = game.order[place]
-        if not is_in(game.living, agent):
-            continue
-        action = game.action[agent]
-        if not is_possible(game, agent, action):
-            game.events[agent, Event.INVALID_ACTION] = 1
-            continue
-        game.events[agent, action] = 1
-        game.x[agent] += STEP_X[action]
-        game.y[agent] += STEP_Y[action]
-        if action == BOMB:
-            lay_bomb(game, agent, place)
+        action, is_alive = game.action[agent], is_in(game.living, agent)
+        is_done = is_alive & is_possible(game, agent, action, agents, bombs)
+        game.events[agent, action if is_done else Event.INVALID_ACTION.value] = is_alive
+        step_x, step_y = STEP_X[action] * is_done, STEP_Y[action] * is_done
+        game.x[agent] += step_x
+        game.y[agent] += step_y
+        agents += lane_of(step_x, step_y, agent)
+        laid |= (is_done & (action == BOMB)) << place
+    while laid:  # under their owners, who have not moved, and so have kept others off those cells
+        lay_bomb(game, game.order[lowest_bit(laid)], lowest_bit(laid))
+        laid &= laid - 1
 
 
 @helper
@@ -71,8 +82,8 @@ def lay_bomb(game: State, agent: int, place: int) -> None:
 
 @helper
 def collect_coins(game: State) -> None:
-    for agent in range(game.num_agents):
-        if is_in(game.living, agent) and is_in(game.coins[game.y[agent]], game.x[agent]):
+    for agent in range(MAX_AGENTS if game.coin_count else 0):
+        if is_in(game.living, agent) & is_in(game.coins[game.y[agent]], game.x[agent]):
             game.coins[game.y[agent]] ^= 1 << game.x[agent]
             game.coin_count -= 1
             game.score[agent] += COIN_POINTS
@@ -81,17 +92,14 @@ def collect_coins(game: State) -> None:
 
 @helper
 def age_fire(game: State) -> None:
-    for owner in range(game.num_agents):
-        if not is_in(game.burning, owner):
-            continue
-        game.blast_age[owner] += 1
-        if game.blast_age[owner] == FIRE_STEPS - 1:
-            for row in range(*blast_rows(game.size, game.blast_x[owner], game.blast_y[owner])):
-                game.fire[row] = 0
-        elif game.blast_age[owner] == FIRE_STEPS:
-            game.armed |= 1 << owner
-        elif game.blast_age[owner] == FIRE_STEPS + SMOKE_STEPS:
-            game.burning &= ~(1 << owner)
+    rearmed = cleared = 0
+    for owner in range(MAX_AGENTS):
+        game.blast_age[owner] += is_in(game.burning, owner)
+        rearmed |= (game.blast_age[owner] == FIRE_STEPS) << owner
+        cleared |= (game.blast_age[owner] == FIRE_STEPS + SMOKE_STEPS) << owner
+    fill_bytes(game.fire, 0, game.size * 8, 0)  # it holds the last step's blasts, which kill only once more
+    game.armed |= rearmed & game.burning
+    game.burning &= ~cleared
 
 
 @helper
@@ -127,36 +135,36 @@ def explode(game: State, owner: int) -> None:
 
 @helper
 def burn_agents(game: State) -> None:
-    hit = 0
-    for owner in range(game.num_agents):
-        if is_in(game.burning, owner) and game.blast_age[owner] < FIRE_STEPS:
-            hit |= burn_by(game, owner)
+    hit = fires = 0
+    for owner in range(MAX_AGENTS):
+        fires |= (game.blast_age[owner] < FIRE_STEPS) << owner
+    fires &= game.burning
+    while fires:
+        hit |= burn_by(game, lowest_bit(fires))
+        fires &= fires - 1
     if hit:
         game.living &= ~hit
-        for agent in range(game.num_agents):
-            if is_in(hit, agent):
-                game.events[agent, Event.GOT_KILLED] = 1
-                game.cause[agent] = KILLED_SELF if game.events[agent, Event.KILLED_SELF] else KILLED_BY_RIVAL
-            elif is_in(game.living, agent):
-                game.events[agent, Event.OPPONENT_ELIMINATED] = count_bits(hit)
+        for agent in range(MAX_AGENTS):
+            cause = KILLED_SELF if game.events[agent, Event.KILLED_SELF] else KILLED_BY_RIVAL
+            game.cause[agent] |= cause * is_in(hit, agent)
+            game.events[agent, Event.GOT_KILLED] = is_in(hit, agent)
+            game.events[agent, Event.OPPONENT_ELIMINATED] = count_bits(hit) * is_in(game.living, agent)
 
 
 @helper
 def burn_by(game: State, owner: int) -> int:
     """Credit one fire with those that stand in it, and return them."""
     hit, x, y = 0, game.blast_x[owner], game.blast_y[owner]
-    for agent in range(game.num_agents):
-        if is_in(game.living, agent) and blast_covers(game.size, x, y, game.x[agent], game.y[agent]):
-            hit |= 1 << agent
-            if agent == owner:
-                game.events[owner, Event.KILLED_SELF] = 1
-            else:
-                game.events[owner, Event.KILLED_OPPONENT] += 1
-                game.score[owner] += KILL_POINTS
+    for agent in range(MAX_AGENTS):
+        hit |= blast_covers(x, y, game.x[agent], game.y[agent]) << agent
+    hit &= game.living
+    kills = count_bits(hit & ~(1 << owner))
+    game.events[owner, Event.KILLED_SELF], game.events[owner, Event.KILLED_OPPONENT] = is_in(hit, owner), kills
+    game.score[owner] += KILL_POINTS * kills
     return hit
 
 
 @helper
 def is_over(game: State) -> bool:
-    is_idle = not (game.crate_count or game.coin_count or game.ticking or game.burning)
-    return game.living == 0 or game.step >= game.max_steps or (is_idle and count_bits(game.living) == 1)
+    is_idle = (game.crate_count | game.coin_count | game.ticking | game.burning) == 0
+    return (game.living == 0) | (game.step >= game.max_steps) | (is_idle & (count_bits(game.living) == 1))

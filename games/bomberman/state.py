@@ -25,6 +25,7 @@ MOVES = 4  # the first actions
 STEP_X = np.array([0, 0, -1, 1, 0, 0])
 STEP_Y = np.array([-1, 1, 0, 0, 0, 0])
 _ODD_COLUMNS = 0x2AAAAAAAAAAAAAAA
+_LANE_BITS, _LANES = 16, 0x0001000100010001
 
 
 class Event(IntEnum):
@@ -71,8 +72,8 @@ GAME = np.dtype(
         # The agents
         ("x", np.int8, MAX_AGENTS),
         ("y", np.int8, MAX_AGENTS),
-        ("action", np.int8, MAX_AGENTS),  # set before each step
-        ("order", np.int8, MAX_AGENTS),  # likewise
+        ("action", np.uint8, MAX_AGENTS),  # set before each step
+        ("order", np.uint8, MAX_AGENTS),  # likewise
         ("cause", np.int8, MAX_AGENTS),
         ("score", np.int32, MAX_AGENTS),
         ("last_acted", np.int32, MAX_AGENTS),  # the step before its last action
@@ -103,7 +104,7 @@ States: TypeAlias = Any
 def floor_row(size: int, y: int) -> int:
     """The cells of a row that are not wall."""
     inner = (1 << (size - 1)) - 2
-    return 0 if y < 1 or y > size - 2 else inner if y & 1 else inner & _ODD_COLUMNS
+    return inner & (_ODD_COLUMNS | -(y & 1)) & -((y >= 1) & (y <= size - 2))
 
 
 @helper
@@ -133,18 +134,32 @@ def blast_row(size: int, x: int, y: int, row: int) -> int:
 
 
 @helper
-def blast_covers(size: int, x: int, y: int, at_x: int, at_y: int) -> bool:
-    start, stop = blast_rows(size, x, y)
-    return start <= at_y < stop and is_in(blast_row(size, x, y, at_y), at_x)
+def blast_covers(x: int, y: int, at_x: int, at_y: int) -> bool:
+    """Whether a blast at (x, y) reaches a cell that is not wall."""
+    along_column = (at_x == x) & (abs(at_y - y) <= BOMB_POWER * (x & 1))
+    return along_column | ((at_y == y) & (abs(at_x - x) <= BOMB_POWER * (y & 1)))
 
 
 @helper
-def is_possible(game: State, agent: int, action: int) -> bool:
-    if action >= MOVES:
-        return action == WAIT or is_in(game.armed, agent)
+def lane_of(x: int, y: int, agent: int) -> int:
+    """A cell in one of a word's four lanes, so that one subtraction compares a cell with all four."""
+    return (y * ROWS + x) << (agent * _LANE_BITS)
+
+
+@helper
+def obstacles(game: State) -> tuple[int, int]:
+    """The cells of the living, and those of their bombs, in lanes. An empty lane stands for a wall."""
+    agents = bombs = 0
+    for agent in range(MAX_AGENTS):
+        agents |= lane_of(game.x[agent], game.y[agent], agent) * is_in(game.living, agent)
+        bombs |= lane_of(game.bomb_x[agent], game.bomb_y[agent], agent) * is_in(game.ticking, agent)
+    return agents, bombs
+
+
+@helper
+def is_possible(game: State, agent: int, action: int, agents: int, bombs: int) -> bool:
     x, y = game.x[agent] + STEP_X[action], game.y[agent] + STEP_Y[action]
-    is_free = is_in(free_row(game, y), x)
-    for other in range(MAX_AGENTS):  # without branches, which random play would mispredict
-        is_free &= not (is_in(game.living, other) & (game.x[other] == x) & (game.y[other] == y))
-        is_free &= not (is_in(game.ticking, other) & (game.bomb_x[other] == x) & (game.bomb_y[other] == y))
-    return is_free
+    wanted = lane_of(x, y, 0) * _LANES
+    is_taken = (((agents ^ wanted) - _LANES) | ((bombs ^ wanted) - _LANES)) & (_LANES << (_LANE_BITS - 1))
+    can_enter = is_in(free_row(game, y), x) & (is_taken == 0)
+    return is_in((can_enter * ((1 << MOVES) - 1)) | (is_in(game.armed, agent) << BOMB) | (1 << WAIT), action)

@@ -7,7 +7,7 @@ import numpy as np
 from games.bits import is_in
 from games.bomberman.opening import open_game
 from games.bomberman.rules import play_step, shuffle_order
-from games.bomberman.state import COIN_POINTS, KILL_POINTS, NUM_EVENTS, Event, State, States
+from games.bomberman.state import COIN_POINTS, KILL_POINTS, MAX_AGENTS, NUM_EVENTS, Event, State, States
 from games.compiling import Part, helper, kernel
 from games.intrinsics import count_bits, lowest_bit
 
@@ -36,19 +36,33 @@ def advance(
         if game.over:
             finished[index] = False
             continue
-        for agent in range(game.num_agents):
-            if is_in(game.living, agent):
-                game.action[agent], game.last_acted[agent], game.owed[agent] = actions[row], game.step, 0
-                row += 1
-        shuffle_order(game)
-        play_step(game)
-        pay(game, terms[0])
+        for agent in range(MAX_AGENTS):  # the dead get the next one's action, which they ignore
+            game.action[agent] = actions[min(row, len(actions) - 1)]
+            row += is_in(game.living, agent)
+        take_step(game, terms[0])
         finished[index] = game.over
         endings += count_bits(ending_agents(game, terms[0]))
         decisions += game.num_agents * autoreset if game.over else count_bits(game.living)
-        for agent in range(game.num_agents * game.over):
-            scores[index, agent] = game.score[agent]
+        if game.over:
+            record_scores(game, scores[index])
     return decisions, endings
+
+
+@helper
+def take_step(game: State, terms: Any) -> None:
+    for agent in range(MAX_AGENTS):
+        is_alive = is_in(game.living, agent)
+        game.last_acted[agent] += is_alive * (game.step - game.last_acted[agent])
+        game.owed[agent] = 0.0 if is_alive else game.owed[agent]
+    shuffle_order(game)
+    play_step(game)
+    pay(game, terms)
+
+
+@helper
+def record_scores(game: State, scores: Any) -> None:
+    for agent in range(game.num_agents):
+        scores[agent] = game.score[agent]
 
 
 @helper
@@ -60,7 +74,7 @@ def points_won(game: State, agent: int) -> int:
 @helper
 def pay(game: State, terms: Any) -> None:
     total = 0
-    for agent in range(game.num_agents):
+    for agent in range(MAX_AGENTS):
         total += points_won(game, agent)
     for agent in range(game.num_agents * (total > 0)):
         own = points_won(game, agent)

@@ -1,22 +1,12 @@
 """A strong player: it keeps a way out whatever nearby rivals do, springs traps, and goes for what scores."""
 
-from typing import Any
-
-from games.bomberman.bots import among, foraging_actions
 from games.bomberman.escape import NOBODY, escapable_actions
+from games.bomberman.forager import among, foraging_actions
 from games.bomberman.observing import safe_actions
 from games.bomberman.outlook import RIVAL, find_way, rivals_near, would_trap
-from games.bomberman.state import BOMB, BOMB_POWER, ROWS, State, States
-from games.compiling import helper, kernel
+from games.bomberman.state import BOMB, BOMB_POWER, ROWS, State
+from games.compiling import helper
 from games.intrinsics import scratch
-from games.randomness import draw_bit
-
-
-@kernel
-def play_tactically(games: States, rows: Any, streams: Any, actions: Any) -> None:
-    for index in range(len(rows)):
-        row = rows[index]
-        actions[index] = draw_bit(streams[row.game], best_actions(games[row.game], row.seat))
 
 
 @helper

@@ -6,14 +6,13 @@ import numpy as np
 from gymnasium import spaces
 
 from multiagent_envs.flat import Flattener
-from multiagent_envs.rows import COLUMNS, Arrays, Role, Rows
+from multiagent_envs.rows import AGENT, COLUMNS, FIRST, REWARD, TRUNCATED, Arrays, Role, Rows
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 FLAG = np.dtype(np.int8)
 LISTED_IDS = 1000  # in `possible_agents`, for a role with births; RLlib goes through them all on each episode
 REMEMBERED_IDS = 1 << 20
 MANY_ROWS = 12  # from here on, iterating over an array is quicker than indexing it: the end takes as long as four rows
-_REWARD, _AGENT, _FIRST, _TRUNCATED = map(list(COLUMNS).index, ("reward", "agent", "first", "truncated"))
 
 
 def agent_space(role: Role, key: str = "state") -> spaces.Dict:
@@ -27,7 +26,6 @@ class RoleById:
     def __init__(self, role: Role, flat: bool, key: str, with_labels: bool) -> None:
         self.role, self.key, self.ids = role, key, _Ids(role)
         self.listed = [self.ids[number] for number in range(role.max_agents or min(role.slots, LISTED_IDS))]
-        self.is_nested = isinstance(role.action_space, spaces.Dict | spaces.Tuple)
         self.is_masked = bool(role.mask_size) and not flat
         labels = role.labels if with_labels else {}
         self.infos = [(name, column, labels.get(name)) for column, name in enumerate(role.infos, len(COLUMNS))]
@@ -40,13 +38,13 @@ class RoleById:
         ids, known, key, states = [], self.ids, self.key, self.states(rows)
         masks = rows.action_mask.view(FLAG) if self.is_masked else None
         for index, row in enumerate(rows.table.tolist()):
-            agent = known[row[_AGENT]]
+            agent = known[row[AGENT]]
             ids.append(agent)
-            if row[_FIRST]:
+            if row[FIRST]:
                 living[agent] = False
             observations[agent] = states[index] if masks is None else {key: states[index], "action_mask": masks[index]}
-            rewards[agent] = row[_REWARD]
-            terminated[agent], truncated[agent] = are_endings and not row[_TRUNCATED], False
+            rewards[agent] = row[REWARD]
+            terminated[agent], truncated[agent] = are_endings and not row[TRUNCATED], False
             infos[agent] = info = {}
             for name, column, labels in self.infos:
                 info[name] = labels[row[column]] if labels else row[column]

@@ -48,8 +48,7 @@ class DictGame:
                 chosen = itemgetter(*ids)(action_dict) if len(ids) > 1 else [action_dict[ids[0]]]
             except (KeyError, TypeError, IndexError):
                 raise self._wrong_agents(action_dict) from None
-            view = self._views[role]
-            actions[role] = stack_actions(view.role, ids, chosen) if view.is_nested else chosen
+            actions[role] = stack_actions(self._views[role].role, ids, chosen)
             asked += len(ids)
         if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)

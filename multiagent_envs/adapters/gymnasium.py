@@ -14,13 +14,13 @@ from multiagent_envs.actions import check_actions, stack_actions
 from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.solo import Solo
 from multiagent_envs.batch import Batch, BatchSettings
-from multiagent_envs.rows import Arrays, Rows, concatenate, take
+from multiagent_envs.rows import AGENT, COLUMNS, REWARD, TRUNCATED, Arrays, Rows, concatenate, take
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
     """Observations are the role's own. The mask is in the info, and at `action_masks()`."""
 
-    metadata = METADATA
+    metadata, _is_over = METADATA, True
 
     def __init__(
         self,
@@ -32,40 +32,41 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         self._solo = Solo(open_batch(name, 1, render_mode, options), opponents, seat, role)
-        self.batch, self.render_mode, self._first_seed = self._solo.batch, render_mode, options.get("seed")
+        self.render_mode, self._first_seed = render_mode, options.get("seed")
         self.observation_space, self.action_space = self._solo.role.observation_space, self._solo.role.action_space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         seed, self._first_seed = self._first_seed if seed is None else seed, None
         super().reset(seed=seed)
         self._solo.reset(seed)
-        return take(self._solo.rows.obs, 0), self._info()
+        obs, *_, info = self._latest()
+        return obs, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         solo = self._solo
-        if solo.has_ended[0]:
+        if self._is_over:
             raise InputError("the episode is over, or has not begun; call reset()")
-        solo.advance(solo.check(stack_actions(solo.role, [solo.role.agent_id(solo.rows.agent[0])], [action])))
+        solo.advance(solo.check(stack_actions(solo.role, [self._agent], [action])))
         if self.render_mode == "human":
             self.render()
-        is_cut = bool(solo.rows.truncated[0])
-        return (
-            take(solo.rows.obs, 0),
-            float(solo.rows.reward[0]),
-            bool(solo.has_ended[0]) and not is_cut,
-            is_cut,
-            self._info(),
-        )
+        return self._latest()
 
     def action_masks(self) -> NDArray[np.bool_]:
         return _masks_of(self._solo.rows)[0].copy()
 
     def render(self) -> Any:
-        return show(self.batch, self.render_mode) if self.render_mode else None
+        return show(self._solo.batch, self.render_mode) if self.render_mode else None
 
-    def _info(self) -> dict[str, Any]:
-        info = {name: column.item(0) for name, column in self._solo.rows.info.items()}
-        return info | ({"action_mask": self.action_masks().view(np.int8)} if self._solo.role.mask_size else {})
+    def _latest(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        rows, role = self._solo.rows, self._solo.role
+        row, self._is_over = rows.table.item(0), self._solo.has_ended.item(0)
+        info = dict(zip(role.infos, row[len(COLUMNS) :], strict=True))
+        for name, labels in role.labels.items():
+            info[name] = labels[info[name]]
+        if rows.action_mask is not None:
+            info["action_mask"] = rows.action_mask[0].astype(np.int8)
+        self._agent, is_cut = role.agent_id(row[AGENT]), row[TRUNCATED]
+        return take(rows.obs, 0), row[REWARD], self._is_over and not is_cut, is_cut, info
 
 
 class BatchedEnv(VectorEnv[Any, Any, Any]):

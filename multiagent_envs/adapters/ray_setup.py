@@ -70,11 +70,7 @@ class _Creator:
 
 def _base_name(entry: Entry) -> str | None:
     """Without importing what is named by a string: any process can find that."""
-    return (
-        entry.name.partition("-")[2]
-        if entry.name.startswith(DERIVED)
-        else getattr(entry.batch, "wraps", getattr(entry.batch, "base", None))
-    )
+    return entry.name.partition("-")[2] if entry.name.startswith(DERIVED) else getattr(entry.batch, "base", None)
 
 
 @contextmanager

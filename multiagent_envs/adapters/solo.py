@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 
 from games.compiling import kernel
 from games.errors import InputError, unknown
-from games.intrinsics import copy_bytes
+from games.intrinsics import copy_bytes, copy_record
 from games.randomness import child_seed
 from multiagent_envs.actions import check_actions
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import seater
-from multiagent_envs.rows import Arrays, Rows, leaves, map_arrays, scatter, space_tree, take
+from multiagent_envs.player import reads_obs
+from multiagent_envs.rows import Arrays, Rows, blank_table, leaves, map_arrays, scatter, space_tree, take
 
 NOBODY = -1
+_PROGRESS = np.dtype([("slot", np.intp), ("has_row", np.bool_), ("has_ended", np.bool_)], align=True)  # of a learner
 _OWN, _GAMES, _OTHERS = range(3)  # the learner's places among some rows, its games, and the others' places
 
 
@@ -36,23 +38,27 @@ class Solo:
         if not 0 < len(given) <= batch.num_seats:
             raise InputError(f"got {len(given)} opponents for a game of {batch.num_seats} seats")
         batch.stop_restarting()
-        self.batch, self.role, self._seat = batch, batch.roles[role], seat
+        self.batch, self.role, self._seat, self._drawer = batch, batch.roles[role], seat, batch.stop_drawing()
         self._seaters = [seater(player, batch) for player in given]
         self._player_of_seat = np.insert(np.arange(batch.num_seats - 1), seat, len(given)).clip(max=len(given) - 1)
-        self._slot, self.has_ended = np.full(batch.num_games, NOBODY), np.ones(batch.num_games, bool)
+        self._progress = np.zeros(batch.num_games, _PROGRESS)
+        self._progress["has_ended"] = True
         self._actions = {
             name: _blank(each.action_space, batch.num_games * each.slots) for name, each in batch.roles.items()
         }
+        self._none = np.zeros(batch.num_games, bool)
         self._players: Sequence[Any] = ()
 
     def reset(self, seed: int | None) -> None:
         if seed is not None or not self._players:
             seeds = (None if seed is None else child_seed(seed, index) for index in range(len(self._seaters)))
             self._players = [seat_at(each) for seat_at, each in zip(self._seaters, seeds, strict=True)]
+            rivals = (seat for seat in range(self.batch.num_seats) if seat != self._seat)
+            self.batch.hand_over({seat: self._players[self._player_of_seat[seat]] for seat in rivals})
         if seed is not None:
             self.batch.seed(seed)
-        self.has_ended[:] = True
-        self.advance(None)
+        self._progress["has_ended"] = True
+        self._play_to_the_next_rows()
 
     def check(self, actions: Any) -> Arrays:
         """An action for each game."""
@@ -62,79 +68,100 @@ class Solo:
 
     def advance(self, actions: Arrays) -> None:
         """Play the checked actions, or open a game anew where the learner has ended, up to the learner's next row."""
-        count, moving = self.batch.num_games, ~self.has_ended
-        obs, masks = _blank(self.role.observation_space, count, np.empty), np.empty((count, self.role.mask_size), bool)
-        self.rows = Rows(self.role, np.empty(count, self.role.row_type), obs, masks if self.role.mask_size else None)
-        opening, self._has_row = self.has_ended.copy(), np.zeros(count, bool)
-        if moving.any():
-            scatter(self._actions[self.role.name], self._slot[moving], take(actions, moving.nonzero()[0]))
-        while not self._has_row.all():
-            if moving.any():
-                self._take_in(self.batch.step(self._pending_actions(moving), moving))
-                # A game that ends before the learner has acted is no episode of its own.
-                opening |= self.batch.finished & ~self._has_row
-            if opening.any():
-                self._slot[opening], self.has_ended[opening] = NOBODY, False
-                self._take_in(self.batch.reset(games=opening))
-            opening[:], moving = False, ~self._has_row
+        scatter(self._actions[self.role.name], self._progress["slot"], actions)
+        self._play_to_the_next_rows()
+
+    @property
+    def has_ended(self) -> NDArray[np.bool_]:
+        return self._progress["has_ended"]
+
+    def _play_to_the_next_rows(self) -> None:
+        batch, count, progress = self.batch, self.batch.num_games, self._progress
+        self.rows = Rows(self.role, blank_table(self.role.row_type, count), None, None)
+        if batch.is_drawing:
+            self.rows.obs = _blank(self.role.observation_space, count, np.empty)
+            self.rows.action_mask = np.empty((count, self.role.mask_size), bool) if self.role.mask_size else None
+        moving, opening, finished, is_first_round = np.empty(count, bool), np.empty(count, bool), self._none, True
+        while any(counts := _plan(progress, finished, is_first_round, moving, opening)):
+            if counts[0]:
+                self._take_in(batch.step(self._pending_actions(moving), moving if counts[0] < count else None))
+            finished = batch.finished if counts[0] else self._none
+            if counts[1]:
+                self._take_in(batch.reset(games=opening if counts[1] < count else None))
+            is_first_round = False
+        self.rows = self._drawer.observe(self.rows)  # every game stands where its row was made
 
     def _pending_actions(self, moving: NDArray[np.bool_]) -> dict[str, Arrays]:
-        slots = {name: _slots_in(table, moving) for name, table in (self.batch._deciding or {}).items()}
-        return {name: take(self._actions[name], own) for name, own in slots.items() if len(own)}
+        actions = {}
+        for name, table in (self.batch._deciding or {}).items():
+            slots = np.empty(len(table), np.intp)
+            if count := _find_slots(table, moving, slots):
+                actions[name] = take(self._actions[name], slots[:count])
+        return actions
 
     def _take_in(self, steps: dict[str, Step]) -> None:
         for name, (decisions, endings) in steps.items():
-            if name == self.role.name:
+            if name == self.role.name and len(endings.table):
                 self._keep_own(endings, True)
-                others = self._keep_own(decisions, False)
-            else:
-                others = np.arange(len(decisions))
-            self._ask_opponents(decisions, others)
+            if len(decisions.table):
+                others = self._keep_own(decisions, False) if name == self.role.name else np.arange(len(decisions))
+                self._ask_opponents(decisions, others)
 
     def _keep_own(self, rows: Rows, are_endings: bool) -> NDArray[np.intp]:
         """Returns the places of the others' rows, in the games where the learner lives."""
-        places = np.empty((3, len(rows)), np.intp)
-        if not len(rows):
-            return places[0]
-        own, others = _sort(rows.table, are_endings, self._seat, self._slot, self.has_ended, self._has_row, places)
-        kept, sources = ([each.table, *leaves(each.obs), each.action_mask] for each in (self.rows, rows))
-        for store, source in zip(kept, sources, strict=True):
-            if own and store is not None:
-                source = np.ascontiguousarray(source, store.dtype).reshape(len(rows), *store.shape[1:])
-                _copy_rows(store.ravel().view("u1"), source.ravel().view("u1"), store.strides[0], places, own)
+        places, kept = np.empty((3, len(rows.table)), np.intp), self.rows
+        own, others = _sort(rows.table, are_endings, self._seat, self._progress, kept.table, places)
+        if own and kept.obs is not None:
+            stores, sources = ([*leaves(each.obs), each.action_mask] for each in (kept, rows))
+            for store, source in zip(stores, sources, strict=True):
+                if store is not None:
+                    source = np.ascontiguousarray(source, store.dtype).reshape(len(rows), *store.shape[1:])
+                    _copy_rows(store.ravel().view("u1"), source.ravel().view("u1"), store.strides[0], places, own)
         return places[_OTHERS, :others]
 
     def _ask_opponents(self, decisions: Rows, places: NDArray[np.intp]) -> None:
+        role = decisions.role
         owners = self._player_of_seat.take(decisions.seat[places]) if len(self._players) > 1 else None
         for index, player in enumerate(self._players):
             if len(own := places if owners is None else places[owners == index]):
-                shown = (
-                    decisions
-                    if getattr(player, "reads_obs", True)
-                    else Rows(decisions.role, decisions.table, None, decisions.action_mask)
-                )
-                rows = shown[own]
-                scatter(
-                    self._actions[rows.role.name], rows.slot, check_actions(rows.role, rows.table, player.act(rows))
-                )
+                if reads_obs(player):
+                    rows = self._drawer.observe(decisions[own])
+                else:
+                    rows = Rows(role, decisions.table.take(own), None, None)
+                scatter(self._actions[role.name], rows.table["slot"], check_actions(role, rows.table, player.act(rows)))
 
 
 @kernel
-def _sort(
-    table: Any, are_endings: bool, seat: int, slots: Any, has_ended: Any, has_row: Any, places: Any
-) -> tuple[int, int]:
-    """Fills in `places`, and returns how many rows are the learner's and how many the others'."""
+def _plan(progress: Any, finished: Any, is_first_round: bool, moving: Any, opening: Any) -> tuple[int, int]:
+    """Of the games where the learner has no row yet, flag those to step and those to open anew, and count each."""
+    steps = openings = 0
+    for index, game in enumerate(progress):
+        game.has_row &= not is_first_round
+        # A game that ends before the learner has acted is no episode of its own.
+        opening[index] = game.has_ended if is_first_round else finished[index] and not game.has_row
+        moving[index] = not (game.has_row or opening[index])
+        if opening[index]:
+            game.slot, game.has_ended = NOBODY, False
+        steps, openings = steps + moving[index], openings + opening[index]
+    return steps, openings
+
+
+@kernel
+def _sort(table: Any, are_endings: bool, seat: int, progress: Any, kept: Any, places: Any) -> tuple[int, int]:
+    """Keeps the learner's rows, fills in `places`, and returns how many are the learner's and how many the others'."""
     own = others = 0
     for index, row in enumerate(table):
-        if not 0 <= row.game < len(slots):
+        if not 0 <= row.game < len(progress):
             raise IndexError("a row's game is not in the batch")
-        if slots[row.game] == NOBODY and row.first and row.seat == seat and not are_endings:
-            slots[row.game] = row.slot
-        if has_ended[row.game]:
+        game = progress[row.game]
+        if game.slot == NOBODY and row.first and row.seat == seat and not are_endings:
+            game.slot = row.slot
+        if game.has_ended:
             continue
-        if row.slot == slots[row.game]:
+        if row.slot == game.slot:
+            copy_record(kept[row.game], row)
             places[_OWN, own], places[_GAMES, own], own = index, row.game, own + 1
-            has_row[row.game], has_ended[row.game] = True, are_endings
+            game.has_row, game.has_ended = True, are_endings
         else:
             places[_OTHERS, others], others = index, others + 1
     return own, others
@@ -153,11 +180,6 @@ def _find_slots(table: Any, games: Any, slots: Any) -> int:
         slots[count] = row.slot
         count += 0 <= row.game < len(games) and games[row.game]
     return count
-
-
-def _slots_in(table: NDArray[Any], games: NDArray[np.bool_]) -> NDArray[np.intp]:
-    slots = np.empty(len(table), np.intp)
-    return slots[: _find_slots(table, games, slots)]
 
 
 def _blank(space: Any, count: int, make: Any = np.zeros) -> Arrays:

@@ -11,7 +11,7 @@ from games.errors import InputError, known
 from games.randomness import child_seed
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import Entrant, find_entrant
-from multiagent_envs.player import Player
+from multiagent_envs.player import Player, reads_obs
 from multiagent_envs.registry import Entry, lookup
 from multiagent_envs.rows import Arrays, Rows, merge, split
 
@@ -78,6 +78,8 @@ class Match:
         self.players: list[Player] = [
             entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(field.entrants)
         ]
+        if not any(map(reads_obs, self.players)):
+            self.batch.stop_drawing()
 
     def play(self) -> Iterator[dict[str, Step]]:
         """Yields the opening, then each step."""

@@ -13,7 +13,7 @@ from games.intrinsics import copy_record
 from multiagent_envs.batch import BatchSettings, OptionsType, Step
 from multiagent_envs.envs.holding import RecordBatch
 from multiagent_envs.player import FOREIGN_ROWS
-from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes, take
+from multiagent_envs.rows import Arrays, Role, Rows, allocator, blank_table, row_bytes, take
 from multiagent_envs.threads import in_parallel, split_games
 
 
@@ -121,6 +121,8 @@ class LockstepBatch(RecordBatch[OptionsType]):
 
     def _make_rows(self, purpose: str, count: int) -> Rows:
         """Uninitialised rows. With `reuse_buffers`, each purpose gets the same memory on every step."""
+        if not self.is_drawing:
+            return Rows(self._role, blank_table(self._role.row_type, count), None, None)
         if not self.settings.reuse_buffers:
             return self._allocate(count)
         if purpose not in self._buffers:

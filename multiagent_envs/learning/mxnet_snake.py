@@ -131,6 +131,8 @@ def _require_snake(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tupl
 class _Seated:
     """It plays the best move that the default mask allows."""
 
+    reads_obs = False
+
     def __init__(self, snake: MXNetSnake, batch: Any) -> None:
         self._snake, self._view = snake, batch.view(observation="bordered-51s")
         self._previous = np.zeros((batch.num_games * batch.num_seats, 2), np.int64)

@@ -14,7 +14,7 @@ from multiagent_envs.rows import Arrays, Rows, join, merge, row_bytes, split
 from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
-from multiagent_envs.wrappers.wrapper import Wrapper, rows_at
+from multiagent_envs.wrappers.wrapper import Wrapper
 
 
 class _BaseOptions:
@@ -86,10 +86,8 @@ class Hierarchy(Wrapper):
         shown = self.inner.view(**{**wanted, **self.rules_view})
         return HierarchyView(self, self.make_cast(self.inner, wanted, shown), shown)
 
-    def base_rows(self, rows: Rows) -> Rows:
-        """The base game's decisions behind some of this batch's."""
-        pending = self._pending[rows.role.name if rows.role.name in self._others else self._role]
-        return pending[rows_at(pending, rows.slot)]
+    def _base_role(self, name: str) -> str:
+        return name if name in self._others else self._role
 
     @classmethod
     def _divided_role(cls, base: Batch[Any]) -> str:
@@ -137,7 +135,7 @@ class Hierarchy(Wrapper):
         return self._as_steps(asked, endings)
 
     def _no_rows_of(self, name: str, steps: dict[str, Step]) -> Rows:
-        rows, none = steps[name if name in self._others else self._role].decisions, np.zeros(0, np.intp)
+        rows, none = steps[self._base_role(name)].decisions, np.zeros(0, np.intp)
         return self._high_rows(rows, none) if name == HIGH else self.cast.observe(name, rows[none])
 
     def _high_rows(self, base: Rows, places: NDArray[np.intp]) -> Rows:

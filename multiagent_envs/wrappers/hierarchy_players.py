@@ -1,6 +1,7 @@
 """Players that cross between a hierarchy and its base game."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from multiagent_envs.batch import View
 from multiagent_envs.player import FOREIGN_ROWS, Player
 from multiagent_envs.rows import Arrays, Rows, merge, split
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
+from multiagent_envs.wrappers.relay import Relay
 
 
 class HierarchyPlayer:
@@ -43,19 +45,14 @@ class HierarchyPlayer:
         return self._cast.to_batch_actions(seen, self._player.act(seen))
 
 
-class Adopted:
+class Adopted(Relay):
     """A player of the base game, seated in a hierarchy. It takes the first option offered, and plays as it would."""
 
-    def __init__(self, hierarchy: Any, player: Player) -> None:
-        self._hierarchy, self._player = hierarchy, player
-        self.faults = getattr(player, "faults", {})
+    def _begin(self, rows: Rows) -> Callable[[], Arrays]:
+        return partial(np.argmax, np.asarray(rows.action_mask), 1) if rows.role.name == HIGH else super()._begin(rows)
 
-    def act(self, rows: Rows) -> Arrays:
-        if not len(rows):
-            return []
-        if rows.role.name == HIGH:
-            return np.argmax(np.asarray(rows.action_mask), axis=1)
-        return self._hierarchy.cast.from_batch_actions(rows, self._player.act(self._hierarchy.base_rows(rows)))
+    def _own_actions(self, rows: Rows, inner_actions: Arrays) -> Arrays:
+        return self._wrapper.cast.from_batch_actions(rows, inner_actions)
 
 
 class HierarchyView:

@@ -10,7 +10,8 @@ from games.errors import InputError, unknown
 from multiagent_envs.batch import Step
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Role, Rows
-from multiagent_envs.wrappers.wrapper import Wrapper, as_batch, rows_at
+from multiagent_envs.wrappers.relay import Relay
+from multiagent_envs.wrappers.wrapper import Wrapper, as_batch
 
 
 class RowWrapper(Wrapper):
@@ -25,7 +26,6 @@ class RowWrapper(Wrapper):
             inner, [self._role(role) if name in self._changed else role for name, role in inner.roles.items()]
         )
         self.can_hold = inner.can_hold
-        self._pending: dict[str, Rows] = {}
 
     def _role(self, role: Role) -> Role:
         return role
@@ -44,7 +44,7 @@ class RowWrapper(Wrapper):
             raise InputError(
                 f"{type(self).__name__} changes the actions, so the game's own players cannot play through it"
             )
-        return _Within(self, player)
+        return Relay(self, player)
 
     def waiting(self, role: str) -> Rows | None:
         return self._if_changed(role, self.inner.waiting(role))
@@ -61,15 +61,6 @@ class RowWrapper(Wrapper):
             endings = self._take_in(steps[name].endings)
             steps[name] = Step(self._take_in(steps[name].decisions), endings)
         return steps
-
-
-class _Within:
-    def __init__(self, wrapper: RowWrapper, player: Player) -> None:
-        self._wrapper, self._player, self.faults = wrapper, player, getattr(player, "faults", {})
-
-    def act(self, rows: Rows) -> Arrays:
-        pending = self._wrapper._pending[rows.role.name]
-        return self._player.act(pending[rows_at(pending, rows.slot)])
 
 
 class ObservationWrapper(RowWrapper):

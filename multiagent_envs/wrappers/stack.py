@@ -9,8 +9,6 @@ from pydantic import Field
 
 from games.options import ANY_CASE, Options
 from multiagent_envs.batch import Batch, BatchSettings, EnvOptions
-from multiagent_envs.entrants import make_player
-from multiagent_envs.player import Player
 from multiagent_envs.registry import lookup, register
 from multiagent_envs.wrappers import controls, observations
 from multiagent_envs.wrappers.frame_skip import FrameSkip
@@ -82,11 +80,11 @@ def wrap(env: Any, **options: Any) -> Batch[Any]:
 
 
 class _Named(RowWrapper):
-    wraps: ClassVar[str]
+    base: ClassVar[str]
     build: ClassVar[Callable[[Batch[Any]], Batch[Any]]]
 
     def __init__(self, options: EnvOptions, settings: BatchSettings) -> None:
-        super().__init__(type(self).build(lookup(self.wraps).make_batch(**options.given(), **settings.model_dump())))
+        super().__init__(type(self).build(lookup(self.base).make_batch(**options.given(), **settings.model_dump())))
 
 
 def register_wrapped(
@@ -94,14 +92,6 @@ def register_wrapped(
 ) -> None:
     """Name a game under wrappers, given as a function of its batch or as the options of `wrap`, for training."""
     entry = lookup(base)
-    members = {
-        "wraps": base,
-        "build": staticmethod(build or partial(wrap, **options)),
-        "options_type": entry.batch_type.options_type,
-    }
-    bots = {bot: partial(_bot_within, bot) for bot in entry.bot_names if bot != "random"}
-    register(name, type("Wrapped", (_Named,), members), bots, headlines=entry.headlines)
-
-
-def _bot_within(name: str, batch: _Named, seed: int | None) -> Player:
-    return batch.adopt(make_player(name, batch.inner, seed))
+    build, options_type = build or partial(wrap, **options), entry.batch_type.options_type
+    kind = type("Wrapped", (_Named,), {"base": base, "build": staticmethod(build), "options_type": options_type})
+    register(name, kind, headlines=entry.headlines)

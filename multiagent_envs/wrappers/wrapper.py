@@ -25,6 +25,15 @@ class Wrapper(Batch[Any]):
         self._streams, self.seats_are_roles, self.takes_turns = inner._streams, inner.seats_are_roles, inner.takes_turns
         self.options_type = type(self.options)
         self._chance: Any = None
+        self._pending: dict[str, Rows] = {}  # the inner batch's latest decisions
+
+    def base_rows(self, rows: Rows) -> Rows:
+        """The inner batch's decisions behind some of this batch's."""
+        pending = self._pending[self._base_role(rows.role.name)]
+        return pending[rows_at(pending, rows.slot)]
+
+    def _base_role(self, name: str) -> str:
+        return name
 
     def name_state(self, obs: Arrays) -> str:
         return self.inner.name_state(obs)

@@ -210,6 +210,22 @@ def test_urls_are_asked_at_the_same_time():
         assert scores(one, other, games=1, max_turns=1) == [(1, {})] * 4
 
 
+@pytest.mark.parametrize("name", ["timed-snakes-v0", "restricted-battlesnake-v0"])
+def test_urls_behind_a_wrapper_are_asked_together_and_hear_of_the_end(name):
+    barrier, options = threading.Barrier(2), {"num_snakes": 2, "max_turns": 1}
+
+    def answer(request):
+        barrier.wait(0.4)
+        return '{"move": "up"}'
+
+    if name not in mae.names(derived=True):
+        mae.register_wrapped(name, "battlesnake-v0", time_limit=5)
+    options |= {"population": ["random"]} if name.startswith("restricted") else {}
+    with mock_snake(answer) as (one, heard), mock_snake(answer) as (other, _):
+        assert [player.faults for player in mae.evaluate(name, [one, other], 1, **options).players] == [{}, {}]
+    assert [path for path, *_ in heard] == ["/start", "/move", "/end"]
+
+
 def test_evaluate_plays_the_sparring_snake(reference):
     script = Path(os.environ["MULTIAGENT_ENVS_REFERENCE"]).parent / "sparring/snake.py"
     with socket.create_server(("127.0.0.1", 0)) as probe:

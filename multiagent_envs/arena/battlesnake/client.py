@@ -1,7 +1,6 @@
 """A Battlesnake URL as a player."""
 
 import json
-import logging
 import time
 import uuid
 import weakref
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from games.battlesnake.state import MOVES
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake import api
+from multiagent_envs.arena.complaints import Complaints
 from multiagent_envs.rows import Rows
 
 TIMEOUT = api.TIMEOUT_MS / 1000
@@ -29,7 +29,8 @@ class Snake:
     """It outlives a batch, and keeps its connections."""
 
     def __init__(self, url: str) -> None:
-        self._url, self._told, self._pool = url.rstrip("/"), set[str](), ThreadPoolExecutor(REQUESTS_AT_ONCE)
+        self._url, self._pool = url.rstrip("/"), ThreadPoolExecutor(REQUESTS_AT_ONCE)
+        self.complaints = Complaints(f"{self._url} repeats its heading")
         try:
             is_local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")
             self._client = httpx.Client(
@@ -48,11 +49,6 @@ class Snake:
 
     def post(self, path: str, request: dict[str, Any]) -> Future[Any]:
         return self._pool.submit(self._exchange, "POST", path, request, TIMEOUT)
-
-    def tell(self, kind: str, particulars: str) -> None:
-        if kind not in self._told:
-            self._told.add(kind)
-            logging.getLogger(__name__).warning("%s repeats its heading (%s): %.200r", self._url, kind, particulars)
 
     def _exchange(self, method: str, path: str, request: Any, seconds: float) -> Any:
         deadline, body = time.monotonic() + seconds, b""
@@ -135,5 +131,5 @@ class _Seated:
         except (httpx.HTTPError, ValueError, RecursionError) as error:
             kind, particulars = "broken", str(error)
         self.faults[*key, kind] += 1
-        self._snake.tell(kind, particulars)
+        self._snake.complaints.tell(kind, particulars)
         return int(self._batch.games["heading"][key])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from games.battlesnake.camera import MOVE_OF_ACTION
 from games.battlesnake.search import Search
-from multiagent_envs.player import Player
+from multiagent_envs.player import Player, reads_obs, take_over_duties
 from multiagent_envs.rows import Rows
 from multiagent_envs.thoughts import listening
 from multiagent_envs.wrappers.wrapper import rows_at
@@ -27,7 +27,8 @@ class SearchingPlayer:
 
     def __init__(self, guide: Player, batch: Any, seconds: float) -> None:
         self._guide, self._batch, self.seconds = guide, batch, seconds
-        self._view = batch.view()
+        self._view, self.reads_obs = batch.view(), reads_obs(guide)
+        take_over_duties(self, guide)
         _own_search()
 
     def act(self, rows: Rows) -> NDArray[Any]:

@@ -1,6 +1,5 @@
 """An agent folder as a player."""
 
-import logging
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from games.bomberman.config import Rules
 from games.bomberman.state import ACTIONS, WAIT
 from games.errors import InputError
 from multiagent_envs.arena.bomberle.process import AgentProcess, Fault
+from multiagent_envs.arena.complaints import Complaints
 from multiagent_envs.entrants import Entrant
 from multiagent_envs.rows import Rows
 
@@ -30,7 +30,7 @@ class _Folder:
     """It outlives a batch, so that `setup` runs once for all the rounds of an evaluation."""
 
     def __init__(self, path: Path, name: str) -> None:
-        self._path, self._name, self._told = path, name, set[str]()
+        self._path, self._name, self.complaints = path, name, Complaints(f"{name} waits for a step")
         self._process: AgentProcess | None = None
         self.rounds: Counter[Any] = Counter()
 
@@ -52,13 +52,10 @@ class _Folder:
             self._process = AgentProcess(self._path, self._rules, self._seed)
         return self._process
 
-    def tell(self, kind: str, particulars: str) -> None:
-        if kind not in self._told:
-            self._told.add(kind)
-            logging.getLogger(__name__).warning("%s waits for a step (%s): %s", self._name, kind, particulars)
-
 
 class _Seated:
+    reads_obs = False
+
     def __init__(self, folder: _Folder, batch: Any) -> None:
         self._folder, self._batch = folder, batch
         self._keys: dict[tuple[int, int], tuple[int, int]] = {}
@@ -86,5 +83,5 @@ class _Seated:
             return ACTIONS.index(folder.process().act(key, game_state))
         except Fault as fault:
             self.faults[game, seat, fault.args[0]] += 1
-            folder.tell(*fault.args)
+            folder.complaints.tell(*fault.args)
             return WAIT

@@ -19,7 +19,7 @@ from multiagent_envs.rows import Rows, allocator
 
 
 class Battlesnake(LockstepBatch[BattlesnakeOptions]):
-    options_type = BattlesnakeOptions
+    options_type, can_skip_drawing = BattlesnakeOptions, True
 
     def __init__(self, options: BattlesnakeOptions, settings: BatchSettings) -> None:
         self._board = opening_board(options)
@@ -69,12 +69,13 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
 
     def _fill(self, part: Part, endings: bool, rows: Any) -> None:
         list_rows(self.games, part, endings, self._reward_values, rows.table)
-        self.observer.fill(self.games, rows.table, rows.obs, rows.action_mask)
+        if self.is_drawing:
+            self.observer.fill(self.games, rows.table, rows.obs, rows.action_mask)
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         # First, so that the batch is in order even if a user's function raises.
         super()._await(steps)
-        if self.observer.functions:
+        if self.observer.functions and self.is_drawing:
             rows: Any = steps["snake"].decisions
             self.observer.apply_functions(self.games, rows.table, rows.action_mask)
         return steps
@@ -96,6 +97,8 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
 
 
 class _View:
+    reads_obs = False
+
     def __init__(self, batch: Battlesnake, observer: Observer) -> None:
         self._batch, self._observer, self.has_memory = batch, observer, not observer.uses_planes
         self.roles, self._allocate = {"snake": observer.role}, allocator(observer.role)

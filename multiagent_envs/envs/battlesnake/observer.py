@@ -75,7 +75,8 @@ class Observer:
         """Narrow the masks by the user's own heuristics."""
         for (game, seat), mask, up in zip(table[["game", "seat"]].tolist(), masks, self._up(games, table), strict=True):
             state = plain.dump(games[game])
-            for function in self.functions:
+            has_ended = state["snakes"][seat] is None or games["over"][game]
+            for function in () if has_ended else self.functions:
                 allowed = np.asarray(function(state, seat), bool)
                 if allowed.shape != (4,):
                     raise InputError(f"heuristic {function!r} must return 4 booleans, but returned {allowed.tolist()}")

@@ -6,6 +6,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from games.bomberman import plain
+from games.bomberman.bots import play_out
 from games.bomberman.config import empty_board
 from games.bomberman.observing import FULL, NUM_ACTIONS, POINTS_A_UNIT
 from games.bomberman.scene import Scene, snapshot_of
@@ -14,9 +15,10 @@ from games.bomberman.state import ACTIONS, CAUSES, GAME, KILL_POINTS, MAX_AGENTS
 from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, WAITING, advance, list_rows, restart
 from games.compiling import Part
 from multiagent_envs.batch import BatchSettings, OwnView
+from multiagent_envs.envs.bomberman.bots import Bot
 from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Role, Rows, allocator
+from multiagent_envs.rows import Role, Rows, allocator, blank_table
 
 ROLE = "agent"
 _INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(
@@ -25,7 +27,8 @@ _INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(
 
 
 class Bomberman(LockstepBatch[BombermanOptions]):
-    options_type = BombermanOptions
+    options_type, can_skip_drawing = BombermanOptions, True
+    _stand_ins: Any = None  # the seats as bits, and a kind of bot and its streams for each
 
     def __init__(self, options: BombermanOptions, settings: BatchSettings) -> None:
         self._sight, self._terms = Sight(options, options.size), options.terms()
@@ -41,6 +44,13 @@ class Bomberman(LockstepBatch[BombermanOptions]):
         self._keep_finals()
         return _View(self, self._options_with_view(viewing))
 
+    def hand_over(self, players: Mapping[int, Any]) -> None:
+        self._stand_ins, are_bots = None, all(type(player) is Bot for player in players.values())
+        if players and are_bots and self.options.settle == "round" and not self.settings.autoreset:
+            bots = [players.get(seat, next(iter(players.values()))) for seat in range(MAX_AGENTS)]
+            seats = sum(1 << seat for seat in players)
+            self._stand_ins = seats, tuple(bot.kind.value for bot in bots), tuple(bot.streams for bot in bots)
+
     def retirements(self, role: str) -> Rows:
         return self._rows_for(RETIREMENTS)
 
@@ -48,7 +58,7 @@ class Bomberman(LockstepBatch[BombermanOptions]):
         return self._rows_for(WAITING)
 
     def _rows_for(self, purpose: int) -> Rows:
-        table = np.empty(self.num_games * self.num_seats, self._role.row_type)
+        table = blank_table(self._role.row_type, self.num_games * self.num_seats)
         count = list_rows(self.games, (0, self.num_games), purpose, self._terms, self._finished, table)
         rows: Any = self._allocate(count)
         rows.table = table[:count]
@@ -59,14 +69,21 @@ class Bomberman(LockstepBatch[BombermanOptions]):
         self._board, self._stock = empty_board(options), options.stock
 
     def _advance(self, part: Part, actions: NDArray[np.int64]) -> tuple[int, int]:
-        return advance(self.games, part, actions, self._terms, self.settings.autoreset, self._finished, self._scores)
+        games, terms, finished, scores = self.games, self._terms, self._finished, self._scores
+        decisions, endings = advance(games, part, actions, terms, self.settings.autoreset, finished, scores)
+        if self._stand_ins is None:
+            return decisions, endings
+        seats, kinds, streams = self._stand_ins
+        spared, brought = play_out(games, part, seats, kinds, streams, terms, finished, scores)
+        return decisions - spared, endings + brought
 
     def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
         restart(self.games, part, which, self._board, *self._stock)
 
     def _fill(self, part: Part, endings: bool, rows: Any) -> None:
         list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._terms, self._finished, rows.table)
-        self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
+        if self.is_drawing:
+            self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
 
     def default_actions(self, rows: Rows) -> NDArray[Any]:
         return np.full(len(rows), WAIT)
@@ -99,6 +116,8 @@ def _role(options: BombermanOptions, sight: Sight) -> Role:
 
 
 class _View(OwnView):
+    reads_obs = False
+
     def __init__(self, batch: Bomberman, options: BombermanOptions) -> None:
         self._batch, self._sight = batch, Sight(options, options.size)
         super().__init__({ROLE: _role(options, self._sight)})

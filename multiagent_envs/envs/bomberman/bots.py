@@ -1,12 +1,16 @@
 """The compiled bots as players."""
 
 from functools import partial
+from typing import Any
 
-from games.bomberman.bots import play_at_random, play_for_coins, play_peacefully
-from games.bomberman.tactician import play_tactically
+from games.bomberman.bots import Kind, play_as
 from multiagent_envs.envs.compiled_bot import CompiledBot
 
-random_bot = partial(CompiledBot, play_at_random)
-peaceful_bot = partial(CompiledBot, play_peacefully)
-coin_collector_bot = partial(CompiledBot, play_for_coins)
-tactician_bot = partial(CompiledBot, play_tactically)
+
+class Bot(CompiledBot):
+    def __init__(self, kind: Kind, batch: Any, seed: int | None) -> None:
+        super().__init__(partial(play_as, kind.value), batch, seed)
+        self.kind = kind
+
+
+random_bot, peaceful_bot, coin_collector_bot, tactician_bot = (partial(Bot, kind) for kind in Kind)
