@@ -16,7 +16,8 @@ from games.options import Options
 from games.palette import printable
 from games.randomness import seed_streams
 from multiagent_envs.actions import SingleActions, check_actions
-from multiagent_envs.rows import Arrays, Role, Rows, join_tables, leaves, map_arrays, role_of, space_tree, take
+from multiagent_envs.merging import of_games, replace_in_table
+from multiagent_envs.rows import Arrays, Role, Rows, leaves, map_arrays, role_of, space_tree
 
 MAX_BATCH_BYTES = 16 << 30
 RENDER_MODES = ("ansi", "rgb_array")
@@ -114,8 +115,7 @@ class Batch(ABC, Generic[OptionsType]):
     takes_turns = False  # true if the living do not all act on every step
     crowd: Crowd | None = None
     can_hold = False  # true if it has `_holding`, so that some games can stand still while others go on
-    can_skip_drawing = False  # true if it heeds `is_drawing`
-    is_drawing = True
+    is_drawing = True  # false if its rows have neither observations nor masks
     took_time = True  # false after a step that only made choices, and left the games as they were
 
     def __init__(
@@ -143,7 +143,7 @@ class Batch(ABC, Generic[OptionsType]):
         if (chosen := self._some(games)) is not None:
             if seed is not None:
                 raise InputError("a seed is for all games at once; give either seed or games")
-            return self._on_some(chosen, lambda: self._reset(None))
+            return self._on_some(chosen, lambda: self._reset(None), takes_actions=False)
         if seed is not None:
             self.seed(seed)
         streams, self._streams = self._streams, None
@@ -156,7 +156,7 @@ class Batch(ABC, Generic[OptionsType]):
         With `games`, a boolean for each, the rest stand still: they take no actions and get no rows.
         """
         if games is not None and (chosen := self._some(games)) is not None:
-            return self._on_some(chosen, lambda: self._step(self._check(actions)))
+            return self._on_some(chosen, lambda: self._step(self._check(actions)), takes_actions=True)
         return self._await(self._step(self._check(actions)))
 
     def set_action(self, agent: str, action: Any, game: int = 0) -> None:
@@ -198,10 +198,12 @@ class Batch(ABC, Generic[OptionsType]):
         """As `reuse_buffers=False`, for a wrapper that keeps rows from one step to the next."""
         self.settings = self.settings.model_copy(update={"reuse_buffers": False})
 
-    def stop_drawing(self) -> View:
-        """For a caller that needs few observations. Rows may then lack them, and masks; the view returned adds both."""
-        self.is_drawing = not self.can_skip_drawing
-        return OwnView(self.roles) if self.is_drawing else self.view(**self.options.viewing_values())
+    def stop_drawing(self) -> None:
+        """For a caller that needs few observations, and gets those from `drawn`. A batch need not heed it."""
+
+    def drawn(self, rows: Rows) -> Rows:
+        """Some of their games' latest rows, with observations and masks. Each may be drawn only once."""
+        return rows
 
     def hand_over(self, players: Mapping[int, Any]) -> None:
         """Once only these seats live, a step may play a game to its end with these players, as the caller would."""
@@ -316,7 +318,7 @@ class Batch(ABC, Generic[OptionsType]):
         """None if it is all of them."""
         if games is None:
             return None
-        chosen = np.asarray(games)
+        chosen = np.array(games)  # a copy, since it may be one of this batch's own arrays
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_games,):
             raise InputError(f"games must be {self.num_games} booleans, but got {reprlib.repr(games)}")
         if chosen.all():
@@ -329,14 +331,13 @@ class Batch(ABC, Generic[OptionsType]):
             )
         return chosen
 
-    def _on_some(self, chosen: NDArray[np.bool_], work: Callable[[], dict[str, Step]]) -> dict[str, Step]:
+    def _on_some(
+        self, chosen: NDArray[np.bool_], work: Callable[[], dict[str, Step]], takes_actions: bool
+    ) -> dict[str, Step]:
         before: Any = self._deciding
-        are_chosen = {role: chosen.take(table["game"]) for role, table in before.items()}
-        # Copies, since with `reuse_buffers` the work overwrites them.
-        moving, held = (
-            {role: take(before[role], (flags == side).nonzero()[0]) for role, flags in are_chosen.items()}
-            for side in (True, False)
-        )
+        if self.settings.reuse_buffers:
+            before = {role: table.take(np.arange(len(table))) for role, table in before.items()}
+        moving = {role: of_games(table, chosen) for role, table in before.items() if takes_actions}
         self._deciding = {role: table for role, table in moving.items() if len(table)}
         try:
             with self._holding(chosen):
@@ -346,9 +347,9 @@ class Batch(ABC, Generic[OptionsType]):
         try:
             return self._await(steps)
         finally:
-            for role, table in held.items():
-                if len(table):
-                    self._deciding[role] = join_tables([table, self._deciding.get(role, table[:0])])[0]
+            for role, table in before.items():
+                if len(joined := replace_in_table(table, chosen, self._deciding.get(role, table[:0]))):
+                    self._deciding[role] = joined
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         self._deciding = deciding = {}

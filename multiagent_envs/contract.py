@@ -90,9 +90,7 @@ def _check_rows(batch: Batch[Any], name: str, rows: Rows) -> None:
         "rows must be in order of game",
     )
     _require(((rows.seat >= 0) & (rows.seat < batch.num_seats)).all(), "a seat must be below num_seats")
-    _require(
-        ((rows.slot >= 0) & (rows.slot < batch.num_games * role.slots)).all(), "a slot must be below num_games * slots"
-    )
+    _require((rows.slot // role.slots == rows.game).all(), "a slot must be game * slots, plus a number below slots")
     _require(np.isfinite(rows.reward).all(), "rewards must be finite")
     _require((masks is None) == (role.mask_size == 0), "a role has masks if, and only if, its action is one Discrete")
     if masks is not None:

@@ -64,7 +64,7 @@ def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:
     for finder in entry.finders:
         if entrant := resolve_name(finder)(str(player)):
             return entrant
-    entrant = entry.base and _named_entrant(entry.base, player)
+    entrant = _named_entrant(entry.base, player) if entry.base else None
     return entrant and _in_wrapper(entrant)
 
 

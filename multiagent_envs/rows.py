@@ -88,7 +88,7 @@ class Rows:
     game = _Column()
     agent = _Column()  # its number within its role and episode
     seat = _Column()  # whose side it plays
-    slot = _Column()  # an index below `num_games * role.slots`, its own until its ending
+    slot = _Column()  # `game * role.slots` plus a number below `role.slots`, its own until its ending
     first = _Column()  # true on an agent's first row
     reward = _Column()  # the plain sum earned since its last action
     elapsed = _Column()  # the game time passed since its last action
@@ -151,24 +151,6 @@ def concatenate(parts: Sequence[Arrays]) -> Arrays:
     if len(parts) == 1 or parts[0] is None:
         return parts[0]
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
-
-
-def join(parts: Sequence[Rows]) -> Rows:
-    """Rows of one role, ordered by game."""
-    parts = [rows for rows in parts if len(rows)] or parts[:1]
-    if len(parts) == 1:
-        return parts[0]
-    table, order = join_tables([rows.table for rows in parts])
-    obs, masks = concatenate([rows.obs for rows in parts]), concatenate([rows.action_mask for rows in parts])
-    return Rows(parts[0].role, table, take(obs, order), take(masks, order))
-
-
-def join_tables(tables: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """Ordered by game; and where each row came from."""
-    kind = tables[0].dtype
-    table = np.concatenate([each.view(f"V{kind.itemsize}") for each in tables]).view(kind)  # as bytes, which is quicker
-    order = table["game"].argsort(kind="stable")
-    return table.take(order), order
 
 
 def allocator(role: Role) -> Callable[[int], Rows]:

@@ -16,9 +16,9 @@ MIN_GAMES_A_THREAD = 512  # below this, handing games to a thread takes longer t
 MAX_GAMES_A_PART = 2048  # so that the kernels of a step find a part's games still in the cache
 
 
-def split_games(num_games: int, threads: int, weight: int = 1) -> list[Part]:
+def split_games(num_games: int, threads: int, weight: float = 1) -> list[Part]:
     """`weight` is how many small board games one of these is worth."""
-    threads = max(1, min(threads, num_games * weight // MIN_GAMES_A_THREAD))
+    threads = max(1, min(threads, int(num_games * weight // MIN_GAMES_A_THREAD)))
     parts = min(num_games, threads * math.ceil(num_games * weight / threads / MAX_GAMES_A_PART))
     return list(pairwise(num_games * part // parts for part in range(parts + 1)))
 

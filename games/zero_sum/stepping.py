@@ -26,7 +26,7 @@ class Rules(Protocol):
 class Kernels(NamedTuple):
     advance: Callable[..., tuple[int, int]]
     restart: Callable[..., None]
-    fill: Callable[..., None]
+    observe_rows: Callable[..., None]
     first_illegal: Callable[..., int]
 
 
@@ -74,23 +74,15 @@ def kernels_for(rules: Rules) -> Kernels:
                     deal(game, draw(game, outcomes(game)))
 
     @kernel
-    def fill(
-        games: Any, part: Part, purpose: int, finished: Any, rows: Any, obs: Any, masks: Any, choices: int
-    ) -> None:
-        row = 0
+    def observe_rows(games: Any, rows: Any, obs: Any, masks: Any, choices: int) -> None:
         clear(obs)
-        for index in range(*part):
-            game = games[index]
-            players = players_for(game, purpose, finished[index])
-            while players:
-                player = lowest_bit(players)
-                fill_row(game, index, player, rows[row])
-                observe(game, player, obs[row])
-                for action in range(choices):
-                    masks[row, action] = (purpose != DECISIONS) | is_legal(game, player, action)
-                for clone in range(choices, masks.shape[1]):
-                    masks[row, clone] = masks[row, clone - choices]
-                row, players = row + 1, players & (players - 1)
+        for index, row in enumerate(rows):
+            game, player = games[row.game], row.seat
+            observe(game, player, obs[index])
+            for action in range(choices):
+                masks[index, action] = (not is_in(game.to_act, player)) | is_legal(game, player, action)
+            for clone in range(choices, masks.shape[1]):
+                masks[index, clone] = masks[index, clone - choices]
 
     @kernel
     def first_illegal(games: Any, actions: Any) -> int:
@@ -104,14 +96,24 @@ def kernels_for(rules: Rules) -> Kernels:
                     row += 1
         return -1
 
-    return Kernels(advance, restart, fill, first_illegal)
+    return Kernels(advance, restart, observe_rows, first_illegal)
+
+
+@kernel
+def list_rows(games: Any, part: Part, purpose: int, finished: Any, rows: Any) -> None:
+    count = 0
+    for index in range(*part):
+        players = players_for(games[index], purpose, finished[index])
+        while players:
+            fill_row(games[index], index, lowest_bit(players), rows[count])
+            count, players = count + 1, players & (players - 1)
 
 
 @helper
 def players_for(game: State, purpose: int, has_finished: bool) -> int:
-    if purpose == ENDINGS or game.over:
-        return BOTH * (has_finished and purpose == ENDINGS)
-    return game.to_act if purpose == DECISIONS else game.has_acted & ~game.to_act
+    if purpose == ENDINGS:
+        return BOTH * has_finished
+    return (game.to_act if purpose == DECISIONS else game.has_acted & ~game.to_act) * (not game.over)
 
 
 @helper

@@ -3,6 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import numpy as np
+
+from games.compiling import kernel
 from multiagent_envs.adapters.by_id import FLAG, Dicts, RoleById
 from multiagent_envs.batch import Crowd
 
@@ -14,7 +17,8 @@ class Herd:
 
     def __init__(self, view: RoleById, crowd: Crowd) -> None:
         self._view, self._own_info, self._usual_reward = view, crowd.own_info, crowd.usual_rewards[view.role.name]
-        self._members: dict[str, None] = {}
+        self._members: dict[str, Any] = {}
+        self._places = np.empty(view.role.slots, np.intp)
         self._info = _with_shared_keys(view.role.infos)
 
     def clear(self) -> None:
@@ -33,11 +37,12 @@ class Herd:
         table, members = rows.table, self._members
         for index in range(len(members), len(table)):
             agent = self._view.ids[table["agent"].item(index)]
-            members[agent] = None
+            members[agent] = table[self._own_info].item(index)
             living[agent] = terminated[agent] = truncated[agent] = False
             usual_rewards[agent] = rewards[agent] = self._usual_reward
         ids, paid = tuple(members), table["reward"]
-        for index in (paid != self._usual_reward).nonzero()[0].tolist():
+        places = self._places
+        for index in places[: _find_unusual(paid, self._usual_reward, places)].tolist():
             rewards[ids[index]] = paid.item(index)
         self._add_observations_and_infos(ids, rows, dicts[0], dicts[4])
         return ids
@@ -46,7 +51,7 @@ class Herd:
         view, name, common, row = self._view, self._own_info, self._info, rows.table.item(0)
         for each, column, labels in view.infos:
             common[each] = labels[row[column]] if labels else row[column]
-        key, states, values = view.key, view.states(rows), rows.table[name].tolist()
+        key, states, values = view.key, view.states(rows), self._members.values()
         if not view.is_masked:
             observations.update(zip(ids, states, strict=False))
             infos.update((agent, common | {name: value}) for agent, value in zip(ids, values, strict=False))
@@ -65,3 +70,12 @@ def _with_shared_keys(keys: Collection[str]) -> dict[str, Any]:
         for key in keys:
             setattr(holder, key, None)
     return vars(holder)
+
+
+@kernel
+def _find_unusual(rewards: Any, usual: float, places: Any) -> int:
+    count = 0
+    for index in range(min(len(rewards), len(places))):
+        places[count] = index
+        count += rewards[index] != usual
+    return count

@@ -89,7 +89,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         given = name.num_games if isinstance(name, Batch) else 1
         self.num_envs = BatchSettings.parse({"num_games": given if num_envs is None else num_envs}).num_games
-        batches = [open_batch(name, self.num_envs, render_mode, options, reuse_buffers=True)]
+        batches = [open_batch(name, self.num_envs, render_mode, options)]
         if not batches[0].can_hold and self.num_envs > 1:
             if isinstance(name, Batch):
                 raise InputError(
@@ -117,7 +117,8 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
             for index, solo in enumerate(self._solos):
                 solo.advance(take(checked, slice(index, index + 1)))
         rows, has_ended = self._gather(), np.concatenate([solo.has_ended for solo in self._solos])
-        return rows.obs, rows.reward.copy(), has_ended & ~rows.truncated, rows.truncated.copy(), self._infos()
+        is_cut = rows.truncated.copy()
+        return rows.obs, rows.reward.copy(), has_ended & ~is_cut, is_cut, self._infos()
 
     def action_masks(self) -> NDArray[np.bool_]:
         return _masks_of(self._rows).copy()

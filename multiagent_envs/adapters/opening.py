@@ -11,13 +11,13 @@ METADATA: dict[str, Any] = {"render_modes": ["human", *RENDER_MODES], "render_fp
 
 
 def open_batch(
-    game: str | Batch[Any], num_games: int, render_mode: str | None, options: Mapping[str, Any], **settings: Any
+    game: str | Batch[Any], num_games: int, render_mode: str | None, options: Mapping[str, Any]
 ) -> Batch[Any]:
     if render_mode is not None and render_mode not in METADATA["render_modes"]:
         raise unknown("render mode", render_mode, METADATA["render_modes"])
     if not isinstance(game, Batch):
         entry, rules = lookup(game), {name: value for name, value in options.items() if name != "seed"}
-        return entry.make_batch(num_games, options.get("seed"), **settings, **entry.parse_options(rules).given())
+        return entry.make_batch(num_games, options.get("seed"), **entry.parse_options(rules).given())
     if options or game.num_games != num_games:
         raise InputError(f"a batch brings its own options, and must have {num_games} games, not {game.num_games}")
     return game

@@ -1,6 +1,6 @@
 """A batch of one game through PettingZoo's two interfaces."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from multiagent_envs.adapters.by_id import Dicts
 from multiagent_envs.adapters.dicts import DictGame
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.batch import Batch
-from multiagent_envs.rows import role_of
+from multiagent_envs.rows import Role, role_of
+
+_WHOLE = (int, np.integer)
 
 
 def make_parallel(
@@ -92,11 +94,12 @@ class Parallel(_View, ParallelEnv[str, Any, Any]):
 
 
 class AEC(_View, AECEnv[str, Any, Any]):
-    _paid: Sequence[str] = ()
-
     def reset(self, seed: int | None = None, options: Any = None) -> None:
-        self.agents = []
-        self._seen, self.infos, self.terminations, self.truncations = (dict[str, Any]() for _ in range(4))
+        self.agents, self._paid = [], list[str]()
+        self._seen: dict[str, Any] = {}
+        self._roles: dict[str, Role] = {}
+        self._actions: dict[str, Any] = {}
+        self.infos, self.terminations, self.truncations = dict[str, Any](), dict[str, bool](), dict[str, bool]()
         self.rewards: dict[str, float] = {}
         self._cumulative_rewards: dict[str, float] = {}
         obs, rewards, terminated, truncated, infos = self._game.reset(seed)
@@ -108,9 +111,10 @@ class AEC(_View, AECEnv[str, Any, Any]):
 
     def observe(self, agent: str) -> Any:
         """Its latest observation; zeros before its first."""
-        if agent not in self._seen:
+        try:
+            return self._seen[agent]
+        except KeyError:
             return tree.map_structure(np.zeros_like, self.observation_space(agent).sample())
-        return self._seen[agent]
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -124,52 +128,56 @@ class AEC(_View, AECEnv[str, Any, Any]):
     def _retire(self, agent: str, action: Any) -> None:
         if action is not None:
             raise InputError(f"{agent} has ended, so its action must be None")
+        self._clear_paid()
         for values in (self.terminations, self.truncations, self.rewards, self._cumulative_rewards, self.infos):
             del values[agent]
+        del self._roles[agent]
         self.agents.remove(agent)
-        self._next_turn()
-
-    def _collect(self, agent: str, action: Any) -> None:
-        role = self.batch.roles[role_of(agent)]
-        table = np.zeros(1, role.row_type)
-        table["agent"] = int(agent.rpartition("_")[2])
-        check_actions(role, table, stack_actions(role, [agent], [action]))
-        dicts = None if self._turns else self._step({**self._actions, agent: action})
-        self._actions[agent], self._cumulative_rewards[agent] = action, 0.0
-        if dicts:
-            self._clear_paid()
-            self._take_in(*dicts)
-        else:
-            self._next_turn()
-
-    def _take_in(self, obs: Any, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> None:
-        for agent in (agent for agent in obs if agent not in self.rewards):
-            self._admit(agent)
-        for values, news in zip(
-            (self._seen, self.terminations, self.truncations, self.infos),
-            (obs, terminated, truncated, infos),
-            strict=True,
-        ):
-            values.update(news)
-        ended, self._actions = [agent for agent in obs if terminated[agent] or truncated[agent]], dict[str, Any]()
-        self._turns = [*ended, *(agent for ids in self._game.deciding.values() for agent in ids)][::-1]
-        self._next_turn()
-        self.rewards.update(rewards)
-        self._paid = list(rewards)
-        for agent, reward in rewards.items():
-            self._cumulative_rewards[agent] += reward
-
-    def _admit(self, agent: str) -> None:
-        self.agents.append(agent)
-        self.rewards[agent] = self._cumulative_rewards[agent] = 0.0
-        self.terminations[agent], self.truncations[agent], self.infos[agent] = False, False, {}
-
-    def _next_turn(self) -> None:
-        self._clear_paid()
         if self._turns:
             self.agent_selection = self._turns.pop()
 
+    def _collect(self, agent: str, action: Any) -> None:
+        role = self._roles[agent]
+        if not (isinstance(action, _WHOLE) and 0 <= action < role.mask_size):
+            table = np.zeros(1, role.row_type)
+            table["agent"] = int(agent.rpartition("_")[2])
+            check_actions(role, table, stack_actions(role, [agent], [action]))
+        self._actions[agent] = action
+        dicts = None if self._turns else self._step(self._actions)
+        self._cumulative_rewards[agent] = 0.0
+        if self._paid:
+            self._clear_paid()
+        if dicts:
+            self._take_in(*dicts)
+        else:
+            self.agent_selection = self._turns.pop()
+
+    def _take_in(self, obs: Any, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> None:
+        for agent in () if self.rewards.keys() >= obs.keys() else [agent for agent in obs if agent not in self.rewards]:
+            self._admit(agent)
+        self._seen |= obs
+        self.infos |= infos
+        self._actions, self._turns = {}, self._game.ended.copy()
+        for agent in self._turns:
+            self.terminations[agent], self.truncations[agent] = terminated[agent], truncated[agent]
+        for ids in self._game.deciding.values():
+            self._turns += ids
+        self._turns.reverse()
+        self.agent_selection = self._turns.pop()
+        for agent, reward in rewards.items():
+            if reward:
+                self._paid.append(agent)
+                self.rewards[agent] = reward
+                self._cumulative_rewards[agent] += reward
+
+    def _admit(self, agent: str) -> None:
+        self.agents.append(agent)
+        self._roles[agent] = self.batch.roles[role_of(agent)]
+        self.rewards[agent] = self._cumulative_rewards[agent] = 0.0
+        self.terminations[agent], self.truncations[agent], self.infos[agent] = False, False, {}
+
     def _clear_paid(self) -> None:
-        """Only those that may not be 0, so that a round of turns takes time in proportion to the agents."""
-        self.rewards.update({agent: 0.0 for agent in self._paid if agent in self.rewards})
-        self._paid = ()
+        """Only those that are not 0, so that a round of turns takes time in proportion to the agents."""
+        for agent in self._paid:
+            self.rewards[agent] = 0.0
+        self._paid = []

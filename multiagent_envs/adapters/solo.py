@@ -1,24 +1,32 @@
 """One agent of each game against given players: what the Gymnasium views stand on."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.compiling import kernel
 from games.errors import InputError, unknown
-from games.intrinsics import copy_bytes, copy_record
+from games.intrinsics import copy_record
 from games.randomness import child_seed
 from multiagent_envs.actions import check_actions
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import seater
+from multiagent_envs.merging import arrays_of, copy_rows, is_flagged
 from multiagent_envs.player import reads_obs
-from multiagent_envs.rows import Arrays, Rows, blank_table, leaves, map_arrays, scatter, space_tree, take
+from multiagent_envs.rows import Arrays, Rows, blank_table, map_arrays, scatter, space_tree, take
 
-NOBODY = -1
-_PROGRESS = np.dtype([("slot", np.intp), ("has_row", np.bool_), ("has_ended", np.bool_)], align=True)  # of a learner
+NOBODY = -1  # every bit is set
 _OWN, _GAMES, _OTHERS = range(3)  # the learner's places among some rows, its games, and the others' places
+
+
+class _Learners(NamedTuple):
+    """By game."""
+
+    slot: Any
+    has_row: Any
+    has_ended: Any
 
 
 class Solo:
@@ -38,15 +46,15 @@ class Solo:
         if not 0 < len(given) <= batch.num_seats:
             raise InputError(f"got {len(given)} opponents for a game of {batch.num_seats} seats")
         batch.stop_restarting()
-        self.batch, self.role, self._seat, self._drawer = batch, batch.roles[role], seat, batch.stop_drawing()
+        batch.stop_drawing()
+        self.batch, self.role, self._seat = batch, batch.roles[role], seat
         self._seaters = [seater(player, batch) for player in given]
         self._player_of_seat = np.insert(np.arange(batch.num_seats - 1), seat, len(given)).clip(max=len(given) - 1)
-        self._progress = np.zeros(batch.num_games, _PROGRESS)
-        self._progress["has_ended"] = True
+        self._none, self.has_ended = np.zeros(batch.num_games, bool), np.ones(batch.num_games, bool)
+        self._learners = _Learners(np.zeros(batch.num_games, np.intp), self._none.copy(), self.has_ended)
         self._actions = {
             name: _blank(each.action_space, batch.num_games * each.slots) for name, each in batch.roles.items()
         }
-        self._none = np.zeros(batch.num_games, bool)
         self._players: Sequence[Any] = ()
 
     def reset(self, seed: int | None) -> None:
@@ -57,7 +65,7 @@ class Solo:
             self.batch.hand_over({seat: self._players[self._player_of_seat[seat]] for seat in rivals})
         if seed is not None:
             self.batch.seed(seed)
-        self._progress["has_ended"] = True
+        self.has_ended[:] = True
         self._play_to_the_next_rows()
 
     def check(self, actions: Any) -> Arrays:
@@ -68,28 +76,24 @@ class Solo:
 
     def advance(self, actions: Arrays) -> None:
         """Play the checked actions, or open a game anew where the learner has ended, up to the learner's next row."""
-        scatter(self._actions[self.role.name], self._progress["slot"], actions)
+        scatter(self._actions[self.role.name], self._learners.slot, actions)
         self._play_to_the_next_rows()
 
-    @property
-    def has_ended(self) -> NDArray[np.bool_]:
-        return self._progress["has_ended"]
-
     def _play_to_the_next_rows(self) -> None:
-        batch, count, progress = self.batch, self.batch.num_games, self._progress
+        batch, count = self.batch, self.batch.num_games
         self.rows = Rows(self.role, blank_table(self.role.row_type, count), None, None)
         if batch.is_drawing:
             self.rows.obs = _blank(self.role.observation_space, count, np.empty)
             self.rows.action_mask = np.empty((count, self.role.mask_size), bool) if self.role.mask_size else None
         moving, opening, finished, is_first_round = np.empty(count, bool), np.empty(count, bool), self._none, True
-        while any(counts := _plan(progress, finished, is_first_round, moving, opening)):
+        while any(counts := _plan(*self._learners, finished, is_first_round, moving, opening)):
             if counts[0]:
                 self._take_in(batch.step(self._pending_actions(moving), moving if counts[0] < count else None))
             finished = batch.finished if counts[0] else self._none
             if counts[1]:
                 self._take_in(batch.reset(games=opening if counts[1] < count else None))
             is_first_round = False
-        self.rows = self._drawer.observe(self.rows)  # every game stands where its row was made
+        self.rows = batch.drawn(self.rows)  # every game stands where its row was made
 
     def _pending_actions(self, moving: NDArray[np.bool_]) -> dict[str, Arrays]:
         actions = {}
@@ -110,13 +114,10 @@ class Solo:
     def _keep_own(self, rows: Rows, are_endings: bool) -> NDArray[np.intp]:
         """Returns the places of the others' rows, in the games where the learner lives."""
         places, kept = np.empty((3, len(rows.table)), np.intp), self.rows
-        own, others = _sort(rows.table, are_endings, self._seat, self._progress, kept.table, places)
+        own, others = _sort(rows.table, are_endings, self._seat, *self._learners, kept.table, places)
         if own and kept.obs is not None:
-            stores, sources = ([*leaves(each.obs), each.action_mask] for each in (kept, rows))
-            for store, source in zip(stores, sources, strict=True):
-                if store is not None:
-                    source = np.ascontiguousarray(source, store.dtype).reshape(len(rows), *store.shape[1:])
-                    _copy_rows(store.ravel().view("u1"), source.ravel().view("u1"), store.strides[0], places, own)
+            for store, source in zip(arrays_of(kept), arrays_of(rows), strict=True):
+                copy_rows(store, places[_GAMES, :own], source, places[_OWN, :own])
         return places[_OTHERS, :others]
 
     def _ask_opponents(self, decisions: Rows, places: NDArray[np.intp]) -> None:
@@ -125,52 +126,48 @@ class Solo:
         for index, player in enumerate(self._players):
             if len(own := places if owners is None else places[owners == index]):
                 if reads_obs(player):
-                    rows = self._drawer.observe(decisions[own])
+                    rows = self.batch.drawn(decisions[own])
                 else:
                     rows = Rows(role, decisions.table.take(own), None, None)
                 scatter(self._actions[role.name], rows.table["slot"], check_actions(role, rows.table, player.act(rows)))
 
 
 @kernel
-def _plan(progress: Any, finished: Any, is_first_round: bool, moving: Any, opening: Any) -> tuple[int, int]:
+def _plan(
+    slot: Any, has_row: Any, has_ended: Any, finished: Any, is_first_round: bool, moving: Any, opening: Any
+) -> tuple[int, int]:
     """Of the games where the learner has no row yet, flag those to step and those to open anew, and count each."""
     steps = openings = 0
-    for index, game in enumerate(progress):
-        game.has_row &= not is_first_round
+    for game in range(len(slot)):
+        is_done = has_row[game] = has_row[game] & (not is_first_round)
         # A game that ends before the learner has acted is no episode of its own.
-        opening[index] = game.has_ended if is_first_round else finished[index] and not game.has_row
-        moving[index] = not (game.has_row or opening[index])
-        if opening[index]:
-            game.slot, game.has_ended = NOBODY, False
-        steps, openings = steps + moving[index], openings + opening[index]
+        opens = opening[game] = (has_ended[game] & is_first_round) | (finished[game] & (not is_done))
+        moves = moving[game] = not (is_done | opens)
+        slot[game], has_ended[game] = slot[game] | NOBODY * opens, has_ended[game] & (not opens)
+        steps, openings = steps + moves, openings + opens
     return steps, openings
 
 
 @kernel
-def _sort(table: Any, are_endings: bool, seat: int, progress: Any, kept: Any, places: Any) -> tuple[int, int]:
+def _sort(
+    table: Any, are_endings: bool, seat: int, slot: Any, has_row: Any, has_ended: Any, kept: Any, places: Any
+) -> tuple[int, int]:
     """Keeps the learner's rows, fills in `places`, and returns how many are the learner's and how many the others'."""
     own = others = 0
     for index, row in enumerate(table):
-        if not 0 <= row.game < len(progress):
+        if not 0 <= row.game < len(slot):
             raise IndexError("a row's game is not in the batch")
-        game = progress[row.game]
-        if game.slot == NOBODY and row.first and row.seat == seat and not are_endings:
-            game.slot = row.slot
-        if game.has_ended:
+        if slot[row.game] == NOBODY and row.first and row.seat == seat and not are_endings:
+            slot[row.game] = row.slot
+        if has_ended[row.game]:
             continue
-        if row.slot == game.slot:
+        if row.slot == slot[row.game]:
             copy_record(kept[row.game], row)
             places[_OWN, own], places[_GAMES, own], own = index, row.game, own + 1
-            game.has_row, game.has_ended = True, are_endings
+            has_row[row.game], has_ended[row.game] = True, are_endings
         else:
             places[_OTHERS, others], others = index, others + 1
     return own, others
-
-
-@kernel
-def _copy_rows(store: Any, source: Any, width: int, places: Any, count: int) -> None:
-    for index in range(count):
-        copy_bytes(store, places[_GAMES, index] * width, source, places[_OWN, index] * width, width)
 
 
 @kernel
@@ -178,7 +175,7 @@ def _find_slots(table: Any, games: Any, slots: Any) -> int:
     count = 0
     for row in table:
         slots[count] = row.slot
-        count += 0 <= row.game < len(games) and games[row.game]
+        count += is_flagged(games, row.game)
     return count
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import Part
+from games.compiling import Part, kernel
 from multiagent_envs.batch import Batch, OptionsType
 
 
@@ -16,7 +16,7 @@ class RecordBatch(Batch[OptionsType]):
     """A batch with one record a game, played in parts."""
 
     can_hold = True
-    _chosen: Any = slice(None)
+    _chosen: NDArray[np.bool_] | None = None
     _parts: list[Part]
 
     def _over(self) -> NDArray[np.bool_]:
@@ -25,20 +25,18 @@ class RecordBatch(Batch[OptionsType]):
 
     @contextmanager
     def _holding(self, chosen: NDArray[np.bool_]) -> Iterator[None]:
-        over = self._over()
-        were_over, self._chosen = over.copy(), chosen
-        np.copyto(over, True, where=~chosen)
+        over, were_over, self._chosen = self._over(), np.empty(self.num_games, bool), chosen
+        _hold(over, were_over, chosen)
         try:
             yield
         finally:
-            self._chosen = slice(None)
-            np.copyto(over, were_over, where=~chosen)
+            self._chosen = None
+            _release(over, were_over, chosen)
 
     def _begin_reset(self) -> tuple[NDArray[np.bool_], list[int]]:
         """Which games to open, and how many of them each part has."""
-        opening = np.zeros(self.num_games, bool)
-        opening[self._chosen] = self._over()[self._chosen] = True
-        self._finished[:] = False
+        opening = np.ones(self.num_games, bool) if self._chosen is None else self._chosen
+        self._over()[:], self._finished[:] = True, False  # the rest are held, and so over for now
         return opening, [int(np.count_nonzero(opening[start:stop])) for start, stop in self._parts]
 
     def _first_rows(self, role: str) -> list[int]:
@@ -47,3 +45,15 @@ class RecordBatch(Batch[OptionsType]):
         games = deciding[role]["game"] if role in deciding else ()
         # Not `searchsorted`, which would first copy the whole column.
         return [0, *(bisect_left(games, stop) for _, stop in self._parts)]
+
+
+@kernel
+def _hold(over: Any, were_over: Any, chosen: Any) -> None:
+    for game in range(len(over)):
+        were_over[game], over[game] = over[game], over[game] | (not chosen[game])
+
+
+@kernel
+def _release(over: Any, were_over: Any, chosen: Any) -> None:
+    for game in range(len(over)):
+        over[game] = (over[game] & chosen[game]) | (were_over[game] & (not chosen[game]))

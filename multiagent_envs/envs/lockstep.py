@@ -23,6 +23,7 @@ class LockstepBatch(RecordBatch[OptionsType]):
     The record of a game needs the fields `rng` and `over`. A `part` is the range of games that is handled together.
     """
 
+    weight: float = 1  # of a step's work, beside that of a small board game
     _keeps_finals = False
 
     def __init__(
@@ -39,7 +40,7 @@ class LockstepBatch(RecordBatch[OptionsType]):
         self.games = np.zeros(self.num_games, record)
         self._role, self._allocate = role, allocator(role)
         self._opening_rows = opening_rows or role.slots  # how many decide at the start of an episode
-        self._parts = split_games(self.num_games, settings.threads)
+        self._parts = split_games(self.num_games, settings.threads, self.weight)
         self._buffers: dict[str, Rows] = {}
         self._no_rows = self._allocate(0)
 
@@ -52,7 +53,23 @@ class LockstepBatch(RecordBatch[OptionsType]):
         """Start a new episode in these games."""
 
     @abstractmethod
-    def _fill(self, part: Part, endings: bool, rows: Rows) -> None: ...
+    def _list(self, part: Part, endings: bool, table: NDArray[Any]) -> None:
+        """Fill in the table of the endings, or else of the decisions."""
+
+    @abstractmethod
+    def _observe(self, rows: Rows) -> None:
+        """Fill in the observations and masks that go with their table."""
+
+    def stop_drawing(self) -> None:
+        self.is_drawing = self.settings.autoreset  # after a restart, endings could no longer be drawn
+
+    def drawn(self, rows: Rows) -> Rows:
+        if rows.obs is not None:
+            return rows
+        seen = self._allocate(len(rows))
+        seen.table = self.own_table(rows)
+        self._observe(seen)
+        return seen
 
     def own_table(self, rows: Rows) -> NDArray[Any]:
         """The table of rows that a caller hands back, checked before a kernel takes indices from it."""
@@ -108,12 +125,16 @@ class LockstepBatch(RecordBatch[OptionsType]):
 
     def _report_part(self, part: Part, decisions: Rows, endings: Rows) -> None:
         if len(endings.table):
-            self._fill(part, True, endings)
+            self._list(part, True, endings.table)
+            if self.is_drawing:
+                self._observe(endings)
             if self._keeps_finals:
                 _copy_finished(self.games, part, self._finished)
             if self.settings.autoreset:
                 self._restart(part, self._finished)
-        self._fill(part, False, decisions)
+        self._list(part, False, decisions.table)
+        if self.is_drawing:
+            self._observe(decisions)
 
     def _make_step(self, decisions: int, endings: int) -> Step:
         ended = self._make_rows("endings", endings) if endings else self._no_rows

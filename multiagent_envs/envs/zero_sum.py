@@ -15,10 +15,10 @@ from games.options import ANY_CASE
 from games.palette import printable
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
 from games.zero_sum.state import BOTH
-from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for
+from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for, list_rows
 from multiagent_envs.batch import BatchSettings, EnvOptions, Step
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.rows import Arrays, Role, Rows, blank_table
 
 ROLE = "player"
 OSHI_ZUMO_PRESETS = {"small": (4, 1, 6), "medium": (25, 3, 50), "large": (50, 3, 100)}
@@ -35,7 +35,7 @@ class ZeroSum(LockstepBatch[Any]):
     """`root` is the record that every game starts as, and `choices` the number of actions without their clones."""
 
     rules: Any
-    worst = 1.0
+    weight, worst = 1 / 8, 1.0
     action_names: Sequence[str] = ()
     depth = 16  # of the tree, at most
 
@@ -66,18 +66,16 @@ class ZeroSum(LockstepBatch[Any]):
 
     def waiting(self, role: str) -> Rows:
         waiters = (self.games["has_acted"] & ~self.games["to_act"]) * ~self.games["over"]
-        rows = self._allocate(int(np.bitwise_count(waiters).sum()))
-        self._fill_for((0, self.num_games), WAITING, rows)
-        return rows
+        table = blank_table(self._role.row_type, int(np.bitwise_count(waiters).sum()))
+        list_rows(self.games, (0, self.num_games), WAITING, self._finished, table)
+        return self.drawn(Rows(self._role, table, None, None))
 
-    def _fill(self, part: Part, endings: bool, rows: Rows) -> None:
-        self._fill_for(part, ENDINGS if endings else DECISIONS, rows)
+    def _list(self, part: Part, endings: bool, table: NDArray[Any]) -> None:
+        list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._finished, table)
 
-    def _fill_for(self, part: Part, purpose: int, rows: Rows) -> None:
+    def _observe(self, rows: Rows) -> None:
         masks = _NO_MASKS if rows.action_mask is None else rows.action_mask
-        kernels_for(self.rules).fill(
-            self.games, part, purpose, self._finished, rows.table, rows.obs, masks, self.choices
-        )
+        kernels_for(self.rules).observe_rows(self.games, rows.table, rows.obs, masks, self.choices)
 
     def render_for(self, seat: int, names: Sequence[str]) -> NDArray[np.uint8]:
         snapshot = self.snapshot(0)

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from games.options import Options
 from multiagent_envs.batch import Step
-from multiagent_envs.rows import Arrays, Rows, join, map_arrays, scatter, take
+from multiagent_envs.merging import join
+from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, take
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 _RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])

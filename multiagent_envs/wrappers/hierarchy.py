@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from games.errors import InputError, unknown
 from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, OwnView, Step, View
+from multiagent_envs.merging import join, replace_games
 from multiagent_envs.player import Player
 from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Rows, join, merge, row_bytes, split
+from multiagent_envs.rows import Arrays, Rows, merge, row_bytes, split
 from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
@@ -39,6 +40,7 @@ class Hierarchy(Wrapper):
     rules_view: ClassVar[Mapping[str, Any]] = {}
 
     options_type: Any = _BaseOptions()
+    _low: Rows  # the base game's latest decisions, as those of the low agents
 
     def __init__(self, options: EnvOptions, settings: BatchSettings) -> None:
         names = [HIGH, *(choice.name for choice in self.choices)]
@@ -57,6 +59,9 @@ class Hierarchy(Wrapper):
         self._accounts = np.zeros(len(self._progress.option), accounts.ACCOUNT)
         self._started = np.zeros((len(self.choices), self.num_games), int)  # low agents, in this episode
         self._no_rows: dict[str, Rows] = {}
+        self._is_asked = np.zeros(self.num_games, bool)  # whether its low agents have their rows
+        self._playing: NDArray[np.bool_] | None = None  # the games in which this step takes time, if not all
+        self.can_hold = inner.can_hold
 
     @classmethod
     def make_cast(cls, base: Batch[Any], viewing: Mapping[str, Any], shown: View) -> Cast:
@@ -98,24 +103,44 @@ class Hierarchy(Wrapper):
         return cls.role or next(iter(base.roles))
 
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
-        self._started[:], self._progress.option[:], self._accounts[:] = 0, NO_OPTION, 0
+        games = slice(None) if self._chosen is None else self._chosen
+        self._started[:, games] = self._accounts.reshape(self.num_games, -1)[games] = 0
+        self._progress.option.reshape(self.num_games, -1)[games] = NO_OPTION
+        self._playing = self._chosen
         return super()._reset(streams)
+
+    def _check(self, actions: Any) -> dict[str, Arrays]:
+        """Games that only stood by while others chose can be stepped by themselves, with no actions."""
+        only_stood_by = self._chosen is not None and not self._deciding and not actions
+        return {} if only_stood_by and not self._is_asked[self._chosen].all() else super()._check(actions)
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         if HIGH in actions:
+            self._start_options(actions.pop(HIGH))
+        if not actions:
             self._finished[:], self.took_time = False, False
-            self._start_options(actions[HIGH])
-            return self._as_steps(self._ask_low(), {})
-        chosen = {name: self.cast.to_batch_actions(rows, actions[name]) for name, (rows, _) in self._asked.items()}
-        low = [name for name in chosen if name not in self._others]
-        base_actions = {name: chosen[name] for name in chosen if name not in low}
-        if low:
-            base_actions[self._role] = merge([chosen[name] for name in low], [self._asked[name][1] for name in low])
-        return self._digest(self._step_inner(base_actions))
+            return self._as_steps(self._ask_low(self._chosen), {})
+        playing = self._is_asked if self._chosen is None else self._is_asked & self._chosen
+        self._playing = None if playing.all() else playing.copy()
+        return self._digest(self._step_inner(self._base_actions(actions), self._playing))
+
+    def _base_actions(self, actions: Mapping[str, Arrays]) -> dict[str, Arrays]:
+        base, parts, shares = {}, [], []
+        for name, rows, places in self._low_places(self._playing):
+            asked = Rows(self.roles[name], rows.table.take(places), None, None)
+            chosen = self.cast.to_batch_actions(asked, actions[name])
+            if name in self._others:
+                base[name] = chosen
+            else:
+                parts.append(chosen)
+                shares.append(places)
+        if parts and self._playing is not None:
+            ranks = self._playing.take(self._low.game).cumsum() - 1
+            shares = [ranks.take(places) for places in shares]
+        return base | ({self._role: merge(parts, shares)} if parts else {})
 
     def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
         decisions, leavers = steps[self._role]
-        self._pending = {name: step.decisions for name, step in steps.items()}
         if not self._no_rows:
             self._no_rows = {name: self._no_rows_of(name, steps) for name in self.roles}
         endings = {name: self.cast.observe(name, steps[name].endings) for name in self._others}
@@ -124,15 +149,34 @@ class Hierarchy(Wrapper):
         if len(leavers):
             accounts.pay_high(self._accounts, leavers.table)
             endings[HIGH] = self._high_rows(leavers, np.arange(len(leavers)))
-        self._low, finished_options = self._review(decisions, False)
+        low, finished_options = self._review(decisions, False)
         endings |= self._end_low([*ended, finished_options])
         self._started[:, self._finished] = 0
-
         accounts.pay_high(self._accounts, decisions.table)
-        self._options = self._progress.option.take(decisions.slot)
-        self._choosers = (self._options == NO_OPTION).nonzero()[0]
-        asked = {HIGH: self._high_rows(decisions, self._choosers)} if len(self._choosers) else self._ask_low()
-        return self._as_steps(asked, endings)
+        self._keep(low, {name: step.decisions for name, step in steps.items()})
+        return self._as_steps(self._ask(), endings)
+
+    def _keep(self, low: Rows, pending: dict[str, Rows]) -> None:
+        """The games that stood still keep the rows that they had."""
+        if self._playing is not None:
+            low = replace_games(self._low, self._playing, low)
+            pending = {name: replace_games(self._pending[name], self._playing, rows) for name, rows in pending.items()}
+        self._low, self._pending, self._options = low, pending, self._progress.option.take(low.slot)
+        self._is_asked[slice(None) if self._playing is None else self._playing] = False
+
+    def _ask(self) -> dict[str, Rows]:
+        choosers = self._choosers()
+        if not len(choosers):
+            return self._ask_low(self._chosen)
+        asked = {HIGH: self._high_rows(self._pending[self._role], choosers)}
+        if self._chosen is None:
+            return asked
+        ready = self._chosen.copy()  # some are being held anyway, so these need not wait for the choosers
+        ready[self._low.game[choosers]] = False
+        return asked | self._ask_low(ready)
+
+    def _choosers(self) -> NDArray[np.intp]:
+        return _places_in(self._low, self._chosen, self._options == NO_OPTION)
 
     def _no_rows_of(self, name: str, steps: dict[str, Step]) -> Rows:
         rows, none = steps[self._base_role(name)].decisions, np.zeros(0, np.intp)
@@ -167,20 +211,25 @@ class Hierarchy(Wrapper):
         return {name: self.cast.observe(name, part) for name, part, _ in split(rows, self._names, options)}
 
     def _start_options(self, options: NDArray[Any]) -> None:
-        self._options[self._choosers] = options
-        self._progress.start(self._low.slot[self._choosers], options)
-        accounts.introduce_low(self._accounts, self._started, self._low.table, self._choosers, options)
+        choosers = self._choosers()
+        self._options[choosers] = options
+        self._progress.start(self._low.slot[choosers], options)
+        accounts.introduce_low(self._accounts, self._started, self._low.table, choosers, options)
 
-    def _ask_low(self) -> dict[str, Rows]:
-        shares = [(name, self._low, (self._options == index).nonzero()[0]) for index, name in enumerate(self._names)]
-        shares += [(name, self._pending[name], np.arange(len(self._pending[name]))) for name in self._others]
-        asked, self._asked = {}, {}
-        for name, rows, places in shares:
-            if len(places):
-                asked[name] = self.cast.observe(name, rows[places])
-                # With a table of its own, since the caller may write into the one that it gets.
-                self._asked[name] = Rows(self.roles[name], rows.table.take(places), None, None), places
-        return asked
+    def _ask_low(self, games: NDArray[np.bool_] | None) -> dict[str, Rows]:
+        self._is_asked[slice(None) if games is None else games] = True
+        return {name: self.cast.observe(name, rows[places]) for name, rows, places in self._low_places(games)}
+
+    def _low_places(self, games: NDArray[np.bool_] | None) -> list[tuple[str, Rows, NDArray[np.intp]]]:
+        """For each role but the high one that has any in these games: some rows, and the places of its own."""
+        shares = [(name, self._low, self._options == index) for index, name in enumerate(self._names)]
+        shares += [(name, self._pending[name], np.ones(len(self._pending[name]), bool)) for name in self._others]
+        places = [(name, rows, _places_in(rows, games, are_own)) for name, rows, are_own in shares]
+        return [share for share in places if len(share[2])]
 
     def _as_steps(self, decisions: Mapping[str, Rows], endings: Mapping[str, Rows]) -> dict[str, Step]:
         return {name: Step(decisions.get(name, none), endings.get(name, none)) for name, none in self._no_rows.items()}
+
+
+def _places_in(rows: Rows, games: NDArray[np.bool_] | None, flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return (flags if games is None else flags & games.take(rows.game)).nonzero()[0]

@@ -16,7 +16,8 @@ from games.options import Options
 from multiagent_envs.batch import Step
 from multiagent_envs.files import require_unused
 from multiagent_envs.gif import Reel
-from multiagent_envs.rows import Arrays, Role, Rows, join
+from multiagent_envs.merging import join
+from multiagent_envs.rows import Arrays, Role, Rows
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 
@@ -30,7 +31,7 @@ class _Numbers(Options):
 class _Restarting(RowWrapper):
     def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
         super().__init__(env, roles)
-        if self.num_games > 1 and not self.can_hold:
+        if self.num_games > 1 and (not self.can_hold or any(role.is_deputy for role in self.roles.values())):
             raise InputError(
                 f"{type(self.inner).__name__} cannot restart one game of many; put {type(self).__name__} beneath it"
             )
@@ -74,15 +75,12 @@ class TimeLimit(_Restarting):
     def _begin(self, games: NDArray[np.bool_]) -> None:
         self._clocks[games], self._returns[games], self._is_cut[games] = 0, 0, False
 
-    def _step_inner(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+    def _step_inner(self, actions: dict[str, Arrays], games: Any = None) -> dict[str, Step]:
         """The inner batch does not know that the games cut short are over, so they are held."""
         moving = ~self._is_cut if self._chosen is None else self._chosen & ~self._is_cut
-        steps, finished = self.inner.step(actions, moving), self.inner.finished
-        self._finished[:], self._scores[finished], self.took_time = (
-            finished,
-            self.inner._scores[finished],
-            self.inner.took_time,
-        )
+        steps, finished = self.inner.step(actions, moving), self.inner._finished
+        self._finished[:], self.took_time = finished, self.inner.took_time
+        self._scores[finished] = self.inner._scores[finished]
         self._clocks += moving * self.took_time
         return steps
 

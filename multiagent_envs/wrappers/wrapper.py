@@ -68,9 +68,10 @@ class Wrapper(Batch[Any]):
         self.took_time, self._finished[:] = True, False
         return self._digest(self.inner.reset(games=self._chosen))
 
-    def _step_inner(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+    def _step_inner(self, actions: dict[str, Arrays], games: NDArray[np.bool_] | None = None) -> dict[str, Step]:
+        """By default, in the games that this batch is moving."""
         inner = self.inner
-        steps = inner.step(actions, self._chosen)
+        steps = inner.step(actions, self._chosen if games is None else games)
         self._finished[:], self._scores[:], self.took_time = inner._finished, inner._scores, inner.took_time
         return steps
 

@@ -19,7 +19,7 @@ from multiagent_envs.rows import Rows, allocator
 
 
 class Battlesnake(LockstepBatch[BattlesnakeOptions]):
-    options_type, can_skip_drawing = BattlesnakeOptions, True
+    options_type = BattlesnakeOptions
 
     def __init__(self, options: BattlesnakeOptions, settings: BatchSettings) -> None:
         self._board = opening_board(options)
@@ -67,10 +67,17 @@ class Battlesnake(LockstepBatch[BattlesnakeOptions]):
     def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
         restart(self.games, part, which, self._board)
 
-    def _fill(self, part: Part, endings: bool, rows: Any) -> None:
-        list_rows(self.games, part, endings, self._reward_values, rows.table)
-        if self.is_drawing:
-            self.observer.fill(self.games, rows.table, rows.obs, rows.action_mask)
+    def _list(self, part: Part, endings: bool, table: NDArray[Any]) -> None:
+        list_rows(self.games, part, endings, self._reward_values, table)
+
+    def _observe(self, rows: Any) -> None:
+        self.observer.fill(self.games, rows.table, rows.obs, rows.action_mask)
+
+    def drawn(self, rows: Rows) -> Rows:
+        seen: Any = super().drawn(rows)
+        if self.observer.functions and seen is not rows:
+            self.observer.apply_functions(self.games, seen.table, seen.action_mask)
+        return seen
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         # First, so that the batch is in order even if a user's function raises.

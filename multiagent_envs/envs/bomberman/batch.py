@@ -27,7 +27,7 @@ _INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(
 
 
 class Bomberman(LockstepBatch[BombermanOptions]):
-    options_type, can_skip_drawing = BombermanOptions, True
+    options_type = BombermanOptions
     _stand_ins: Any = None  # the seats as bits, and a kind of bot and its streams for each
 
     def __init__(self, options: BombermanOptions, settings: BatchSettings) -> None:
@@ -60,10 +60,7 @@ class Bomberman(LockstepBatch[BombermanOptions]):
     def _rows_for(self, purpose: int) -> Rows:
         table = blank_table(self._role.row_type, self.num_games * self.num_seats)
         count = list_rows(self.games, (0, self.num_games), purpose, self._terms, self._finished, table)
-        rows: Any = self._allocate(count)
-        rows.table = table[:count]
-        self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
-        return rows
+        return self.drawn(Rows(self._role, table[:count], None, None))
 
     def _reconfigure(self, options: BombermanOptions) -> None:
         self._board, self._stock = empty_board(options), options.stock
@@ -80,10 +77,11 @@ class Bomberman(LockstepBatch[BombermanOptions]):
     def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
         restart(self.games, part, which, self._board, *self._stock)
 
-    def _fill(self, part: Part, endings: bool, rows: Any) -> None:
-        list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._terms, self._finished, rows.table)
-        if self.is_drawing:
-            self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
+    def _list(self, part: Part, endings: bool, table: NDArray[Any]) -> None:
+        list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._terms, self._finished, table)
+
+    def _observe(self, rows: Any) -> None:
+        self._sight.fill(self.games, rows.table, rows.obs, rows.action_mask)
 
     def default_actions(self, rows: Rows) -> NDArray[Any]:
         return np.full(len(rows), WAIT)
