@@ -66,7 +66,7 @@ class Outcome(NamedTuple):
 class Crowd(NamedTuple):
     """The promise that all the living have a row on each step, oldest first. It makes dicts of many agents quicker."""
 
-    own_info: str  # the only one that a role's decisions do not share; it has no labels
+    own_info: str  # the only one that a role's decisions do not share; it is fixed for life, and has no labels
     usual_rewards: Mapping[str, float]  # by role: what most decisions were paid
 
 

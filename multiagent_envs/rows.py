@@ -1,6 +1,7 @@
 """Roles, and the rows in which a batch reports on their agents."""
 
-from collections.abc import Callable, Mapping, Sequence
+import struct
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -56,6 +57,15 @@ class Role:
     @cached_property
     def has_nested_actions(self) -> bool:
         return isinstance(self.action_space, spaces.Dict | spaces.Tuple)
+
+    def tuples(self, table: NDArray[Any]) -> Iterable[tuple[Any, ...]]:
+        """As `table.tolist()`, which takes over twice as long."""
+        return struct.iter_unpack(self._layout, table.tobytes()) if self._layout else table.tolist()
+
+    @cached_property
+    def _layout(self) -> str | None:
+        codes = "".join(np.dtype(kind).char for kind in (*COLUMNS.values(), *self.infos.values()))
+        return f"{codes}0d" if set(codes) <= set("?bBhHiIlLqQfd") else None
 
     def action_name(self, action: int) -> str:
         return self.action_names[action] if action < len(self.action_names) else str(action)

@@ -37,7 +37,7 @@ class RoleById:
         observations, rewards, terminated, truncated, infos = dicts
         ids, known, key, states = [], self.ids, self.key, self.states(rows)
         masks = rows.action_mask.view(FLAG) if self.is_masked else None
-        for index, row in enumerate(rows.table.tolist()):
+        for index, row in enumerate(self.role.tuples(rows.table)):
             agent = known[row[AGENT]]
             ids.append(agent)
             if row[FIRST]:

@@ -13,13 +13,14 @@ SPARE_ATTRIBUTES = 30  # CPython leaves room for this many in a class's first ob
 
 
 class Herd:
-    """The living of one role, oldest first, in a batch that is a `Crowd`."""
+    """The living of one role, in a batch that is a `Crowd`."""
 
     def __init__(self, view: RoleById, crowd: Crowd) -> None:
         self._view, self._own_info, self._usual_reward = view, crowd.own_info, crowd.usual_rewards[view.role.name]
-        self._members: dict[str, Any] = {}
-        self._places = np.empty(view.role.slots, np.intp)
+        self._members: dict[str, Any] = {}  # each one's own info, oldest first
         self._info = _with_shared_keys(view.role.infos)
+        self._common_infos = [(name, labels) for name, _, labels in view.infos if name != crowd.own_info]
+        self._places = np.empty(view.role.slots, np.intp)
 
     def clear(self) -> None:
         self._members = {}
@@ -33,33 +34,35 @@ class Herd:
         self, rows: Any, dicts: Dicts, living: dict[str, bool], usual_rewards: dict[str, float]
     ) -> tuple[str, ...]:
         """Returns their ids."""
-        _, rewards, terminated, truncated, _ = dicts
-        table, members = rows.table, self._members
-        for index in range(len(members), len(table)):
-            agent = self._view.ids[table["agent"].item(index)]
-            members[agent] = table[self._own_info].item(index)
-            living[agent] = terminated[agent] = truncated[agent] = False
-            usual_rewards[agent] = rewards[agent] = self._usual_reward
-        ids, paid = tuple(members), table["reward"]
-        places = self._places
-        for index in places[: _find_unusual(paid, self._usual_reward, places)].tolist():
-            rewards[ids[index]] = paid.item(index)
-        self._add_observations_and_infos(ids, rows, dicts[0], dicts[4])
+        observations, rewards, terminated, truncated, infos = dicts
+        view, table, members = self._view, rows.table, self._members
+        if (known := len(members)) < len(table):
+            numbers, own_infos = table["agent"][known:].tolist(), table[self._own_info][known:].tolist()
+            for number, own_info in zip(numbers, own_infos):  # noqa: B905
+                agent = view.ids[number]
+                members[agent] = own_info
+                living[agent] = terminated[agent] = truncated[agent] = False
+                usual_rewards[agent] = rewards[agent] = self._usual_reward
+        ids, paid, places = tuple(members), table["reward"], self._places
+        for index in range(_find_unusual(paid, self._usual_reward, places)):
+            place = places.item(index)
+            rewards[ids[place]] = paid.item(place)
+        key, states = view.key, view.states(rows)
+        if view.is_masked:
+            for agent, state, mask in zip(ids, states, rows.action_mask.view(FLAG)):  # noqa: B905
+                observations[agent] = {key: state, "action_mask": mask}
+        else:
+            observations.update(zip(ids, states, strict=True))
+        self._add_infos(table, infos)
         return ids
 
-    def _add_observations_and_infos(self, ids: Iterable[str], rows: Any, observations: Any, infos: Any) -> None:
-        view, name, common, row = self._view, self._own_info, self._info, rows.table.item(0)
-        for each, column, labels in view.infos:
-            common[each] = labels[row[column]] if labels else row[column]
-        key, states, values = view.key, view.states(rows), self._members.values()
-        if not view.is_masked:
-            observations.update(zip(ids, states, strict=False))
-            infos.update((agent, common | {name: value}) for agent, value in zip(ids, values, strict=False))
-            return
-        for agent, state, mask, value in zip(ids, states, rows.action_mask.view(FLAG), values):  # noqa: B905
-            observations[agent] = {key: state, "action_mask": mask}
+    def _add_infos(self, table: Any, infos: dict[str, Any]) -> None:
+        common, own_name = self._info, self._own_info
+        for name, labels in self._common_infos:
+            common[name] = labels[table[name].item(0)] if labels else table[name].item(0)
+        for agent, own_info in self._members.items():
             infos[agent] = info = common.copy()
-            info[name] = value
+            info[own_name] = own_info
 
 
 def _with_shared_keys(keys: Collection[str]) -> dict[str, Any]:

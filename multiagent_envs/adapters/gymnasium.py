@@ -59,7 +59,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
     def _latest(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         rows, role = self._solo.rows, self._solo.role
-        row, self._is_over = rows.table.item(0), self._solo.has_ended.item(0)
+        (row,), self._is_over = role.tuples(rows.table), self._solo.has_ended.item(0)
         info = dict(zip(role.infos, row[len(COLUMNS) :], strict=True))
         for name, labels in role.labels.items():
             info[name] = labels[info[name]]
