@@ -1,18 +1,19 @@
 """What the games' pictures share: a board to draw on, and a panel of players beside it."""
 
-import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
 
-from games.palette import BACKGROUND, CELL, FAINT, TEXT, Colour, blend
+from games.lettering import shorten, width_of, write
+from games.painting import paint_boxes
+from games.palette import BACKGROUND, CELL, FAINT, TEXT, Colour, blend, without_colours
 
 BOARD, MARGIN, PANEL = 440, 20, 220
-SMOOTHING = 2  # a canvas is drawn this much larger, then reduced
+WIDTH, HEIGHT = BOARD + PANEL + 3 * MARGIN, BOARD + 2 * MARGIN
+Pixels = NDArray[np.uint8]  # [row, column, RGB]
 
 
 class Gauge(NamedTuple):
@@ -28,68 +29,72 @@ class Gauge(NamedTuple):
 class Canvas:
     """Draws in a game's own coordinates, where a cell is 1 wide and (x, y) is its middle."""
 
-    def __init__(self, width: int, height: int, y_is_up: bool = False) -> None:
-        self._height, self._y_is_up = height, y_is_up
-        self._scale = SMOOTHING * (BOARD // max(width, height))
-        self._image = Image.new("RGB", (width * self._scale, height * self._scale), BACKGROUND)
-        self._pen = ImageDraw.Draw(self._image)
+    def __init__(self, y_is_up: bool = False) -> None:
+        self._y_is_up = y_is_up
+        self._boxes: list[tuple[float, ...]] = []
 
     def disc(self, x: float, y: float, radius: float, colour: Colour) -> None:
-        self._pen.ellipse(self._box(x, y, radius, radius), colour)
+        self._boxes.append((x, y, radius, radius, radius, *colour))
 
     def tile(self, x: float, y: float, reach_x: float, reach_y: float, colour: Colour, corner: float = 0.12) -> None:
-        self._pen.rounded_rectangle(self._box(x, y, reach_x, reach_y), corner * self._scale, colour)
+        self._boxes.append((x, y, reach_x, reach_y, corner, *colour))
 
-    def finish(self) -> Image.Image:
-        return self._image.reduce(SMOOTHING)
+    def finish(self, ground: Any, grounds: Sequence["Ground"], title: str, gauges: Sequence[Gauge]) -> Pixels:
+        """`ground[y, x]` picks the one of `grounds` that lies under each cell. The size is the same for every board."""
+        (height, width), pixels = ground.shape, blank(HEIGHT, WIDTH).copy()
+        side = BOARD // max(width, height)
+        left, top = MARGIN + (BOARD - width * side) // 2, MARGIN + (BOARD - height * side) // 2
+        cells = _cells(tuple(grounds), side).take(ground[::-1] if self._y_is_up else ground, 1)
+        board = pixels[top : top + height * side, left : left + width * side]
+        board.reshape(height, side, width * side, 3)[:] = cells.reshape(side, height, width * side, 3).swapaxes(0, 1)
+        self._paint(pixels, left, top, width, height, side)
+        _draw_panel(pixels, title, gauges)
+        return pixels
 
-    def _box(self, x: float, y: float, reach_x: float, reach_y: float) -> list[float]:
-        column, row = x + 0.5, self._height - y - 0.5 if self._y_is_up else y + 0.5
-        return [edge * self._scale for edge in (column - reach_x, row - reach_y, column + reach_x, row + reach_y)]
-
-
-def compose(board: Image.Image, title: str, gauges: Sequence[Gauge]) -> NDArray[np.uint8]:
-    """[row, column, RGB]. The size is the same for every board."""
-    picture = Image.new("RGB", (BOARD + PANEL + 3 * MARGIN, BOARD + 2 * MARGIN), BACKGROUND)
-    picture.paste(board, (MARGIN + (BOARD - board.width) // 2, MARGIN + (BOARD - board.height) // 2))
-    _draw_panel(ImageDraw.Draw(picture), title, gauges)
-    return np.array(picture)
-
-
-def _draw_panel(pen: ImageDraw.ImageDraw, title: str, gauges: Sequence[Gauge]) -> None:
-    left, right = BOARD + 2 * MARGIN, BOARD + 2 * MARGIN + PANEL
-    pen.text((left, MARGIN), title, TEXT, _font(26))
-    pitch = min(64, (BOARD - 52) // len(gauges))
-    size, bar = min(17, pitch // 2), max(3, pitch // 8)
-    for place, gauge in enumerate(gauges):
-        top = MARGIN + 56 + place * pitch
-        room = PANEL - pen.textlength(gauge.note, _font(size - 3)) - 10
-        colour = blend(gauge.colour, BACKGROUND, 0.5) if gauge.is_out else gauge.colour
-        pen.text((left, top + size), _shorten(gauge.name, _font(size), room), colour, _font(size), "ls")
-        pen.text((right, top + size), gauge.note, FAINT, _font(size - 3), "rs")
-        top += size + bar + 1
-        pen.rounded_rectangle((left, top, right, top + bar), bar // 2, CELL)
-        if gauge.share:
-            pen.rounded_rectangle((left, top, left + PANEL * gauge.share, top + bar), bar // 2, colour)
+    def _paint(self, pixels: Pixels, left: int, top: int, width: int, height: int, side: int) -> None:
+        boxes = np.array(self._boxes, float).reshape(-1, 8)
+        if self._y_is_up:
+            boxes[:, 1] = height - 1 - boxes[:, 1]
+        boxes[:, :5] = boxes[:, :5] * side + (left + side / 2, top + side / 2, 0, 0, 0)
+        paint_boxes(pixels, boxes, (left, top, left + width * side, top + height * side))
 
 
-def _shorten(text: str, font: Any, room: float) -> str:
-    kept = min(len(text), 60)
-    while kept and font.getlength(text[-kept:]) > room - 12 * (kept < len(text)):
-        kept -= 1
-    return text if kept == len(text) else "..." + text[len(text) - kept :]
+Ground = Callable[[Canvas], None]  # draws one cell, at (0, 0)
+
+
+@lru_cache(64)
+def _cells(grounds: tuple[Ground, ...], side: int) -> Pixels:
+    """By [row, kind of ground, column, RGB]."""
+    cells = [blank(side, side).copy() for _ in grounds]
+    for draw, pixels in zip(grounds, cells, strict=True):
+        draw(canvas := Canvas())
+        canvas._paint(pixels, 0, 0, 1, 1, side)
+    return np.stack(cells, axis=1)
 
 
 @cache
-def _font(size: int) -> Any:
-    return ImageFont.load_default(size)
+def blank(height: int, width: int) -> Pixels:
+    return np.full((height, width, 3), BACKGROUND, np.uint8)
 
 
-def typeset(text: str) -> NDArray[np.uint8]:
+def _draw_panel(pixels: Pixels, title: str, gauges: Sequence[Gauge]) -> None:
+    left, pitch, bars = BOARD + 2 * MARGIN, min(64, (BOARD - 52) // len(gauges)), []
+    size, bar = min(17, pitch // 2), max(3, pitch // 8) / 2
+    write(pixels, left, MARGIN + 26, title, 26, TEXT)
+    for place, gauge in enumerate(gauges):
+        line, note = MARGIN + 56 + place * pitch + size, width_of(gauge.note, size - 3)
+        colour = blend(gauge.colour, BACKGROUND, 0.5) if gauge.is_out else gauge.colour
+        write(pixels, left, line, shorten(gauge.name, size, PANEL - note - 10), size, colour)
+        write(pixels, left + PANEL - note, line, gauge.note, size - 3, FAINT)
+        for reach, paint in ((PANEL / 2, CELL), (PANEL / 2 * gauge.share, colour))[: 1 + (gauge.share > 0)]:
+            bars.append((left + reach, line + 3 * bar + 1, reach, bar, bar, *paint))
+    paint_boxes(pixels, np.array(bars, float), (left, 0, left + PANEL, HEIGHT))
+
+
+def typeset(text: str) -> Pixels:
     """A picture of a few lines, for a game that has no board."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", text[:4000])
-    picture = Image.new("RGB", (BOARD + PANEL + 3 * MARGIN, 160), BACKGROUND)
-    ImageDraw.Draw(picture).multiline_text(
-        (MARGIN, MARGIN), text, TEXT, _font(20 if len(text) < 160 else 11), spacing=14
-    )
-    return np.array(picture)
+    text, pixels = without_colours(text[:4000]), blank(160, WIDTH).copy()
+    size = 20 if len(text) < 160 else 11
+    for number, line in enumerate(text.splitlines()[:6]):
+        write(pixels, MARGIN, MARGIN + size + number * (size + 14), line, size, TEXT)
+    return pixels

@@ -1,11 +1,8 @@
 """A function is compiled as a `kernel` that Python calls, or as a `helper` of one."""
 
-import hashlib
 import inspect
 import logging
-import os
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,10 +11,11 @@ from numba.core import event, types
 from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import infer_global, make_concrete_template
 
+from games.kernel_cache import LabelledFiles, folder_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Part = tuple[int, int]  # the start and stop of a range of games
 
-_GAMES = Path(__file__).parent
 # Without Numba's runtime nothing counts references, and nothing can allocate inside a step.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _kernels: set[Any] = set()
@@ -62,11 +60,13 @@ def kernel(function: Function) -> Function:
     """Compile a function for Python to call. It releases the GIL and is cached on disk."""
     config: Any = numba.config
     usual_folder = config.CACHE_DIR
-    config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent, usual_folder)
+    config.CACHE_DIR = folder = folder_for(Path(inspect.getfile(function)).parent, usual_folder)
     try:
-        compiled = numba.njit(cache=True, nogil=True, **_FLAGS)(function)
+        compiled = numba.njit(cache=folder is not None, nogil=True, **_FLAGS)(function)
     finally:
         config.CACHE_DIR = usual_folder
+    if folder:
+        compiled._cache._cache_file = LabelledFiles(compiled._cache._cache_file)
     _kernels.add(compiled)
     return cast(Function, compiled)
 
@@ -82,15 +82,6 @@ def undispatched(compiled: Function) -> Function:
         return entry(*args)
 
     return cast(Function, call)
-
-
-@cache
-def _cache_folder(package: Path, root: str) -> str:
-    """Name the cache after all the source it may hold: Numba misses a change in another file."""
-    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    for source in sorted({*_GAMES.glob("*.py"), *package.glob("*.py")}):
-        digest.update(source.read_bytes())
-    return str(Path(root or package / "__pycache__") / f"kernels-{digest.hexdigest()[:16]}")
 
 
 class _CompileNotice(event.Listener):

@@ -1,5 +1,6 @@
 """The colours that the games share, and their use in a terminal."""
 
+import re
 from collections.abc import Sequence
 
 Colour = tuple[int, int, int]
@@ -25,6 +26,10 @@ def blend(start: Colour, end: Colour, share: float) -> Colour:
 
 def paint(text: str, ink: Colour, paper: Colour) -> str:
     return "\x1b[38;2;{};{};{};48;2;{};{};{}m{}\x1b[0m".format(*ink, *paper, text)
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def printable(text: str) -> str:

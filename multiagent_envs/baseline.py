@@ -23,7 +23,7 @@ class BaselineSnake:
         self._batch, self._players = batch, [seat_baseline(name, batch, seed) for name in ("snakes", "duel")]
 
     def act(self, rows: Rows) -> Arrays:
-        shares = split(rows, self._players, self._batch.games["num_snakes"][rows.game] == 2)
+        shares = split(rows, self._players, self._batch.games["num_snakes"][self._batch.own_table(rows)["game"]] == 2)
         actions = [player.act(part) for player, part, _ in shares]
         return merge(actions, [places for *_, places in shares]) if shares else []
 

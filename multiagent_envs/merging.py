@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from games.compiling import helper, kernel
 from games.intrinsics import copy_bytes, copy_record
-from multiagent_envs.rows import Rows, blank_table, leaves, map_arrays
+from multiagent_envs.allocating import blank_table
+from multiagent_envs.rows import Rows, leaves, map_arrays
 
 Table = NDArray[Any]
 _BYTE, _NO_PLACES, _NO_GAMES = np.dtype(np.uint8), np.zeros(0, np.intp), np.zeros(0, bool)

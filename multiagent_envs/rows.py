@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +13,6 @@ from numpy.typing import DTypeLike, NDArray
 # An array, or nested dicts and tuples of arrays, with a row an agent.
 Arrays = Any
 Owner = TypeVar("Owner")
-_BOOL, _BYTE = np.dtype(np.bool_), np.dtype(np.uint8)
 
 COLUMNS: dict[str, DTypeLike] = {
     "reward": np.float64,
@@ -161,32 +160,6 @@ def concatenate(parts: Sequence[Arrays]) -> Arrays:
     if len(parts) == 1 or parts[0] is None:
         return parts[0]
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
-
-
-def allocator(role: Role) -> Callable[[int], Rows]:
-    """A function that makes uninitialised rows, for a role that sees a box or a dict of boxes."""
-    return partial(_allocate, role, map_arrays(lambda box: [box.shape, box.dtype], space_tree(role.observation_space)))
-
-
-def _allocate(role: Role, boxes: Any, count: int) -> Rows:
-    if type(boxes) is dict:
-        obs: Arrays = {}
-        for key, (shape, dtype) in boxes.items():
-            obs[key] = np.empty((count, *shape), dtype)
-    else:
-        obs = np.empty((count, *boxes[0]), boxes[1])
-    choices = role.mask_size
-    return Rows(role, blank_table(role.row_type, count), obs, np.empty((count, choices), _BOOL) if choices else None)
-
-
-def blank_table(row_type: np.dtype[Any], count: int) -> NDArray[Any]:
-    """As `np.empty`, which takes twice as long, going through the fields."""
-    return np.frombuffer(np.empty(count * row_type.itemsize, _BYTE), row_type)
-
-
-def row_bytes(role: Role) -> int:
-    rows = allocator(role)(1)
-    return rows.table.nbytes + role.mask_size + sum(array.nbytes for array in leaves(rows.obs))
 
 
 def split(

@@ -1,10 +1,12 @@
 """What the batch protocol promises, checked on every registered environment."""
 
+import pickle
 from functools import partial
 
 import numpy as np
 import pond
 import pytest
+import torch
 from playing import VARIANTS, contents, play
 
 import multiagent_envs as mae
@@ -115,3 +117,17 @@ def test_actions_can_be_set_one_agent_at_a_time():
     assert contents(batch.step()) == contents(twin.step({"snake": [0, 1, 2, 3]}))
     with pytest.raises(mae.InputError, match="got no actions"):
         batch.step()
+
+
+def test_large_arrays_are_used_again_only_once_nobody_holds_them():
+    batch = mae.make_batch("battlesnake-v0", 2048, 0)
+    addresses, kept = set(), []
+    for index, steps in enumerate(play(batch, 12)):
+        obs = steps["snake"].decisions.obs
+        addresses.add(obs.ctypes.data)
+        if index in (1, 2):
+            view = obs[5:, 3] if index == 1 else torch.from_numpy(obs[7])
+            kept.append((view, np.asarray(view).copy()))
+    assert all((np.asarray(view) == values).all() for view, values in kept)
+    assert len(addresses) <= 5
+    assert len(pickle.dumps(batch)) < 1.1 * batch.games.nbytes + 2**20

@@ -124,7 +124,7 @@ def test_pixels_and_video_show_the_last_position_too(tmp_path):
             plain.step({"snake": np.zeros(len(plain._deciding["snake"]), int)})
         steps = batch.step({"snake": np.zeros(len(rows), int)})
     last = Image.fromarray(plain.render("rgb_array")).resize((72, 48), Image.Resampling.BOX)
-    assert (steps["snake"].endings.obs[0] == np.array(last)).all()
+    assert abs(steps["snake"].endings.obs[0] - np.array(last, int)).max() <= 1  # Pillow rounds after each axis
     assert Image.open(tmp_path / "films" / "episode-0.gif").n_frames == turns + 1
 
 

@@ -3,18 +3,24 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from games.battlesnake.scene import FOOD, HAZARD, Scene, SnakeScene
 from games.battlesnake.state import MAX_HEALTH
-from games.canvas import Canvas, Gauge, compose
+from games.canvas import Canvas, Gauge, Pixels
 from games.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
 LEAF: Colour = (110, 204, 110)
+SHINE = blend(FOOD, WHITE, 0.6)
+GIRTH, TAPERED, DISCS_A_SEGMENT = 0.36, 2, 8  # the last segments narrow to half
+_GROUNDS = [lambda canvas, colour=colour: canvas.tile(0, 0, 0.47, 0.47, colour) for colour in (CELL, HAZARD)]
 
 
-def draw_picture(scene: Scene) -> NDArray[np.uint8]:
-    return compose(_Board(scene).finish(), f"Turn {scene.turn}", [*map(_gauge, scene.snakes)])
+def draw_picture(scene: Scene) -> Pixels:
+    ground = np.zeros((scene.height, scene.width), np.intp)
+    for x, y in scene.hazards:
+        if 0 <= x < scene.width and 0 <= y < scene.height:
+            ground[y, x] = 1
+    return _Board(scene).finish(ground, _GROUNDS, f"Turn {scene.turn}", [*map(_gauge, scene.snakes)])
 
 
 def _gauge(snake: SnakeScene) -> Gauge:
@@ -24,14 +30,11 @@ def _gauge(snake: SnakeScene) -> Gauge:
 
 class _Board(Canvas):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene.width, scene.height, y_is_up=True)
+        super().__init__(y_is_up=True)
         self._scene = scene
-        hazards = {(x, y) for x, y in scene.hazards}
-        for x, y in np.ndindex(scene.width, scene.height):
-            self.tile(x, y, 0.47, 0.47, HAZARD if (x, y) in hazards else CELL)
         for x, y in scene.food:
             self.disc(x, y - 0.03, 0.27, FOOD)
-            self.disc(x - 0.1, y + 0.05, 0.06, blend(FOOD, WHITE, 0.6))
+            self.disc(x - 0.1, y + 0.05, 0.06, SHINE)
             self.disc(x + 0.09, y + 0.27, 0.08, LEAF)
         for snake in scene.snakes:
             if snake.body:
@@ -39,18 +42,21 @@ class _Board(Canvas):
                 self._head(snake)
 
     def _body(self, snake: SnakeScene) -> None:
-        steps = 6
         for index, ((x, y), (next_x, next_y)) in enumerate(pairwise(reversed(snake.body))):
             dx = (next_x - x + 1) % self._scene.width - 1
             dy = (next_y - y + 1) % self._scene.height - 1
-            for step in range(steps * 2):
-                share = step / (steps * 2)
-                along = (index + share) / (len(snake.body) - 1)
-                radius = 0.17 + 0.19 * min(1, (index + share) / 2.5)
-                colour = blend(snake.colour, BACKGROUND, 0.4 * (1 - along))
-                self.disc(x + dx * share, y + dy * share, radius, colour)
-                if (x + dx, y + dy) != (next_x, next_y):  # it leaves by one edge and enters by the other
-                    self.disc(next_x - dx * (1 - share), next_y - dy * (1 - share), radius, colour)
+            colour = blend(snake.colour, BACKGROUND, 0.4 * (1 - index / (len(snake.body) - 1)))
+            # One that leaves by an edge also enters by the other.
+            for start_x, start_y in {(x, y), (next_x - dx, next_y - dy)}:
+                self._segment(start_x, start_y, dx, dy, index, colour)
+
+    def _segment(self, x: int, y: int, dx: int, dy: int, from_tail: int, colour: Colour) -> None:
+        if from_tail >= TAPERED:
+            self.tile(x + dx / 2, y + dy / 2, GIRTH + abs(dx) / 2, GIRTH + abs(dy) / 2, colour, GIRTH)
+            return
+        for step in range(DISCS_A_SEGMENT):
+            share = step / DISCS_A_SEGMENT
+            self.disc(x + dx * share, y + dy * share, GIRTH * (1 + (from_tail + share) / TAPERED) / 2, colour)
 
     def _head(self, snake: SnakeScene) -> None:
         (x, y), (dx, dy) = snake.body[0], snake.heading

@@ -39,6 +39,15 @@ def game_state_of(game: State, seat: int, round_: int) -> dict[str, Any]:
 
 def record_of(game_state: Mapping[str, Any]) -> States:
     """All that the state tells, with the agent in seat 0. Bombs take the owners' places by age, whoever laid them."""
+    try:
+        return _record_of(game_state)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"this is not a game_state of BombeRLe's: {error!r}") from None
+
+
+def _record_of(game_state: Mapping[str, Any]) -> States:
     field, bombs = np.asarray(game_state["field"]), game_state["bombs"]
     agents = [game_state["self"], *game_state["others"]]
     rules = Rules.parse({"size": len(field), "num_agents": len(agents)})

@@ -3,37 +3,45 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from games.bomberman.scene import COIN, CRATE, FIRE, SMOKE, WALL, AgentScene, Scene
 from games.bomberman.state import BOMB_TIMER
-from games.canvas import Canvas, Gauge, compose
+from games.canvas import Canvas, Gauge, Pixels
 from games.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
 FULL_BAR = 15  # points, unless somebody has more
 
 
-def draw_picture(scene: Scene) -> NDArray[np.uint8]:
+def draw_picture(scene: Scene) -> Pixels:
     most = max(FULL_BAR, *(agent.score for agent in scene.agents))
-    gauges = [
-        Gauge(
-            agent.name,
-            agent.colour,
-            f"{agent.score}{', out' * bool(agent.cause)}",
-            agent.score / most,
-            bool(agent.cause),
-        )
-        for agent in scene.agents
-    ]
-    return compose(_Board(scene).finish(), f"Step {scene.step}", gauges)
+    ground = np.array([[*map("#.x".index, row)] for row in scene.field], np.intp)
+    gauges = [_gauge(agent, most) for agent in scene.agents]
+    return _Board(scene).finish(ground, (_wall, _floor, _crate), f"Step {scene.step}", gauges)
+
+
+def _gauge(agent: AgentScene, most: int) -> Gauge:
+    is_out = bool(agent.cause)
+    return Gauge(agent.name, agent.colour, f"{agent.score}{', out' * is_out}", agent.score / most, is_out)
+
+
+def _wall(canvas: Canvas) -> None:
+    canvas.tile(0, 0, 0.48, 0.48, WALL)
+
+
+def _floor(canvas: Canvas) -> None:
+    canvas.tile(0, 0, 0.48, 0.48, CELL)
+
+
+def _crate(canvas: Canvas) -> None:
+    _floor(canvas)
+    canvas.tile(0, 0, 0.42, 0.42, blend(CRATE, BACKGROUND, 0.35))
+    for plank in (-0.24, 0, 0.24):
+        canvas.tile(0, plank, 0.35, 0.085, CRATE, 0.04)
 
 
 class _Board(Canvas):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(len(scene.field), len(scene.field))
-        for y, row in enumerate(scene.field):
-            for x, cell in enumerate(row):
-                self._ground(x, y, cell)
+        super().__init__()
         self._streak(scene.smoke, 0.24, SMOKE)
         self._streak(scene.fire, 0.4, FIRE)
         self._streak(scene.fire, 0.18, blend(COIN, WHITE, 0.4))
@@ -45,13 +53,6 @@ class _Board(Canvas):
         for agent in scene.agents:
             if not agent.cause:
                 self._agent(agent)
-
-    def _ground(self, x: int, y: int, cell: str) -> None:
-        self.tile(x, y, 0.48, 0.48, WALL if cell == "#" else CELL)
-        if cell == "x":
-            self.tile(x, y, 0.42, 0.42, blend(CRATE, BACKGROUND, 0.35))
-            for plank in (-0.24, 0, 0.24):
-                self.tile(x, y + plank, 0.35, 0.085, CRATE, 0.04)
 
     def _streak(self, cells: set[tuple[int, int]], reach: float, colour: Colour) -> None:
         for x, y in cells:

@@ -8,13 +8,11 @@ from pydantic import Field
 
 from games.hunter_prey.state import GRASS_CHANNEL, HUNTER, PREY, SPECIES, Worlds
 from games.options import Checked
-from games.palette import CELL, Colour
+from games.palette import Colour
 
 LONGEST_SIDE = 220
 COLOURS: Sequence[Colour] = ((255, 96, 96), (120, 200, 255))  # by species
 GRASS: Colour = (44, 92, 62)
-BARE, GRASSY, WITH_PREY, WITH_HUNTER = range(4)
-GROUND_COLOURS = np.array([CELL, GRASS, COLOURS[PREY], COLOURS[HUNTER]], np.uint8)
 
 
 def snapshot_of(state: Worlds, game: int) -> dict[str, Any]:
@@ -44,8 +42,7 @@ class _Snapshot(Checked):
 
 class Scene(NamedTuple):
     step: int
-    ground: Any  # [row, column] of BARE or GRASSY
-    tiles: Any  # the same, with the animals
+    cells: Any  # [row, column] of the snapshot's digits
     names: list[str]
     counts: Sequence[int]
     capacity: int
@@ -58,6 +55,4 @@ class Scene(NamedTuple):
             f"{name}: {names[seat]}" if names and seat >= 0 else name
             for name, seat in zip(SPECIES, state.seats, strict=True)
         ]
-        return cls(
-            state.step, cells & 1, np.where(cells > 1, cells // 2 + 1, cells), labels, state.counts, state.capacity
-        )
+        return cls(state.step, cells, labels, state.counts, state.capacity)

@@ -10,8 +10,8 @@ _TILES = (paint(" .", DOT, CELL), paint(' "', DOT, GRASS), paint(" o", COLOURS[1
 
 
 def draw_text(scene: Scene) -> str:
-    scale = -(-max(scene.tiles.shape) // LONGEST_SIDE)
-    tiles = scene.tiles
+    scale = -(-max(scene.cells.shape) // LONGEST_SIDE)
+    tiles = np.where(scene.cells > 1, scene.cells // 2 + 1, scene.cells)  # an animal hides the grass
     for axis in range(2):
         tiles = np.maximum.reduceat(tiles, range(0, tiles.shape[axis], scale), axis)
     board = ["".join(_TILES[tile] for tile in row) for row in tiles]

@@ -11,11 +11,12 @@ from games.errors import InputError, unknown
 from games.intrinsics import copy_record
 from games.randomness import child_seed
 from multiagent_envs.actions import check_actions
+from multiagent_envs.allocating import blank_table
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import seater
 from multiagent_envs.merging import arrays_of, copy_rows, is_flagged
 from multiagent_envs.player import reads_obs
-from multiagent_envs.rows import Arrays, Rows, blank_table, map_arrays, scatter, space_tree, take
+from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, space_tree, take
 
 NOBODY = -1  # every bit is set
 _OWN, _GAMES, _OTHERS = range(3)  # the learner's places among some rows, its games, and the others' places

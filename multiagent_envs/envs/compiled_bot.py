@@ -17,9 +17,9 @@ class CompiledBot:
     has_memory = reads_obs = False
 
     def __init__(self, choose: Callable[..., None], batch: LockstepBatch[Any], seed: int | None) -> None:
-        self._choose, self._batch, self.streams = choose, batch, bot_streams(seed, batch.num_games)
+        self._choose, self.batch, self.streams = choose, batch, bot_streams(seed, batch.num_games)
 
     def act(self, rows: Rows) -> NDArray[Any]:
         actions = np.zeros(len(rows), np.int64)
-        self._choose(self._batch.games, self._batch.own_table(rows), self.streams, actions)
+        self._choose(self.batch.games, self.batch.own_table(rows), self.streams, actions)
         return actions

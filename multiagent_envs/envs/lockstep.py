@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from games.compiling import Part, kernel
 from games.errors import InputError
 from games.intrinsics import copy_record
+from multiagent_envs.allocating import Allocator, blank_table, row_bytes
 from multiagent_envs.batch import BatchSettings, OptionsType, Step
 from multiagent_envs.envs.holding import RecordBatch
 from multiagent_envs.player import FOREIGN_ROWS
-from multiagent_envs.rows import Arrays, Role, Rows, allocator, blank_table, row_bytes, take
+from multiagent_envs.rows import Arrays, Role, Rows, take
 from multiagent_envs.threads import in_parallel, split_games
 
 
@@ -38,7 +39,7 @@ class LockstepBatch(RecordBatch[OptionsType]):
         game_bytes = record.itemsize + 3 * role.slots * row_bytes(role)
         super().__init__(options, settings, [role], role.slots, game_bytes)
         self.games = np.zeros(self.num_games, record)
-        self._role, self._allocate = role, allocator(role)
+        self._role, self._allocate = role, Allocator(role).rows
         self._opening_rows = opening_rows or role.slots  # how many decide at the start of an episode
         self._parts = split_games(self.num_games, settings.threads, self.weight)
         self._buffers: dict[str, Rows] = {}

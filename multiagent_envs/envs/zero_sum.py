@@ -16,9 +16,10 @@ from games.palette import printable
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
 from games.zero_sum.state import BOTH
 from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for, list_rows
+from multiagent_envs.allocating import blank_table
 from multiagent_envs.batch import BatchSettings, EnvOptions, Step
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Arrays, Role, Rows, blank_table
+from multiagent_envs.rows import Arrays, Role, Rows
 
 ROLE = "player"
 OSHI_ZUMO_PRESETS = {"small": (4, 1, 6), "medium": (25, 3, 50), "large": (50, 3, 100)}

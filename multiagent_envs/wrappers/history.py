@@ -1,5 +1,6 @@
 """Wrappers that remember each agent's past: its last frames, and its return."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,9 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
+from games.compiling import kernel
 from games.errors import InputError
+from games.intrinsics import copy_bytes
 from games.options import Options
 from multiagent_envs.rows import Role, Rows
 from multiagent_envs.wrappers.mapping import RowWrapper
@@ -54,19 +57,34 @@ class FrameStack(RowWrapper):
             ),
         )
 
-    def _convert(self, rows: Rows) -> Rows:
-        newest = part_of(rows.obs, self._key)
-        _, older = np.split(self._stacks[rows.role.name].take(rows.slot, 0), [newest.shape[self._axis]], self._axis)
-        stacks, first = np.concatenate([older, newest], self._axis), rows.first.nonzero()[0]
-        stacks[first] = np.concatenate([newest[first]] * self._frames, self._axis)
-        return Rows(
-            self.roles[rows.role.name], rows.table, with_part(rows.obs, self._key, lambda _: stacks), rows.action_mask
-        )
+    def _convert(self, rows: Rows, remember: bool = False) -> Rows:
+        kept = self._stacks[rows.role.name]
+        stacks = np.empty((len(rows), *kept.shape[1:]), kept.dtype)
+        runs = math.prod(kept.shape[1:-1]) if self._axis == -1 else 1  # in each stack, each with a part of every frame
+        newest = np.ascontiguousarray(part_of(rows.obs, self._key), kept.dtype)
+        held, fresh, made = (array.ravel().view(np.uint8) for array in (kept, newest, stacks))
+        width = kept[0].nbytes // runs // self._frames
+        _stack(rows.table, held, fresh, made, runs, self._frames, width, remember)
+        obs = with_part(rows.obs, self._key, lambda _: stacks)
+        return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)
 
     def _take_in(self, rows: Rows) -> Rows:
-        stacked = self._convert(rows)
-        self._stacks[rows.role.name][rows.slot] = part_of(stacked.obs, self._key)
-        return stacked
+        return self._convert(rows, remember=True)
+
+
+@kernel
+def _stack(table: Any, kept: Any, newest: Any, stacks: Any, runs: int, frames: int, width: int, remember: bool) -> None:
+    size = runs * frames * width
+    for index, row in enumerate(table):
+        if not 0 <= row.slot * size <= len(kept) - size or (index + 1) * runs * width > len(newest):
+            raise IndexError("the rows do not fit their role")
+        if not row.first:  # moving the whole stack down by a frame leaves each run's last to be overwritten
+            copy_bytes(stacks, index * size, kept, row.slot * size + width, size - width)
+        for run in range(index * runs, (index + 1) * runs):
+            for frame in range(0 if row.first else frames - 1, frames):
+                copy_bytes(stacks, (run * frames + frame) * width, newest, run * width, width)
+        if remember:
+            copy_bytes(kept, row.slot * size, stacks, index * size, size)
 
 
 class EpisodeStatistics(RowWrapper):

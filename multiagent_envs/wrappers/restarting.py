@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
-from PIL import Image
 from pydantic import Field
 
 from games.errors import InputError
 from games.options import Options
+from games.painting import resize
 from multiagent_envs.batch import Step
 from multiagent_envs.files import require_unused
 from multiagent_envs.gif import Reel
@@ -125,8 +125,7 @@ class Pixels(_Restarting):
         games, places = np.unique(rows.game, return_inverse=True)
         pictures = np.empty((len(games), self._size.height, self._size.width, 3), np.uint8)
         for picture, game in zip(pictures, games.tolist(), strict=True):
-            drawn = Image.fromarray(self.inner.render("rgb_array", game))
-            picture[:] = np.asarray(drawn.resize(picture.shape[1::-1], Image.Resampling.BOX))
+            resize(self.inner.render("rgb_array", game), picture)
         return Rows(self.roles[rows.role.name], rows.table, pictures[places], rows.action_mask)
 
 

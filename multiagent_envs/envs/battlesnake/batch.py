@@ -11,11 +11,12 @@ from games.battlesnake.state import GAME
 from games.battlesnake.stepping import advance, list_rows, restart
 from games.compiling import Part
 from games.errors import InputError
+from multiagent_envs.allocating import Allocator
 from multiagent_envs.batch import BatchSettings, Step
 from multiagent_envs.envs.battlesnake.observer import Observer
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Rows, allocator
+from multiagent_envs.rows import Rows
 
 
 class Battlesnake(LockstepBatch[BattlesnakeOptions]):
@@ -108,7 +109,7 @@ class _View:
 
     def __init__(self, batch: Battlesnake, observer: Observer) -> None:
         self._batch, self._observer, self.has_memory = batch, observer, not observer.uses_planes
-        self.roles, self._allocate = {"snake": observer.role}, allocator(observer.role)
+        self.roles, self._allocate = {"snake": observer.role}, Allocator(observer.role).rows
 
     def observe(self, rows: Rows) -> Rows:
         observer, games, table = self._observer, self._batch.games, self._batch.own_table(rows)

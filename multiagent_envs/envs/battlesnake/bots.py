@@ -17,10 +17,10 @@ from multiagent_envs.rows import Rows
 
 
 class Bot(CompiledBot):
-    _batch: Battlesnake
+    batch: Battlesnake
 
     def act(self, rows: Rows) -> NDArray[Any]:
-        return self._batch.observer.to_actions(self._batch.games, rows.table, super().act(rows))
+        return self.batch.observer.to_actions(self.batch.games, rows.table, super().act(rows))
 
 
 random_bot = partial(Bot, move_at_random)

@@ -14,11 +14,12 @@ from games.bomberman.sight import Sight
 from games.bomberman.state import ACTIONS, CAUSES, GAME, KILL_POINTS, MAX_AGENTS, MAX_SIZE, WAIT
 from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, WAITING, advance, list_rows, restart
 from games.compiling import Part
+from multiagent_envs.allocating import Allocator, blank_table
 from multiagent_envs.batch import BatchSettings, OwnView
 from multiagent_envs.envs.bomberman.bots import Bot
 from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Role, Rows, allocator, blank_table
+from multiagent_envs.rows import Role, Rows
 
 ROLE = "agent"
 _INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(
@@ -45,7 +46,7 @@ class Bomberman(LockstepBatch[BombermanOptions]):
         return _View(self, self._options_with_view(viewing))
 
     def hand_over(self, players: Mapping[int, Any]) -> None:
-        self._stand_ins, are_bots = None, all(type(player) is Bot for player in players.values())
+        self._stand_ins, are_bots = None, all(type(each) is Bot and each.batch is self for each in players.values())
         if players and are_bots and self.options.settle == "round" and not self.settings.autoreset:
             bots = [players.get(seat, next(iter(players.values()))) for seat in range(MAX_AGENTS)]
             seats = sum(1 << seat for seat in players)
@@ -119,7 +120,7 @@ class _View(OwnView):
     def __init__(self, batch: Bomberman, options: BombermanOptions) -> None:
         self._batch, self._sight = batch, Sight(options, options.size)
         super().__init__({ROLE: _role(options, self._sight)})
-        self._allocate = allocator(self.roles[ROLE])
+        self._allocate = Allocator(self.roles[ROLE]).rows
 
     def observe(self, rows: Rows) -> Rows:
         seen: Any = self._allocate(len(rows))

@@ -20,9 +20,10 @@ from games.hunter_prey.scripts import play_by_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, HUNTER, LEFT, MAX_SIZE, PREY, SPECIES, TOTALS, Event
 from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS, advance, fill_rows
 from games.randomness import bot_streams
+from multiagent_envs.allocating import Allocator, row_bytes
 from multiagent_envs.batch import BatchSettings, Crowd, EnvOptions, Step
 from multiagent_envs.envs.holding import RecordBatch
-from multiagent_envs.rows import Arrays, Role, Rows, allocator, row_bytes
+from multiagent_envs.rows import Arrays, Role, Rows
 from multiagent_envs.threads import in_parallel, split_games
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
@@ -47,7 +48,7 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         self.state = make_worlds(options, self.num_games)
         for_surviving = self.state.natures["rewards"][:, Event.SURVIVED].tolist()
         self.crowd = Crowd("parent", dict(zip(SPECIES, for_surviving, strict=True)))
-        self._allocators = [allocator(role) for role in self._both_roles]
+        self._allocators = [Allocator(role).rows for role in self._both_roles]
         self._no_rows = [allocate(0) for allocate in self._allocators]
         self._capacity, self._seated = options.capacity, [(SPECIES[one], 2 * one) for one in options.agent_species]
         self._parts = split_games(self.num_games, settings.threads, max(sum(options.starts) // ANIMALS_A_GAME, 1))
