@@ -1,5 +1,6 @@
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 
 class InputError(ValueError):
@@ -12,6 +13,13 @@ def unknown(kind: str, name: object, names: Iterable[str]) -> InputError:
     close = difflib.get_close_matches(str(name).lower(), choices, n=1)
     remedy = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {kind} {name!r}; {remedy}")
+
+
+def with_known_keys(kind: str, values: Any, choices: Collection[str]) -> Any:
+    """What is not a mapping is left for its own check."""
+    return (
+        {known(kind, key, choices): value for key, value in values.items()} if isinstance(values, Mapping) else values
+    )
 
 
 def known(kind: str, name: object, choices: Collection[str]) -> str:

@@ -9,7 +9,7 @@ import tree
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.errors import InputError
+from games.errors import InputError, unknown
 from multiagent_envs.rows import Arrays, Role, concatenate, space_tree
 
 _BYTES = bytes(range(256))
@@ -47,7 +47,24 @@ class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
             role, table[own], stack_actions(role, [agent], [action])
         )
 
-    def gather(self, role: Role, table: NDArray[Any]) -> Arrays:
+    def complete(
+        self, actions: Mapping[str, Any], roles: Mapping[str, Role], deciding: Mapping[str, NDArray[Any]]
+    ) -> dict[str, Any]:
+        """A step's actions, with these for the roles that it leaves out. Each deciding role must then have some."""
+        for name, given in actions.items():
+            if name not in roles:
+                raise unknown("role", name, roles)
+            if name not in deciding and not (isinstance(given, list) and not given):
+                check_actions(roles[name], np.zeros(0, roles[name].row_type), given)
+        left_out = [name for name in deciding if name not in actions]
+        for name in (name for name in left_out if name not in self):
+            raise InputError(
+                f"role {name!r} has {len(deciding[name])} deciding agents but got no actions; "
+                f"the first is {roles[name].agent_id(deciding[name]['agent'][0])}"
+            )
+        return {**actions, **{name: self._gather(roles[name], deciding[name]) for name in left_out}}
+
+    def _gather(self, role: Role, table: NDArray[Any]) -> Arrays:
         given, asked = self[role.name], list(zip(table["game"].tolist(), table["agent"].tolist(), strict=True))
         for game, number in (key for key in asked if key not in given):
             raise InputError(f"{role.agent_id(number)} must act in game {game}, but got no action")
@@ -65,6 +82,13 @@ def stack_actions(role: Role, agents: Sequence[str], actions: Sequence[Any]) -> 
         except (TypeError, ValueError):
             raise InputError(f"{agent} chose {reprlib.repr(action)}; actions are in {role.action_space}") from None
     return tree.map_structure_up_to(shape, lambda *parts: list(parts), *actions)
+
+
+def nearest_to_zero(space: Any) -> Any:
+    """Of a simple space's values."""
+    if isinstance(space, spaces.Box):
+        return np.zeros(space.shape, space.dtype).clip(space.low, space.high)
+    return getattr(space, "start", 0)
 
 
 class _Culprits:
@@ -126,7 +150,8 @@ def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
     else:
         low, high, dtype = space.low, space.high, space.dtype
     # A float32 bound must admit the float64 number that it was rounded from.
-    values = array.astype(dtype) if dtype.kind == "f" else array
+    with np.errstate(over="ignore"):
+        values = array.astype(dtype) if dtype.kind == "f" else array
     valid = np.isfinite(values) & (values >= low) & (values <= high)
     if dtype.kind != "f":
         valid &= values == np.floor(values)

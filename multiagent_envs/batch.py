@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from copy import deepcopy
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,10 @@ from games.errors import InputError, unknown
 from games.options import Options
 from games.palette import printable
 from games.randomness import seed_streams
-from multiagent_envs.actions import SingleActions, check_actions
+from multiagent_envs.actions import SingleActions, check_actions, nearest_to_zero
 from multiagent_envs.merging import of_games, replace_in_table
 from multiagent_envs.rows import Arrays, Role, Rows, leaves, map_arrays, role_of, space_tree
+from multiagent_envs.views import OwnView, View
 
 MAX_BATCH_BYTES = 16 << 30
 RENDER_MODES = ("ansi", "rgb_array")
@@ -68,36 +69,6 @@ class Crowd(NamedTuple):
 
     own_info: str  # the only one that a role's decisions do not share; it is fixed for life, and has no labels
     usual_rewards: Mapping[str, float]  # by role: what most decisions were paid
-
-
-class View(Protocol):
-    """A batch as one player sees it. It must be shown each of that player's decisions, once."""
-
-    @property
-    def roles(self) -> Mapping[str, Role]: ...
-
-    def observe(self, rows: Rows) -> Rows: ...
-
-    def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays: ...
-
-    def from_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays: ...
-
-
-class OwnView:
-    """Rows and actions as the batch itself has them."""
-
-    has_memory = False
-
-    def __init__(self, roles: Mapping[str, Role]) -> None:
-        self.roles = roles
-
-    def observe(self, rows: Rows) -> Rows:
-        return rows
-
-    def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
-        return actions
-
-    from_batch_actions = to_batch_actions
 
 
 OptionsType = TypeVar("OptionsType", bound=EnvOptions)
@@ -251,7 +222,7 @@ class Batch(ABC, Generic[OptionsType]):
         if rows.action_mask is not None:
             return rows.action_mask.argmax(axis=1)
         return map_arrays(
-            lambda part: np.full((len(rows), *part.shape), _nearest_to_zero(part)), space_tree(rows.role.action_space)
+            lambda part: np.full((len(rows), *part.shape), nearest_to_zero(part)), space_tree(rows.role.action_space)
         )
 
     def copy(self) -> Self:
@@ -368,33 +339,8 @@ class Batch(ABC, Generic[OptionsType]):
         if type(actions) is not dict and not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict by role ({', '.join(deciding)}), but got {reprlib.repr(actions)}")
         if actions.keys() != deciding.keys():
-            singly = deciding.keys() & self._single_actions.keys() - actions.keys()
-            actions = {
-                **actions,
-                **{role: self._single_actions.gather(self.roles[role], deciding[role]) for role in singly},
-            }
-            self._check_roles(actions, deciding)
+            actions = self._single_actions.complete(actions, self.roles, deciding)
         checked = {}
         for role, table in deciding.items():
             checked[role] = check_actions(self.roles[role], table, actions[role])
         return checked
-
-    def _check_roles(self, actions: Mapping[str, Any], deciding: Mapping[str, NDArray[Any]]) -> None:
-        for name in actions:
-            if name not in self.roles:
-                raise unknown("role", name, self.roles)
-            if name not in deciding and not (isinstance(actions[name], list) and not actions[name]):
-                check_actions(self.roles[name], np.zeros(0, self.roles[name].row_type), actions[name])
-        for name in deciding.keys() - actions.keys():
-            raise InputError(
-                f"role {name!r} has {len(deciding[name])} deciding agents but got no actions; "
-                f"the first is {self.roles[name].agent_id(deciding[name]['agent'][0])}"
-            )
-
-
-def _nearest_to_zero(space: Any) -> Any:
-    return (
-        np.zeros(space.shape, space.dtype).clip(space.low, space.high)
-        if hasattr(space, "low")
-        else getattr(space, "start", 0)
-    )

@@ -106,10 +106,8 @@ def every_agent_has_one_first_row_one_slot_and_one_ending(make: Make) -> None:
     numbered: set[tuple[int, str, int]] = set()
 
     def meet(role: str, rows: Rows) -> list[tuple[int, str, int]]:
-        agents, taken = (
-            [(game, role, agent) for game, agent in zip(rows.game.tolist(), rows.agent.tolist(), strict=True)],
-            set(living.values()),
-        )
+        agents = [(game, role, agent) for game, agent in zip(rows.game.tolist(), rows.agent.tolist(), strict=True)]
+        taken = set(living.values())
         _require(len(set(agents)) == len(agents), "an agent may have only one decision, and one ending, in a step")
         for agent, slot, first in zip(agents, rows.slot.tolist(), rows.first, strict=True):
             _require(

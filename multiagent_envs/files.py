@@ -17,6 +17,14 @@ def require_unused(path: Path) -> None:
         raise InputError(f"{path} is in use, and this command never overwrites; name a new or empty folder")
 
 
+def file_to_resume_from(folder: Path | None, name: str) -> Path:
+    if folder is None or not (folder / name).is_file():
+        raise InputError(
+            "to resume, name the folder of an earlier run" + (f"; {folder} has no {name}" if folder else "")
+        )
+    return folder / name
+
+
 def unused_run_folder(env: str) -> Path:
     """Its name only. The random end keeps apart runs that start in one second."""
     return Path("runs", f"{env}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")

@@ -14,10 +14,8 @@ class Flattener:
 
     def __init__(self, role: Role, with_mask: bool = True) -> None:
         self._parts, mask_size = leaves(space_tree(role.observation_space)), role.mask_size * with_mask
-        self._has_mask, self._scale = (
-            mask_size > 0,
-            np.concatenate([*map(scale_of, self._parts), np.ones(mask_size, np.float32)]),
-        )
+        self._has_mask = mask_size > 0
+        self._scale = np.concatenate([*map(scale_of, self._parts), np.ones(mask_size, np.float32)])
         bounds: Any = spaces.flatten_space(spaces.Tuple([*self._parts, *[spaces.Box(0, 1)] * mask_size]))
         low, high = (bound.astype(np.float32) * self._scale for bound in (bounds.low, bounds.high))
         self.space = spaces.Box(low, high)

@@ -66,7 +66,8 @@ def _join_two(one: Rows, other: Rows, dropped: NDArray[np.bool_] = _NO_GAMES) ->
         copy_rows(joined, from_other, others, ~sources[from_other])
         return joined
 
-    obs, masks = map_arrays(join_arrays, one.obs, other.obs), join_arrays(one.action_mask, other.action_mask)
+    obs = map_arrays(join_arrays, one.obs, other.obs)
+    masks = join_arrays(one.action_mask, other.action_mask)
     return Rows(one.role, table[:count], obs, masks)
 
 

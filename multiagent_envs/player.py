@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from games.compiling import kernel
 from games.errors import InputError
 from games.randomness import bot_streams, draw_share
-from multiagent_envs.batch import Batch, View
+from multiagent_envs.batch import Batch
 from multiagent_envs.rows import Arrays, Rows, map_arrays, space_tree
+from multiagent_envs.views import View
 
 FOREIGN_ROWS = "these rows come from another batch than the one that the player was made for"
 

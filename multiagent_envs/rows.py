@@ -190,9 +190,14 @@ def space_tree(space: spaces.Space[Any]) -> Any:
     return space
 
 
+def reach_of(space: Any) -> NDArray[np.float32] | None:
+    """For a bounded box of whole numbers, such as bytes: what to divide by, to bring it within -1 to 1."""
+    if not (isinstance(space, spaces.Box) and space.low.dtype.kind in "iu" and space.is_bounded()):
+        return None
+    return np.abs(np.array([space.low, space.high], np.float32)).max(axis=0, initial=1)
+
+
 def scale_of(space: spaces.Space[Any]) -> NDArray[np.float32]:
-    """Factors for a flattened observation that bring whole-number boxes, such as bytes, within -1 to 1."""
-    if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.integer) and space.is_bounded():
-        reach = np.maximum(np.abs(space.low.astype(float)), np.abs(space.high.astype(float)))
-        return (1 / np.maximum(reach, 1)).astype(np.float32).ravel()
-    return np.ones(spaces.flatdim(space), np.float32)
+    """The same as factors, for a flattened observation of any simple space."""
+    reach = reach_of(space)
+    return np.ones(spaces.flatdim(space), np.float32) if reach is None else np.reciprocal(reach.ravel())

@@ -36,10 +36,8 @@ class RestrictedToBaseGameActionSpaceConverter:
             )
         self.population = list(population)
         self.action_space: Any = spaces.Discrete(len(population))
-        self.use_delegate_policy_exploration, self.clip_base_game_actions = (
-            use_delegate_policy_exploration,
-            clip_base_game_actions,
-        )
+        self.use_delegate_policy_exploration = use_delegate_policy_exploration
+        self.clip_base_game_actions = clip_base_game_actions
 
     def seat_at(self, batch: Batch[Any], seed: int) -> "Delegates":
         return Delegates(self, batch, seed)

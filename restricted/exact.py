@@ -73,10 +73,8 @@ class CFRPlus:
         )
 
     def iterate(self, count: int) -> None:
-        parents, chances = (
-            tuple(side.parent for side in self._tree.sides),
-            tuple(np.empty(mask.shape) for mask in self._allowed),
-        )
+        parents = tuple(side.parent for side in self._tree.sides)
+        chances = tuple(np.empty(mask.shape) for mask in self._allowed)
         plans, values = (tuple(np.empty(1 + mask.size) for mask in self._allowed) for _ in range(2))
         _iterate(
             self._leaves,

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from multiagent_envs.batch import Batch, EnvOptions, Step, View
+from multiagent_envs.batch import Batch, EnvOptions, Step
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Role, Rows, merge
+from multiagent_envs.views import View
 from multiagent_envs.wrappers.wrapper import as_batch
 from restricted.converter import Delegates
 from restricted.restriction import Restriction, Seating

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import InputError, known
-from multiagent_envs.batch import Batch, EnvOptions, Step, View
+from multiagent_envs.batch import Batch, EnvOptions, Step
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Rows
 from multiagent_envs.table import Table, as_bytes, keys_of
+from multiagent_envs.views import View
 from multiagent_envs.wrappers.wrapper import as_batch, with_infos
 from restricted.converter import Delegates
 from restricted.restriction import Restriction, Seating

@@ -9,7 +9,7 @@ import numpy as np
 
 from games.errors import InputError
 from games.options import Options
-from multiagent_envs.files import replacing, require_unused, save_csv
+from multiagent_envs.files import file_to_resume_from, replacing, require_unused, save_csv
 from multiagent_envs.sealed import NAMES_IN_A_FOLDER, STRATEGY, Sealed, reading, unseal
 from multiagent_envs.table import Table
 from restricted.tabular import Solver, Standing
@@ -34,11 +34,7 @@ class Record:
             if path:
                 require_unused(path)
             return
-        if path is None or not (path / STATE_FILE).is_file():
-            raise InputError(
-                "to resume, name the folder of an earlier run" + (f"; {path} has no {STATE_FILE}" if path else "")
-            )
-        with reading(path / STATE_FILE) as data:
+        with reading(file_to_resume_from(path, STATE_FILE)) as data:
             self._earlier = unseal(data, FORMAT)
             self._earlier.require_version(FORMAT_VERSION)
         self._require_unchanged(self._about, self._earlier.description)

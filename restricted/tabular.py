@@ -132,11 +132,9 @@ class XDO(_OnTree):
         }
 
     def restore(self, state: Arrays, standing: Standing) -> None:
-        self._epsilon, self._allowed, self.strategy = (
-            state["epsilon"],
-            _pair("allowed", state),
-            _pair("strategy", state),
-        )
+        self._epsilon = state["epsilon"]
+        self._allowed = _pair("allowed", state)
+        self.strategy = _pair("strategy", state)
         self._iterations, self._visits = standing.iterations, standing.node_visits
 
 

@@ -48,7 +48,8 @@ class Tree:
 
     def states(self) -> Rows:
         """Every information state as a decision of game 0, the first player's first."""
-        (role,), seats = self.batch.roles.values(), np.repeat([0, 1], [len(side.obs) for side in self.sides])
+        (role,) = self.batch.roles.values()
+        seats = np.repeat([0, 1], [len(side.obs) for side in self.sides])
         table = np.zeros(len(seats), role.row_type)
         table["agent"] = table["seat"] = table["slot"] = seats
         masks = np.tile(np.concatenate([side.legal for side in self.sides]), self.clones)
@@ -76,9 +77,8 @@ def build_tree(batch: Any) -> Tree:
         raise InputError(f"{type(batch).__name__} has no game tree; kuhn-v0, leduc-v0 and oshi-zumo-v0 do")
     (role,) = batch.roles.values()
     width, choices, walk = role.observation_space.shape[0], batch.choices, walker_for(batch.rules)
-    limit = MAX_TREE_BYTES // (
-        100 + 3 * 4 * width + 5 * 8 * choices
-    )  # what sorting the states, and a solver, need a node
+    node_bytes = 100 + 3 * 4 * width + 5 * 8 * choices  # to sort the states, and for a solver
+    limit = MAX_TREE_BYTES // node_bytes
     path, frames = np.repeat(batch.root, batch.depth + 1), np.zeros(batch.depth + 1, FRAME)
 
     def walk_with_room(count: int, decisions: int) -> tuple[Any, ...]:
@@ -91,7 +91,9 @@ def build_tree(batch: Any) -> Tree:
             f"the tree has over {limit:,} nodes, which would not fit in {MAX_TREE_BYTES >> 30} GiB; nxdo needs no tree"
         )
     _, nodes, obs, legal = walk_with_room(*sizes)
-    deciding, state_of_node, firsts = (nodes["player"] >= 0).nonzero()[0], np.zeros(len(nodes), np.int64), []
+    deciding = (nodes["player"] >= 0).nonzero()[0]
+    state_of_node = np.zeros(len(nodes), np.int64)
+    firsts = []
     for player in range(2):
         own = (nodes["player"][deciding] == player).nonzero()[0]
         _, first, state = np.unique(as_bytes(obs[own]), return_index=True, return_inverse=True)

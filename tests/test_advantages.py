@@ -21,7 +21,10 @@ class Witness:
 
     def __init__(self, batch, modules, policy_for):
         self.batch, self.modules, self.policy_for = batch, modules, policy_for
-        self.lives, self.episode, self.waiting, self.actions = defaultdict(list), np.zeros(batch.num_games), [], []
+        self.lives = defaultdict(list)
+        self.episode = np.zeros(batch.num_games)
+        self.waiting = []
+        self.actions = []
         self.returns = defaultdict(float)
         reset, step = batch.reset, batch.step
         batch.reset, batch.step = lambda: self.see(reset()), lambda actions: self.see(step(actions))

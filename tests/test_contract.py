@@ -87,7 +87,9 @@ def test_check_env_finds_faults(fault, message):
 
 @pytest.mark.parametrize("name", ["battlesnake-v0", "bomberman-v0", "leduc-v0", "hunter-prey-v0"])
 def test_some_games_can_start_anew_while_the_rest_carry_on(name):
-    batch, untouched, chosen = mae.make_batch(name, 3, 0), mae.make_batch(name, 3, 0), np.array([False, True, False])
+    batch = mae.make_batch(name, 3, 0)
+    untouched = mae.make_batch(name, 3, 0)
+    chosen = np.array([False, True, False])
     (*_, steps), (*_, _) = play(batch, 2), play(untouched, 2)
     opened = batch.reset(games=chosen)
     assert all(step.decisions.first.all() and (step.decisions.game == 1).all() for step in opened.values())
@@ -97,10 +99,8 @@ def test_some_games_can_start_anew_while_the_rest_carry_on(name):
 
 
 def test_actions_can_be_set_one_agent_at_a_time():
-    batch, twin = (
-        mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2),
-        mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2),
-    )
+    batch = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
+    twin = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
     batch.reset(), twin.reset()
     for agent, action, game, message in (
         ("snake_2", 0, 0, "snake_2 was not asked to act in game 0"),

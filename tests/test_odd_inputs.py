@@ -130,7 +130,8 @@ def test_odd_bomberman_openings_play_or_are_refused():
 
 
 def test_odd_bomberle_states_are_seen_or_refused():
-    batch, sight = mae.make_batch("bomberman-v0", 1, 0, size=7), Sight(SightOptions(window=9, mask="escapable"), 7)
+    batch = mae.make_batch("bomberman-v0", 1, 0, size=7)
+    sight = Sight(SightOptions(window=9, mask="escapable"), 7)
     states = [
         json.loads(json.dumps(game_state_of(batch.games[0], 0, 1), default=np.ndarray.tolist)) for _ in play(batch, 40)
     ]

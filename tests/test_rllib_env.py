@@ -44,12 +44,12 @@ def test_episodes_keep_rllibs_rules(name, options, flat):
 
 
 def test_it_shows_what_the_batch_shows():
-    env, flat, batch = (
-        mae.make("battlesnake-v0"),
-        mae.make("battlesnake-v0", flat=True),
-        mae.make_batch("battlesnake-v0", 1),
-    )
-    (obs, infos), (vectors, _), rows = env.reset(seed=4), flat.reset(seed=4), batch.reset(seed=4)["snake"].decisions
+    env = mae.make("battlesnake-v0")
+    flat = mae.make("battlesnake-v0", flat=True)
+    batch = mae.make_batch("battlesnake-v0", 1)
+    (obs, infos) = env.reset(seed=4)
+    (vectors, _) = flat.reset(seed=4)
+    rows = batch.reset(seed=4)["snake"].decisions
     np.testing.assert_array_equal(obs["snake_2"]["state"], rows.obs[2])
     np.testing.assert_allclose(vectors["snake_2"], [*rows.obs[2].ravel() / 255, *rows.action_mask[2]], rtol=1e-6)
     assert infos["snake_2"] == {"turn": 0, "health": 100, "length": 3, "cause": None}

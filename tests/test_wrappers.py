@@ -67,10 +67,8 @@ def by_number(rows):
 
 @pytest.mark.parametrize("base", ["snakes", "births", "bombs"])
 def test_frame_skip_repeats_and_sums_until_an_ending(base):
-    plain, skipped = (
-        lives(BASES[base](3, 0), 400, by_number),
-        lives(wrappers.FrameSkip(BASES[base](3, 0), 3), 100, by_number),
-    )
+    plain = lives(BASES[base](3, 0), 400, by_number)
+    skipped = lives(wrappers.FrameSkip(BASES[base](3, 0), 3), 100, by_number)
     for key, life in skipped.items():
         first, *rest = plain[key]
         runs = [rest[start : start + 3] for start in range(0, len(rest), 3)]
@@ -111,10 +109,8 @@ def test_a_time_limit_truncates_and_pays_those_who_wait():
 
 
 def test_pixels_and_video_show_the_last_position_too(tmp_path):
-    batch, plain = (
-        mae.wrap(BASES["snakes"](2, 0), pixels=(48, 72), video=tmp_path / "films"),
-        BASES["snakes"](2, 0, autoreset=False),
-    )
+    batch = mae.wrap(BASES["snakes"](2, 0), pixels=(48, 72), video=tmp_path / "films")
+    plain = BASES["snakes"](2, 0, autoreset=False)
     steps, _ = batch.reset(), plain.reset()
     assert steps["snake"].decisions.obs.shape == (8, 48, 72, 3)
     turns = 0
@@ -208,7 +204,8 @@ def test_one_key_at_a_time():
 
 @pytest.mark.parametrize("options", [{}, {"reverse_keys": ["forward"], "pitch": True}])
 def test_merged_keys_and_branches_decode_to_distinct_actions(options):
-    branches, merged = wrappers.Branches(Minecraft(), **options), wrappers.MergedKeys(Minecraft(), **options)
+    branches = wrappers.Branches(Minecraft(), **options)
+    merged = wrappers.MergedKeys(Minecraft(), **options)
     space = branches.roles["agent"].action_space
     actions = np.unique(
         [branches.noop["agent"], *np.random.default_rng(0).integers(space.nvec, size=(1500, len(space)))], axis=0

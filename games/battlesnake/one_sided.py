@@ -26,7 +26,8 @@ def move_for_one_thing(
         for move in range(4 * is_in(game.living, snake)):
             if is_in(allowed, move):
                 worth = worth_of(game, snake, move, aim, trials[0], floods[0])
-                best, most = (1 << move if worth > most else best | (worth == most) << move), max(most, worth)
+                best = 1 << move if worth > most else best | (worth == most) << move
+                most = max(most, worth)
         moves[index] = draw_bit(streams[rows[index].game], best)
 
 

@@ -54,7 +54,8 @@ def weigh_move(game: State, snake: int, move: int, flood: Any, values: Any) -> N
 def describe_snakes(game: State, snake: int, values: Any) -> None:
     rivals, ahead = game.living & ~(1 << snake), game.heading[snake]
     values[0], values[1] = game.health[snake] / MAX_HEALTH, limited(game.length[snake] / SCALE / 4)
-    values[2], values[3] = limited(count_bits(rivals) / RIVALS), limited(lead_in_length(game, snake) / SCALE)
+    values[2] = limited(count_bits(rivals) / RIVALS)
+    values[3] = limited(lead_in_length(game, snake) / SCALE)
     for place in range(min(RIVALS, count_bits(rivals))):
         rival, seen = nearest_among(game, snake, rivals), values[OWN + place * OF_A_RIVAL :]
         dx = shortest_way(x_of(game.head[rival]) - x_of(game.head[snake]), game.width, game.wrapped)

@@ -36,11 +36,9 @@ class Search:
     """Working memory for one search at a time."""
 
     def __init__(self) -> None:
-        self._path, self._frames, self._floods = (
-            np.zeros(MAX_DEPTH + 1, GAME),
-            np.zeros(MAX_DEPTH + 1, FRAME),
-            np.zeros(1, FLOOD),
-        )
+        self._path = np.zeros(MAX_DEPTH + 1, GAME)
+        self._frames = np.zeros(MAX_DEPTH + 1, FRAME)
+        self._floods = np.zeros(1, FLOOD)
         _go_on(self._path, self._frames, self._floods, 0, 0, 1, DONE)  # so that no deadline pays for loading it
 
     def values(self, game: States, snake: int, moves: list[int], deadline: float) -> NDArray[np.float64]:
@@ -116,7 +114,9 @@ def worth(game: State, snake: int, turns: int, snakes_at_first: int, flood: Any)
         return DRAW if game.living == 0 and not game.solo else -1 + A_TURN * turns
     if is_decided(game):
         return 1 - A_TURN * turns
-    land, rivals, rival = survey(game, snake, flood, ANYWHERE), count_bits(game.living) - 1, nearest_rival(game, snake)
+    land = survey(game, snake, flood, ANYWHERE)
+    rivals = count_bits(game.living) - 1
+    rival = nearest_rival(game, snake)
     value = TERRITORY * (land.mine - land.theirs / max(rivals, 1)) / (game.width * game.height)
     value -= TRAPPED * max(0.0, 1 - land.mine / game.length[snake])
     value += RIVAL_TRAPPED * max(0.0, 1 - land.theirs / game.length[rival]) * (rivals == 1)

@@ -30,6 +30,9 @@ class ExportedAgent:
         with np.load(folder / WEIGHTS_FILE) as file:
             self._weights = dict(file)
         self._size, self._sight, self._is_hierarchy = (description[key] for key in ("size", "sight", "is_hierarchy"))
+        changes: dict[Skill | None, Any] = {None: {}}
+        changes |= {skill: {"observation": skill.name} for skill in SKILLS}
+        self._sights = {key: Sight(SightOptions.parse(self._sight | each), self._size) for key, each in changes.items()}
         self._squashes = description["squash"]
         self._before: Mapping[str, Any] | None = None
         self._skill, self._age, self._own_bomb = SKILLS[0], 0, None
@@ -40,7 +43,7 @@ class ExportedAgent:
         if self._sight["window"] is None and games["size"][0] != self._size:
             raise InputError(f"this agent sees a board of {self._size}, but the field is {games['size'][0]} wide")
         if not self._is_hierarchy:
-            return ACTIONS[self._choose("agent", *self._see(games, {}))]
+            return ACTIONS[self._choose("agent", *self._see(games, None))]
         if self._must_choose(game_state):
             infos = {
                 "coins": games["coin_count"][0],
@@ -48,7 +51,7 @@ class ExportedAgent:
                 "rivals": games["num_agents"][0] - 1,
             }
             offered = np.array([infos[skill.needs] > 0 for skill in SKILLS])
-            self._skill = SKILLS[self._choose("high", self._see(games, {})[0], offered | ~offered.any())]
+            self._skill = SKILLS[self._choose("high", self._see(games, None)[0], offered | ~offered.any())]
             self._age = 0
         self._before = game_state
         return self._play(self._skill, games)
@@ -61,7 +64,7 @@ class ExportedAgent:
         self._before = None
 
     def _play(self, skill: Skill, games: States) -> str:
-        inputs, mask = self._see(games, {"observation": skill.name})
+        inputs, mask = self._see(games, skill)
         allowed = mask & ~np.isin(np.arange(NUM_ACTIONS), skill.banned)
         return ACTIONS[self._choose(skill.name, inputs, allowed if allowed.any() else mask)]
 
@@ -88,8 +91,8 @@ class ExportedAgent:
         self._own_bomb = None
         return int(games["events"][0, owner, Event.CRATE_DESTROYED])
 
-    def _see(self, games: States, changes: Mapping[str, Any]) -> tuple[Any, Any]:
-        sight = Sight(SightOptions.parse({**self._sight, **changes}), self._size)
+    def _see(self, games: States, skill: Skill | None) -> tuple[Any, Any]:
+        sight = self._sights[skill]
         obs: dict[str, Any] = {
             "board": np.empty((1, *sight.board_shape), np.uint8),
             "status": np.empty((1, sight.status_size), np.float32),

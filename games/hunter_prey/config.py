@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from games.errors import InputError, known
+from games.errors import InputError, known, with_known_keys
 from games.hunter_prey.observing import CHANNELS
 from games.hunter_prey.state import (
     ANIMAL,
@@ -126,10 +126,8 @@ class Rules(Options):
     @field_validator("rewards", mode="before")
     @classmethod
     def _known_events(cls, value: Any) -> Any:
-        if not isinstance(value, Mapping):
-            return value
-        events = [*EVENTS, *(f"{species}_{event}" for species in SPECIES for event in EVENTS)]
-        return {known("event", event, events): worth for event, worth in value.items()}
+        of_one_species = (f"{species}_{event}" for species in SPECIES for event in EVENTS)
+        return with_known_keys("event", value, [*EVENTS, *of_one_species])
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

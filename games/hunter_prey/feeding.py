@@ -83,7 +83,8 @@ def pick_cell(world: Record, laws: Record, hunter: Record, cells: Any, heads: An
     picked, seen = -1, 0
     for dy in range(-laws.reach, laws.reach + 1):
         for dx in range(abs(dy) - laws.reach, laws.reach - abs(dy) + 1):
-            x, y = shifted(hunter.x, dx, laws.width, laws.wrapped), shifted(hunter.y, dy, laws.height, laws.wrapped)
+            x = shifted(hunter.x, dx, laws.width, laws.wrapped)
+            y = shifted(hunter.y, dy, laws.height, laws.wrapped)
             entry = entry_of(cells, y * laws.width + x)
             if cells[entry] and heads[entry] != _END and (laws.wrapped or (x - hunter.x, y - hunter.y) == (dx, dy)):
                 seen += 1

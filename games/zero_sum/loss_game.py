@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from games.compiling import helper
-from games.zero_sum.state import BOTH, State, finish, record_with
+from games.zero_sum.state import BOTH, State, deal_nothing, finish, no_outcomes, record_with
 
 MOVES, MAX_DIMENSIONS = 10, 16
 LONGEST_STEP, LONGEST_SHIFT = 2.7, 0.1  # in 2 dimensions; along each of 16
@@ -14,14 +14,7 @@ RECORD = record_with(("dimensions", np.int8), ("moves", np.int8), ("point", np.f
 BEFORE_POINT = 4  # in an observation: the seat, the share of moves left, and the function's value
 
 
-@helper
-def outcomes(game: State) -> int:
-    return 0
-
-
-@helper
-def deal(game: State, outcome: int) -> None:
-    """There is no chance in this game."""
+outcomes, deal = no_outcomes, deal_nothing
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from games.compiling import helper
-from games.zero_sum.state import BOTH, State, finish, record_with, sign_of
+from games.zero_sum.state import BOTH, State, deal_nothing, finish, no_outcomes, record_with, sign_of
 
 MAX_COINS, MAX_HORIZON = 1000, 1000
 _BIDS = 6  # after the seat, the purses, the token and the time
@@ -24,14 +24,7 @@ def observation_size(horizon: int) -> int:
     return _BIDS + 2 * horizon
 
 
-@helper
-def outcomes(game: State) -> int:
-    return 0
-
-
-@helper
-def deal(game: State, outcome: int) -> None:
-    """There is no chance in this game."""
+outcomes, deal = no_outcomes, deal_nothing
 
 
 @helper

@@ -34,5 +34,15 @@ def finish(game: State, payoff: float) -> None:
 
 
 @helper
+def no_outcomes(game: State) -> int:
+    return 0
+
+
+@helper
+def deal_nothing(game: State, outcome: int) -> None:
+    """With `no_outcomes`, for a game without chance."""
+
+
+@helper
 def sign_of(number: int) -> int:
     return (number > 0) - (number < 0)

@@ -109,10 +109,8 @@ class _Game:
             (self._living.pop(key), bool(not news.terminated.get(key) and (is_cut or news.truncated.get(key))))
             for key in ended
         ]
-        self.deciding, self.is_over = (
-            {key: self._living[key] for key in news.obs if key in self._living},
-            not self._living,
-        )
+        self.deciding = {key: self._living[key] for key in news.obs if key in self._living}
+        self.is_over = not self._living
         if self._living and not self.deciding:
             return endings + self.step({})
         return endings

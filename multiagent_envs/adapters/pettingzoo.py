@@ -99,7 +99,9 @@ class AEC(_View, AECEnv[str, Any, Any]):
         self._seen: dict[str, Any] = {}
         self._roles: dict[str, Role] = {}
         self._actions: dict[str, Any] = {}
-        self.infos, self.terminations, self.truncations = dict[str, Any](), dict[str, bool](), dict[str, bool]()
+        self.infos = dict[str, Any]()
+        self.terminations = dict[str, bool]()
+        self.truncations = dict[str, bool]()
         self.rewards: dict[str, float] = {}
         self._cumulative_rewards: dict[str, float] = {}
         obs, rewards, terminated, truncated, infos = self._game.reset(seed)

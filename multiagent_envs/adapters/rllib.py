@@ -25,10 +25,8 @@ class RLlibEnv(MultiAgentEnv):
         self.possible_agents = game.listed
         self.observation_spaces = ByRole({agent: game.observation_space(agent) for agent in game.listed})
         self.action_spaces = ByRole({agent: game.action_space(agent) for agent in game.listed})
-        self.observation_space, self.action_space = (
-            spaces.Dict(self.observation_spaces),
-            spaces.Dict(self.action_spaces),
-        )
+        self.observation_space = spaces.Dict(self.observation_spaces)
+        self.action_space = spaces.Dict(self.action_spaces)
         if game.has_births:
             admit_newborns()
         super().__init__()

@@ -86,7 +86,10 @@ class Solo:
         if batch.is_drawing:
             self.rows.obs = _blank(self.role.observation_space, count, np.empty)
             self.rows.action_mask = np.empty((count, self.role.mask_size), bool) if self.role.mask_size else None
-        moving, opening, finished, is_first_round = np.empty(count, bool), np.empty(count, bool), self._none, True
+        moving = np.empty(count, bool)
+        opening = np.empty(count, bool)
+        finished = self._none
+        is_first_round = True
         while any(counts := _plan(*self._learners, finished, is_first_round, moving, opening)):
             if counts[0]:
                 self._take_in(batch.step(self._pending_actions(moving), moving if counts[0] < count else None))

@@ -122,5 +122,6 @@ class _Tally:
         score, rank = float(self._scores[place] / games), float(self._ranks[place] / games)
         counts = (dict(counters[place].most_common()) for counters in (self._causes, self._agents, self._faults))
         causes, agents, faults = counts
-        role, statistics = self._roles[place] if self._roles else None, self._summarise(self._totals[place], games)
+        role = self._roles[place] if self._roles else None
+        statistics = self._summarise(self._totals[place], games)
         return Standing(name, wins, win_rate, interval, score, rank, causes, agents, faults, role, statistics)

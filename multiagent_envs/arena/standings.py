@@ -38,7 +38,8 @@ def save_table(results: Results, path: Path) -> None:
 
 
 def _draw(results: Results, path: Path) -> None:
-    shares, names = np.array(results.head_to_head, float), [printable(player.name)[-28:] for player in results.players]
+    shares = np.array(results.head_to_head, float)
+    names = [printable(player.name)[-28:] for player in results.players]
     side = min(3 + 0.6 * len(names), 24)
     figure = Figure(figsize=(side + 1, side), layout="constrained")
     axes = figure.subplots()

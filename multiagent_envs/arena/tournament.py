@@ -37,9 +37,8 @@ class Results:
     games: int
     seed: int
     players: list[Rating]  # best first
-    head_to_head: list[
-        list[float | None]
-    ]  # in that order: how often the row finished ahead of the column, ties counting half
+    # In that order: how often the row finished ahead of the column, ties counting half.
+    head_to_head: list[list[float | None]]
 
 
 def tournament(

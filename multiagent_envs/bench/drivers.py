@@ -29,7 +29,8 @@ def _batch_steps(batch: Batch[Any], per_agent: bool, name: str | None) -> Driver
     player, steps = make_player(name, batch, 0) if name else RandomPlayer(batch, 0), batch.reset(0)
     while True:
         deciding = {role: step.decisions for role, step in steps.items() if len(step.decisions)}
-        actions, agents = {role: player.act(rows) for role, rows in deciding.items()}, sum(map(len, deciding.values()))
+        actions = {role: player.act(rows) for role, rows in deciding.items()}
+        agents = sum(map(len, deciding.values()))
         del deciding  # freeing a step's arrays is part of the next one's cost
         start = clock()
         steps = batch.step(actions)

@@ -32,5 +32,6 @@ def _row(request: Request, name: str) -> list[Any]:
     rates = request.rates(views)
     batch, vector = (max(rates[view, size] for size in sizes) for view in ("batch", "vector"))
     parallel = rates.get("parallel")
-    of_batch, of_dict = Figure(vector / batch, least=0.5), parallel and Figure(parallel / rates["dict"], least=0.8)
+    of_batch = Figure(vector / batch, least=0.5)
+    of_dict = parallel and Figure(parallel / rates["dict"], least=0.8)
     return [name, batch, vector, of_batch, rates["dict"], parallel, of_dict, rates.get("aec"), rates["env"]]

@@ -78,7 +78,8 @@ CONTESTS: Sequence[tuple[str, Drivers, Peer, float | None]] = (
 def measure(request: Request) -> Iterator[Sheet]:
     sheet = Sheet("peers", "Turns a second beside peers; for hunters and prey, agent steps", AGAINST_PEERS)
     for name, make, peer, target in (contest for contest in CONTESTS if contest[0] in request.envs):
-        ours, theirs = make(name), dict(enumerate(peer.drivers() if peer.module and find_spec(peer.module) else ()))
+        ours = make(name)
+        theirs = dict(enumerate(peer.drivers() if peer.module and find_spec(peer.module) else ()))
         rates = request.rates(dict[object, Driver]([*ours.items(), *theirs.items()]))
         work = max(ours, key=rates.__getitem__)
         note = "" if theirs else " (stated)" if peer.stated else " (not installed)"

@@ -22,7 +22,8 @@ BOARDS, WORLDS = (64, 256), (1, 16)  # games at once: for stock RLlib, and for t
 
 
 def measure(request: Request) -> Iterator[Sheet]:
-    sheet, threads = Sheet("training", "Agent steps a second in training", AGAINST_PEERS), torch.get_num_threads()
+    sheet = Sheet("training", "Agent steps a second in training", AGAINST_PEERS)
+    threads = torch.get_num_threads()
     with ExitStack() as stack:
         stack.enter_context(running_ray())
         stack.callback(torch.set_num_threads, threads)

@@ -86,10 +86,8 @@ class ZeroSum(LockstepBatch[Any]):
 
     def snapshot(self, game: int) -> dict[str, Any]:
         record = self.games[game]
-        (title, notes), gains = (
-            self.rules.lines_of(record),
-            [float(record["payoff"]) + 0.0, 0.0 - float(record["payoff"])],
-        )
+        (title, notes) = self.rules.lines_of(record)
+        gains = [float(record["payoff"]) + 0.0, 0.0 - float(record["payoff"])]
         for player, gain in enumerate(gains):
             notes[player] += f", {gain:+.3g}" if record["over"] or gain else ""
         return {

@@ -93,20 +93,16 @@ class MXNetSnake:
         """From `bordered-51s` observations, and [row, previous or current, (seat, turn, health - 1)]."""
         pictures = torch.from_numpy(frames).unflatten(3, (2, 3)).permute(0, 3, 4, 1, 2).flatten(0, 1)
         pictures = pictures.repeat_interleave(MAGNIFICATION, 2).repeat_interleave(MAGNIFICATION, 3)
-        shared, indices = (
-            nn.functional.softplus(self._convolve("conv0", pictures)),
-            torch.from_numpy(numbers).flatten(0, 1).T,
-        )
+        shared = nn.functional.softplus(self._convolve("conv0", pictures))
+        indices = torch.from_numpy(numbers).flatten(0, 1).T
         maps = [nn.functional.softplus(self._convolve("conv1", shared))]
         for (convolution, embedding, rows, count), index in zip(_HEADS, indices, strict=True):
             queries = self._weights[f"{embedding}_weight"][index.clamp(0, rows - 1)].unflatten(1, (count, FILTERS))
             maps.append(
                 (torch.einsum("rchw,rqc->rqhw", self._convolve(convolution, shared), queries) / count**0.5).softmax(1)
             )
-        features, states = (
-            self._convolve("conv5", torch.cat(maps, 1)).reshape(len(frames), 2, -1),
-            [torch.zeros(len(frames), MEMORY)],
-        )
+        features = self._convolve("conv5", torch.cat(maps, 1)).reshape(len(frames), 2, -1)
+        states = [torch.zeros(len(frames), MEMORY)]
         for frame in features.unbind(1):
             gru = (self._weights[f"gru0_l0_{name}"] for name in ("i2h_weight", "h2h_weight", "i2h_bias", "h2h_bias"))
             states.append(torch.gru_cell(frame, states[-1], *gru))

@@ -27,7 +27,9 @@ class Network(nn.Module):
         self, state_space: spaces.Space[Any], action_space: spaces.Space[Any], options: NetworkOptions
     ) -> None:
         super().__init__()
-        self.options, self.head, self._leaves = options, ActionHead(action_space), leaves(space_tree(state_space))
+        self.options = options
+        self.head = ActionHead(action_space)
+        self._leaves = leaves(space_tree(state_space))
         images = {
             str(place): leaf for place, leaf in enumerate(self._leaves) if is_image(leaf) and options.network == "conv"
         }

@@ -100,10 +100,7 @@ def seeded_torch(rng: np.random.Generator | None) -> Iterator[None]:
 def _require_same_spaces(trained: Batch[Any], batch: Batch[Any], roles: Mapping[str, Role]) -> None:
     for name, role in roles.items():
         known = trained.roles.get(name)
-        if known is None or (known.observation_space, known.action_space) != (
-            role.observation_space,
-            role.action_space,
-        ):
+        if not known or known.observation_space != role.observation_space or known.action_space != role.action_space:
             before, now = trained.options.model_dump(mode="json"), batch.options.model_dump(mode="json")
             keys = [
                 key for key in before if before[key] != now.get(key, before[key]) and key not in batch.options.viewing

@@ -104,10 +104,8 @@ def _load_weights(network: Network, prefix: str, arrays: Mapping[str, Any]) -> N
     weights = {}
     for name, blank in network.state_dict().items():
         array = arrays.get(prefix + name, np.zeros(0))
-        if (array.shape, array.dtype) != (
-            blank.shape,
-            np.float32 if blank.is_floating_point() else array.dtype,
-        ) or not np.isfinite(array).all():
+        has_its_type = array.dtype == np.float32 or not blank.is_floating_point()
+        if array.shape != blank.shape or not has_its_type or not np.isfinite(array).all():
             raise InputError(f"{prefix}{name} should be finite float32 of shape {list(blank.shape)}, and is not")
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights, assign=True)

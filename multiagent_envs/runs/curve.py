@@ -15,10 +15,8 @@ POPULATION_COLOURS = ("#d9484b", "#2b7fc4")
 
 def draw_curve(points: Sequence[Point], title: str, yardstick: str, path: Path) -> None:
     names = [name for name in points[0].measures if not name.endswith(("_low", "_high"))]
-    figure, minutes = (
-        Figure(figsize=(4 * len(names) + 4, 3.6), layout="constrained"),
-        [point.seconds / 60 for point in points],
-    )
+    figure = Figure(figsize=(4 * len(names) + 4, 3.6), layout="constrained")
+    minutes = [point.seconds / 60 for point in points]
     *panels, length = figure.subplots(1, len(names) + 1)
     columns = {name: [point.measures[name] for point in points] for name in points[0].measures}
     for axes, name in zip(panels, names, strict=True):

@@ -10,7 +10,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from games.errors import InputError
-from multiagent_envs.files import replacing
+from games.options import Checked
+from multiagent_envs.files import file_to_resume_from, replacing
 from multiagent_envs.sealed import load_player
 
 FORMAT_VERSION = 1
@@ -18,19 +19,20 @@ CHECKPOINTS_KEPT = 2
 _DESCRIPTION, _PROGRESS = "run.json", "progress.json"
 
 
+class _Description(Checked):
+    format_version: int
+    env: str
+    options: dict[str, Any]
+    settings: dict[str, Any]
+
+
 def read_description(path: Path | None) -> dict[str, Any]:
-    if path is None or not (path / _DESCRIPTION).is_file():
-        raise InputError(
-            "to resume, name the folder of an earlier run" + (f"; {path} has no {_DESCRIPTION}" if path else "")
-        )
+    file = file_to_resume_from(path, _DESCRIPTION)
     try:
-        description = json.loads((path / _DESCRIPTION).read_bytes())
-        version, _ = (
-            description["format_version"],
-            (description["env"], {**description["options"], **description["settings"]}),
-        )
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path / _DESCRIPTION} is damaged ({error!r})") from None
+        description = _Description.parse(json.loads(file.read_bytes())).model_dump()
+    except ValueError as error:
+        raise InputError(f"{file} is damaged: {error}") from None
+    version = description["format_version"]
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade it")
     return description

@@ -30,18 +30,9 @@ def measure(entry: Entry, policy: Policy, games: int, seed: int, options: Mappin
     batch = entry.make_batch(1, **options)
     if not batch.seats_are_roles:
         standing = evaluate(entry.name, [policy, entry.yardstick][: batch.num_seats], games, seed, **options).players[0]
-        wins = (
-            dict(
-                zip(
-                    ("win_rate", "win_rate_low", "win_rate_high"),
-                    (standing.win_rate or 0, *standing.interval),
-                    strict=True,
-                )
-            )
-            if standing.interval
-            else {}
-        )
-        return {**wins, "mean_score": standing.mean_score}
+        wins = [standing.win_rate or 0, *standing.interval] if standing.interval else []
+        names = ("win_rate", "win_rate_low", "win_rate_high")
+        return dict(zip(names, wins, strict=False), mean_score=standing.mean_score)
     measures = {}
     for seat in range(batch.num_seats):
         players = [policy if other == seat else entry.yardstick for other in range(batch.num_seats)]

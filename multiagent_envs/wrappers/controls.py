@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 
 from games.errors import InputError, unknown
 from games.options import Options
+from multiagent_envs.actions import nearest_to_zero
 from multiagent_envs.player import draw_shares
 from multiagent_envs.rows import Arrays, Role, Rows
 from multiagent_envs.wrappers.mapping import RowWrapper
@@ -71,13 +72,11 @@ class _Panel:
         for key in set(options.exclude_keys) - set(space.keys()):
             raise unknown("key", key, space.keys())
         groups = options.exclusive or () if merges else ()
-        for key in {*options.always_keys, *options.reverse_keys, *(key for group in groups for key in group)} - set(
-            keys
-        ):
+        binary = {*options.always_keys, *options.reverse_keys, *(key for group in groups for key in group)}
+        for key in binary - set(keys):
             raise unknown("binary key", key, keys)
-        self.rest = {
-            key: _at_rest(part, key in (*options.always_keys, *options.reverse_keys)) for key, part in space.items()
-        }
+        pressed = (*options.always_keys, *options.reverse_keys)
+        self.rest = {key: np.asarray(nearest_to_zero(part) + (key in pressed)) for key, part in space.items()}
         free = [key for key in space.keys() if key not in (*options.always_keys, *options.exclude_keys)]  # noqa: SIM118
         self.controls: list[_Control] = []
         for group in OPPOSITES if merges and options.exclusive is None else groups:
@@ -115,19 +114,15 @@ class _Panel:
         ]
 
 
-def _at_rest(part: Any, is_pressed: bool) -> NDArray[Any]:
-    if isinstance(part, spaces.Discrete):
-        return np.array(int(part.start) + is_pressed)
-    return np.zeros(part.shape, part.dtype).clip(part.low, part.high)
-
-
 class _Controls(RowWrapper):
     """`noop` has each role's action that does nothing, where there is one."""
 
     merges = True
 
     def __init__(self, env: Any, roles: Sequence[str] | None = None, **options: Any) -> None:
-        self._controls, self._panels, self.noop = ControlOptions.parse(options), dict[str, _Panel](), dict[str, Any]()
+        self._controls = ControlOptions.parse(options)
+        self._panels = dict[str, _Panel]()
+        self.noop = dict[str, Any]()
         super().__init__(env, roles)
 
     def decode(self, role: str, actions: Arrays, rows: Rows | None = None) -> Arrays:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from games.errors import InputError, unknown
 from multiagent_envs.allocating import row_bytes
-from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, OwnView, Step, View
+from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, Step
 from multiagent_envs.merging import join, replace_games
 from multiagent_envs.player import Player
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import Arrays, Rows, merge, split
+from multiagent_envs.views import OwnView, View
 from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress

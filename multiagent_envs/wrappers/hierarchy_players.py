@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from games.errors import InputError
-from multiagent_envs.batch import View
 from multiagent_envs.player import FOREIGN_ROWS, Player
 from multiagent_envs.rows import Arrays, Rows, merge, split
+from multiagent_envs.views import View
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
 from multiagent_envs.wrappers.relay import Relay
 

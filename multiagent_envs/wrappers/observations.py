@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from games.errors import InputError, unknown
 from multiagent_envs.flat import Flattener
-from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, space_tree
+from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, reach_of, space_tree
 from multiagent_envs.table import keys_of
 from multiagent_envs.wrappers.mapping import ObservationWrapper
 
@@ -108,28 +108,19 @@ class ScaleToFloat(ObservationWrapper):
     """Each bounded box of whole numbers becomes float32 within -1 to 1, such as bytes from 0 to 1."""
 
     def _space(self, space: Any) -> Any:
-        if isinstance(space, spaces.Dict | spaces.Tuple):
-            parts = space.spaces
-            return (
-                spaces.Dict({key: self._space(parts[key]) for key in parts})
-                if isinstance(parts, dict)
-                else spaces.Tuple(map(self._space, parts))
-            )
-        return _box(*_scaled(space, np.stack([space.low, space.high]))) if _is_whole(space) else space
+        if isinstance(space, spaces.Dict):
+            return spaces.Dict({key: self._space(part) for key, part in space.items()})
+        if isinstance(space, spaces.Tuple):
+            return spaces.Tuple(map(self._space, space))
+        return space if reach_of(space) is None else _box(*_scaled(space, np.stack([space.low, space.high])))
 
     def _observe(self, obs: Arrays, space: Any) -> Arrays:
-        return map_arrays(
-            lambda part, values: _scaled(part, values) if _is_whole(part) else values, space_tree(space), obs
-        )
+        return map_arrays(_scaled, space_tree(space), obs)
 
 
-def _is_whole(space: Any) -> bool:
-    return isinstance(space, spaces.Box) and space.low.dtype.kind in "iu" and space.is_bounded()
-
-
-def _scaled(space: spaces.Box, values: Any) -> Any:
-    reach = np.maximum(np.maximum(np.abs(space.low.astype(np.float32)), np.abs(space.high.astype(np.float32))), 1)
-    return np.divide(values, reach, dtype=np.float32)
+def _scaled(space: Any, values: Any) -> Any:
+    reach = reach_of(space)
+    return values if reach is None else np.divide(values, reach, dtype=np.float32)
 
 
 class Flatten(ObservationWrapper):
@@ -218,10 +209,8 @@ class ImageAndVector(ObservationWrapper):
         super().__init__(env, roles)
 
     def _role(self, role: Role) -> Role:
-        image, rest = (
-            image_in(role.observation_space, self._image),
-            with_part(role.observation_space, self._image, lambda _: None),
-        )
+        image = image_in(role.observation_space, self._image)
+        rest = with_part(role.observation_space, self._image, lambda _: None)
         if rest is None:
             raise InputError(f"the observation has nothing beside {self._image}; use PickKey")
         self._flatteners[role.name] = flattener = Flattener(replace(role, observation_space=rest), with_mask=False)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from games.compiling import kernel
 from games.errors import InputError
-from multiagent_envs.batch import Batch, View
+from multiagent_envs.batch import Batch
 from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.views import View
 
 HIGH = "high"
 NO_OPTION = -1

@@ -69,7 +69,8 @@ class TimeLimit(_Restarting):
     def __init__(self, env: Any, steps: int) -> None:
         self._limit = _Numbers.parse({"steps": steps}).steps
         super().__init__(env)
-        self._clocks, self._returns = np.zeros(self.num_games, np.int64), np.zeros((self.num_games, self.num_seats))
+        self._clocks = np.zeros(self.num_games, np.int64)
+        self._returns = np.zeros((self.num_games, self.num_seats))
         self._is_cut = np.zeros(self.num_games, bool)
 
     def _begin(self, games: NDArray[np.bool_]) -> None:
@@ -133,7 +134,9 @@ class Video(_Restarting):
     """Writes every `every`-th episode of game 0, when it ends, as `episode-N.gif` in a new or empty folder."""
 
     def __init__(self, env: Any, folder: str | Path, every: int = 1) -> None:
-        self._folder, self._every, self._episode = Path(folder).expanduser(), _Numbers.parse({"every": every}).every, -1
+        self._folder = Path(folder).expanduser()
+        self._every = _Numbers.parse({"every": every}).every
+        self._episode = -1
         require_unused(self._folder)
         self._reel: Reel | None = None
         super().__init__(env)

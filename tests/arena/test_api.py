@@ -37,12 +37,11 @@ def client():
     ],
 )
 def test_the_served_move_is_the_move_in_training(view, rules, client):
-    policy, batch = untrained(**view, **rules), mae.make_batch("battlesnake-v0", 3, 0, autoreset=False, **rules)
-    player, mover, rows = (
-        mae.make_player(policy, batch),
-        mae.make_player("safe_random", batch, 0),
-        batch.reset()["snake"].decisions,
-    )
+    policy = untrained(**view, **rules)
+    batch = mae.make_batch("battlesnake-v0", 3, 0, autoreset=False, **rules)
+    player = mae.make_player(policy, batch)
+    mover = mae.make_player("safe_random", batch, 0)
+    rows = batch.reset()["snake"].decisions
     with serving(make_app(policy)) as url, ThreadPoolExecutor(12) as pool:
         assert client.get(url).json()["apiversion"] == "1"
         while len(rows):
@@ -58,7 +57,8 @@ def test_the_served_baseline_plays_duels_as_in_training(client):
             batch = mae.make_batch("battlesnake-v0", 1, 0, num_snakes=snakes)
             player, rows = mae.make_player("baseline", batch), batch.reset()["snake"].decisions
             for _ in range(25):
-                moves, requests = player.act(rows), [request_for(batch, 0, seat, f"of {snakes}") for seat in rows.seat]
+                moves = player.act(rows)
+                requests = [request_for(batch, 0, seat, f"of {snakes}") for seat in rows.seat]
                 served = [client.post(f"{url}/move", json=request).json()["move"] for request in requests]
                 assert served == [MOVES[move] for move in moves]
                 rows = batch.step({"snake": moves})["snake"].decisions
@@ -157,6 +157,14 @@ def scores(*players, games=3, **options):
     return [
         (each.mean_score, each.faults) for each in mae.evaluate("battlesnake-v0", players, games, **options).players
     ]
+
+
+def test_a_policy_of_a_masked_game_is_served_within_its_masks():
+    policy = untrained("masked-battlesnake-v0", population=["eater"])
+    state = {"food": [[9, 5]], "hazards": [], "snakes": [{"health": 90, "body": [[5, 5], [5, 4], [5, 3]]}]}
+    board = api.write_board(state, 11, 11, ["a"])
+    request = {"game": {"id": "g"}, "turn": 3, "board": board, "you": board["snakes"][0]}
+    assert TestClient(make_app(policy)).post("/move", json=request).json() == {"move": "right"}
 
 
 def test_a_url_plays_as_the_player_behind_it_and_survives_its_death(tmp_path):

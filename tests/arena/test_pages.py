@@ -44,10 +44,8 @@ def page(browser):
 
 def test_the_viewer_plays_pauses_steps_and_scrubs(page, tmp_path):
     replay = record(Lineup("battlesnake-v0", [untrained(observation="outlook"), "territory", "safe_random"]), 1)
-    names, last = (
-        ["</script><script>window.ran = 1</script>", "<img src=x onerror='window.ran = 1'>", "=1+1", "<!--"],
-        len(replay.frames) - 1,
-    )
+    names = ["</script><script>window.ran = 1</script>", "<img src=x onerror='window.ran = 1'>", "=1+1", "<!--"]
+    last = len(replay.frames) - 1
     film.show(
         replay._replace(header=replay.header.model_copy(update={"players": names})), str(tmp_path / "game.html"), None
     )

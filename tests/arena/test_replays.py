@@ -34,10 +34,8 @@ def test_a_replay_of_any_game_shows_what_the_batch_showed(name, tmp_path):
 
 @pytest.fixture(params=["ours", "official"])
 def saved(request, tmp_path):
-    replay, path = (
-        record(Lineup("battlesnake-v0", ["safe_random"], width=7, height=7, ruleset="royale", shrink_every=4), 0),
-        tmp_path / "game.jsonl",
-    )
+    replay = record(Lineup("battlesnake-v0", ["safe_random"], width=7, height=7, ruleset="royale", shrink_every=4), 0)
+    path = tmp_path / "game.jsonl"
     replay.save(path) if request.param == "ours" else save_lines(lines_of(replay), path)
     return path, replay
 

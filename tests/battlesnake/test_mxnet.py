@@ -23,10 +23,8 @@ def test_all_reference_q_values_match(folder):
         batch = mae.make_batch(
             "battlesnake-v0", 1, 0, width=size, height=size, num_snakes=len(position["state"]["snakes"])
         )
-        row, player = (
-            batch.reset()["snake"].decisions[seat : seat + 1],
-            MXNetSnake(folder / f"snake_{size}x{size}.params").seat_at(batch, 0),
-        )
+        row = batch.reset()["snake"].decisions[seat : seat + 1]
+        player = MXNetSnake(folder / f"snake_{size}x{size}.params").seat_at(batch, 0)
         for state in filter(None, (position["previous"], position["state"])):
             batch.games[:1] = Game.from_state(state, width=size, height=size)._games
             row.table["turn"], row.table["health"] = state["turn"], state["snakes"][seat]["health"]

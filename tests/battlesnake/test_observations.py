@@ -119,7 +119,9 @@ def test_an_ending_shows_the_old_game_and_a_decision_the_new():
 
 def test_the_board_changes_size_from_the_next_episode():
     batch = mae.make_batch("battlesnake-v0", 8, 0, observation="max-bordered-51s", width=7, height=7)
-    bot, rows, sizes = mae.make_player("safe_random", batch, 0), batch.reset()["snake"].decisions, np.full(8, 7)
+    bot = mae.make_player("safe_random", batch, 0)
+    rows = batch.reset()["snake"].decisions
+    sizes = np.full(8, 7)
     batch.set_effective_map_size(19)
     while (sizes == 7).any():
         rows = batch.step({"snake": bot.act(rows)})["snake"].decisions

@@ -114,7 +114,8 @@ def test_royale_takes_a_line_from_each_side_equally_often():
         assert game.state()["hazards"] == []
         game.step(["right"])
         lines[tuple(map(tuple, game.state()["hazards"]))] += 1
-    columns, rows = [[(x, y) for y in range(5)] for x in (0, 6)], [[(x, y) for x in range(7)] for y in (0, 4)]
+    columns = [[(x, y) for y in range(5)] for x in (0, 6)]
+    rows = [[(x, y) for x in range(7)] for y in (0, 4)]
     assert sorted(map(list, lines)) == sorted(columns + rows)
     assert chisquare(list(lines.values())).pvalue > 1e-3
 

@@ -126,15 +126,14 @@ def test_an_exported_agent_picks_what_the_player_picks(tmp_path, name, options):
     """Bots mostly play in its place, so that there are coins, crates and kills for its options to end on."""
     rules = {"size": 9, "scenario": "loot-crate"}
     policy, folder = exported(tmp_path, name, **rules, **options)
-    callbacks, batch = runpy.run_path(str(folder / "callbacks.py")), mae.make_batch("bomberman-v0", 2, 0, **rules)
+    callbacks = runpy.run_path(str(folder / "callbacks.py"))
+    batch = mae.make_batch("bomberman-v0", 2, 0, **rules)
     agents, rounds, picked = [SimpleNamespace() for _ in range(8)], [0] * 8, set()
     for agent in agents:
         callbacks["setup"](agent)
-    player, bot, rng = (
-        mae.make_player(policy, batch),
-        mae.make_player("coin_collector", batch, 0),
-        np.random.default_rng(0),
-    )
+    player = mae.make_player(policy, batch)
+    bot = mae.make_player("coin_collector", batch, 0)
+    rng = np.random.default_rng(0)
     rows = batch.reset()["agent"].decisions
     for _ in range(450):
         ours = player.act(rows)

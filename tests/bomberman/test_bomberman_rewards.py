@@ -93,10 +93,8 @@ def test_a_batch_plays_as_the_forward_model_does():
 def test_options_are_offered_seen_paid_and_ended_as_defined(window):
     """The flat game plays the same actions beside the hierarchy, and tells what each low agent should get."""
     options = {**SMALL, "size": 9, "window": window}
-    batch, flat = (
-        mae.make_batch("bomberman-options-v0", 6, 0, **options),
-        mae.make_batch("bomberman-v0", 6, 0, settle="death", **options),
-    )
+    batch = mae.make_batch("bomberman-options-v0", 6, 0, **options)
+    flat = mae.make_batch("bomberman-v0", 6, 0, settle="death", **options)
     views = {name: flat.view(observation=name, window=window) for name in ("collect", "destroy", "kill")}
     gains = {"collect": "collected", "destroy": "destroyed", "kill": "killed"}
     chooser, bot = RandomPlayer(batch, 0), mae.make_player("coin_collector", flat, 0)
@@ -130,11 +128,9 @@ def test_options_are_offered_seen_paid_and_ended_as_defined(window):
                         ages[name, slot], result = 0, base.decisions[base.decisions.slot == slot]
                     else:
                         result, ages[name, slot] = results[slot], ages[name, slot] + 1
-                        won, died, is_late = (
-                            result.info[gains[name]][0] > 0,
-                            result.info["cause"][0],
-                            ages[name, slot] == 20,
-                        )
+                        won = result.info[gains[name]][0] > 0
+                        died = result.info["cause"][0]
+                        is_late = ages[name, slot] == 20
                         reward = -1 if died else 1 if won else -1 if is_late else -0.01
                         assert row.reward[0] == pytest.approx(
                             reward + 0.01 * (name == "kill") * result.info["destroyed"][0]

@@ -7,6 +7,8 @@ import pytest
 from playing import play, random_actions
 
 import multiagent_envs as mae
+from games.canvas import BOARD, MARGIN
+from games.hunter_prey.scene import COLOURS, GRASS
 
 SPECIES = ("hunter", "prey")
 STEPS = {"hunter": [(0, 0), (0, -1), (1, 0), (0, 1), (-1, 0)], "prey": [(0, -1), (1, 0), (0, 1), (-1, 0)]}
@@ -70,17 +72,16 @@ def moved(options, animal, step):
 @pytest.mark.parametrize("world", WORLDS)
 def test_every_step_balances(world):
     """Rewards are powers of two, so each tells its events."""
-    batch, seen = mae.make_batch("hunter-prey-v0", 1, 0, autoreset=False, **world, rewards=REWARDS), Counter()
+    batch = mae.make_batch("hunter-prey-v0", 1, 0, autoreset=False, **world, rewards=REWARDS)
+    seen = Counter()
     for episode in range(6):
         steps, numbered = batch.reset(), dict(zip(SPECIES, batch.options.starts, strict=True))
         assert [steps[species].decisions.agent.tolist() for species in SPECIES] == [
             list(range(count)) for count in numbered.values()
         ]
         while not batch.finished[0]:
-            before, actions = (
-                {species: roster(batch, species) for species in SPECIES},
-                random_actions(batch, steps, seen.total() + episode),
-            )
+            before = {species: roster(batch, species) for species in SPECIES}
+            actions = random_actions(batch, steps, seen.total() + episode)
             steps = batch.step(actions)
             events = {
                 species: check_species(
@@ -211,10 +212,8 @@ def test_the_index_agrees_with_brute_force(seed):
 @pytest.mark.parametrize(("window", "wrapped"), [(1, False), (3, True), (7, False), (7, True), (21, False), (21, True)])
 def test_windows_and_grass(window, wrapped):
     world = {"width": 13, "height": 9, "num_hunters": 4, "num_prey": 60, "grass_regrowth": 6, "max_steps": 20}
-    batch, reach = (
-        mae.make_batch("ecosystem-v0", 1, 0, window=window, wrapped=wrapped, rewards={"ate": 1}, **world),
-        window // 2,
-    )
+    batch = mae.make_batch("ecosystem-v0", 1, 0, window=window, wrapped=wrapped, rewards={"ate": 1}, **world)
+    reach = window // 2
     for steps in play(batch, 45):
         if steps["prey"].decisions.first.all():
             grown_at, now = np.zeros((9, 13)), 0
@@ -338,3 +337,13 @@ def test_a_scripted_species_has_no_agents(scripted):
 def test_bad_options_are_refused_at_once(options, message):
     with pytest.raises(mae.InputError, match=message):
         mae.make_batch("hunter-prey-v0", **{"num_games": 1, **options})
+
+
+def test_the_picture_shows_each_animal_on_its_cell_and_the_grass_around():
+    batch = mae.make_batch("ecosystem-v0", 1, 0, width=20, height=20, num_hunters=1, num_prey=1)
+    batch.reset()
+    middles = batch.render("rgb_array")[MARGIN + 11 : MARGIN + BOARD : 22, MARGIN + 11 : MARGIN + BOARD : 22]
+    expected = np.full((20, 20, 3), GRASS)
+    for species, colour in zip(("hunter", "prey"), COLOURS, strict=True):
+        expected[batch.animals(species)["y"], batch.animals(species)["x"]] = colour
+    np.testing.assert_equal(middles, expected)

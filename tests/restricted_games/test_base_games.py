@@ -32,7 +32,8 @@ def test_random_play_stays_in_the_tree_and_earns_its_value(name, options):
     ("preset", "numbers"), [("small", (4, 1, 6)), ("medium", (25, 3, 50)), ("large", (50, 3, 100))]
 )
 def test_oshi_zumo_plays_as_openspiel_does(preset, numbers):
-    game, rng = pyspiel.load_game("oshi_zumo(coins={},size={},horizon={})".format(*numbers)), np.random.default_rng(0)
+    game = pyspiel.load_game("oshi_zumo(coins={},size={},horizon={})".format(*numbers))
+    rng = np.random.default_rng(0)
     batch = mae.make_batch("oshi-zumo-v0", 1, preset=preset, autoreset=False)
     for _ in range(150):
         state, rows = game.new_initial_state(), batch.reset()["player"].decisions

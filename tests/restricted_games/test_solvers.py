@@ -56,7 +56,8 @@ def leduc_name(state):
 )
 def test_openspiel_agrees_on_an_exported_strategy(name, theirs, name_of, method, iterations, tmp_path):
     solution = solve(name, method, tmp_path, iterations=iterations)
-    chances, game = json.loads((tmp_path / "strategy.json").read_text())["strategy"], pyspiel.load_game(theirs)
+    chances = json.loads((tmp_path / "strategy.json").read_text())["strategy"]
+    game = pyspiel.load_game(theirs)
     policy = TabularPolicy(game)
     policy.action_probability_array[:] = [chances[name_of(state)] for state in policy.states]
     assert their_exploitability(game, policy) == pytest.approx(solution.exploitability, abs=1e-9)
@@ -95,10 +96,8 @@ def test_kuhn_is_solved_and_the_saved_strategy_earns_its_value(method, tmp_path)
 @pytest.mark.parametrize("method", ["cfr+", "psro", "xdo"])
 def test_a_resumed_run_is_the_same_as_an_unbroken_one(method, tmp_path):
     solve("leduc-v0", method, tmp_path, iterations=3, clones=2)
-    resumed, whole = (
-        solve("leduc-v0", method, tmp_path, resume=True, iterations=7),
-        solve("leduc-v0", method, iterations=7, clones=2),
-    )
+    resumed = solve("leduc-v0", method, tmp_path, resume=True, iterations=7)
+    whole = solve("leduc-v0", method, iterations=7, clones=2)
     np.testing.assert_allclose([row[:4] for row in resumed.history], [row[:4] for row in whole.history], atol=1e-12)
     for other, message in (({"method": "nxdo"}, f"method={method}"), ({"method": method, "clones": 3}, "clones=2")):
         with pytest.raises(mae.InputError, match=message.replace("+", ".")):

@@ -142,10 +142,8 @@ def write_game(game_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
         "hazardDamagePerTurn": options["hazard_damage"],
         "royale": {"shrinkEveryNTurns": options["shrink_every"]},
     }
-    ruleset, is_royale = (
-        {"name": options["ruleset"], "version": "multiagent-envs", "settings": settings},
-        options["map"]["royale"] or options["ruleset"] == "royale",
-    )
+    ruleset = {"name": options["ruleset"], "version": "multiagent-envs", "settings": settings}
+    is_royale = options["map"]["royale"] or options["ruleset"] == "royale"
     return {
         "id": game_id,
         "ruleset": ruleset,

@@ -11,6 +11,7 @@ from games.battlesnake.state import MAX_SNAKES, States
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.entrants import Entrant
+from multiagent_envs.player import reads_obs
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import Rows
 
@@ -77,6 +78,7 @@ class _Board:
         table["first"] |= table["turn"] == 0
         table["health"], table["length"] = (self.batch.games[name][games, seats] for name in ("health", "length"))
         rows = Rows(role, table, None, None)
+        rows = self.batch.drawn(rows) if reads_obs(self.player) else rows
         if hasattr(self.player, "prepare"):
             return self.player.prepare(rows)
         return self.batch.observer.to_moves(self.batch.games, table, np.asarray(self.player.act(rows))).tolist()
@@ -95,11 +97,10 @@ class Mover:
 
     def check(self, request: api.Request) -> Turn:
         """A snake keeps the seat that it had when its game was first seen."""
-        key, size = (
-            (request["game"]["id"], request["you"]["id"]),
-            (request["board"]["width"], request["board"]["height"]),
-        )
-        snakes, known = api.snakes_of(request), self.boards[size].places.get(key) if size in self.boards else None
+        key = (request["game"]["id"], request["you"]["id"])
+        size = (request["board"]["width"], request["board"]["height"])
+        snakes = api.snakes_of(request)
+        known = self.boards[size].places.get(key) if size in self.boards else None
         seats = known[1] if known and snakes.keys() <= set(known[1]) else list(snakes)
         return Turn(key, size, seats, api.record_of(request, snakes, seats))
 

@@ -30,10 +30,8 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         hello = self._call(None, "hello")
         if hello["version"] != VERSION:
             raise InputError(f"the host speaks version {hello['version']} of the protocol, and this release {VERSION}")
-        self.observation_space, self.action_space = (
-            read_space(hello["observation_space"]),
-            read_space(hello["action_space"]),
-        )
+        self.observation_space = read_space(hello["observation_space"])
+        self.action_space = read_space(hello["action_space"])
         self.seat, self._latest = hello["seat"], dict[str, Any]()
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -41,9 +39,8 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         while True:
             self._latest = self._call({"type": "reset", "seed": seed}, "observation")
-            if not (
-                self._latest["terminated"] or self._latest["truncated"]
-            ):  # else it ended before this seat's first turn
+            # It may have ended before this seat's first turn.
+            if not (self._latest["terminated"] or self._latest["truncated"]):
                 return self._observation(), self._latest["info"]
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -91,7 +88,8 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
 
 
 def _connect(url: str, patience: float) -> Any:
-    deadline, is_local = time.monotonic() + patience, re.match(r"wss?://(localhost|127\.0\.0\.1|\[::1\])[:/]", url)
+    deadline = time.monotonic() + patience
+    is_local = re.match(r"wss?://(localhost|127\.0\.0\.1|\[::1\])[:/]", url)
     while True:
         try:
             return connect(

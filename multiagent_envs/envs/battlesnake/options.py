@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_serializer, field_validator, model_validator
@@ -8,7 +8,7 @@ from games.battlesnake.events import Event
 from games.battlesnake.masks import CERTAIN_DEATH, Heuristic
 from games.battlesnake.state import MAX_SIZE
 from games.bits import is_in
-from games.errors import InputError, known
+from games.errors import InputError, known, with_known_keys
 from games.options import ANY_CASE
 from multiagent_envs.batch import EnvOptions
 
@@ -65,9 +65,7 @@ class BattlesnakeOptions(EnvOptions, Rules):
     def _known_events(cls, value: Any) -> Any:
         if isinstance(value, str):
             return REWARD_PRESETS[known("preset", value, REWARD_PRESETS)]
-        if isinstance(value, Mapping):
-            return {known("event", event, EVENTS): worth for event, worth in value.items()}
-        return value
+        return with_known_keys("event", value, EVENTS)
 
     @model_validator(mode="after")
     def _observation_fits(self) -> Self:

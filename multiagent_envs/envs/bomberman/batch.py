@@ -15,11 +15,12 @@ from games.bomberman.state import ACTIONS, CAUSES, GAME, KILL_POINTS, MAX_AGENTS
 from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, WAITING, advance, list_rows, restart
 from games.compiling import Part
 from multiagent_envs.allocating import Allocator, blank_table
-from multiagent_envs.batch import BatchSettings, OwnView
+from multiagent_envs.batch import BatchSettings
 from multiagent_envs.envs.bomberman.bots import Bot
 from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
 from multiagent_envs.rows import Role, Rows
+from multiagent_envs.views import OwnView
 
 ROLE = "agent"
 _INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(
@@ -100,7 +101,8 @@ class Bomberman(LockstepBatch[BombermanOptions]):
 def _role(options: BombermanOptions, sight: Sight) -> Role:
     # One bound for every size of board, so that a policy with a window can move between them.
     most = (MAX_SIZE**2 + KILL_POINTS * MAX_AGENTS) / POINTS_A_UNIT
-    board, status = spaces.Box(0, FULL, sight.board_shape, np.uint8), spaces.Box(0, most, (sight.status_size,))
+    board = spaces.Box(0, FULL, sight.board_shape, np.uint8)
+    status = spaces.Box(0, most, (sight.status_size,))
     seen, seats = spaces.Dict({"board": board, "status": status}), options.num_agents
     return Role(
         ROLE,

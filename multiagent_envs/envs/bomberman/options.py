@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -9,7 +8,7 @@ from games.bomberman.config import Rules
 from games.bomberman.sight import SightOptions
 from games.bomberman.state import Event
 from games.bomberman.stepping import TERMS
-from games.errors import known
+from games.errors import with_known_keys
 from games.options import ANY_CASE
 from multiagent_envs.batch import EnvOptions
 
@@ -31,9 +30,7 @@ class BombermanOptions(EnvOptions, SightOptions, Rules):
     @field_validator("rewards", mode="before")
     @classmethod
     def _known_events(cls, value: Any) -> Any:
-        if not isinstance(value, Mapping):
-            return value
-        return {known("event", event, EVENTS): worth for event, worth in value.items()}
+        return with_known_keys("event", value, EVENTS)
 
     def terms(self) -> NDArray[Any]:
         values = [self.rewards.get(event, 0.0) for event in EVENTS]

@@ -1,0 +1,15 @@
+"""Measures again, and rewrites the tables of docs/benchmarks.md: `python benchmarks/refresh_manual.py [SECTION ...]`."""
+
+import re
+import sys
+from pathlib import Path
+
+from multiagent_envs.bench import bench
+from multiagent_envs.bench.timing import Request
+
+PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
+
+if __name__ == "__main__":
+    for sheet in bench(Request(), sys.argv[1:]):
+        table = re.compile(f"(?<=<!-- bench: {sheet.name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+        PAGE.write_text(table.sub(sheet.markdown() + "\n", PAGE.read_text()))
