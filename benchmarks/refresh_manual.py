@@ -1,4 +1,4 @@
-"""Measures again, and rewrites the tables of docs/benchmarks.md: `python benchmarks/refresh_manual.py [SECTION ...]`."""
+"""Measures anew the tables of docs/benchmarks.md: `python benchmarks/refresh_manual.py [SECTION ...]`."""
 
 import re
 import sys

@@ -164,7 +164,8 @@ def test_a_policy_of_a_masked_game_is_served_within_its_masks():
     state = {"food": [[9, 5]], "hazards": [], "snakes": [{"health": 90, "body": [[5, 5], [5, 4], [5, 3]]}]}
     board = api.write_board(state, 11, 11, ["a"])
     request = {"game": {"id": "g"}, "turn": 3, "board": board, "you": board["snakes"][0]}
-    assert TestClient(make_app(policy)).post("/move", json=request).json() == {"move": "right"}
+    with serving(make_app(policy)) as url:
+        assert httpx.post(f"{url}/move", json=request, trust_env=False).json() == {"move": "right"}
 
 
 def test_a_url_plays_as_the_player_behind_it_and_survives_its_death(tmp_path):
