@@ -4,7 +4,7 @@ RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 # The tests that drive the kernels hardest, for a second run with Numba's bounds checks on.
 KERNEL_TESTS := tests/battlesnake tests/bomberman tests/hunter_prey tests/restricted_games/test_base_games.py tests/test_contract.py tests/test_odd_options.py tests/test_odd_inputs.py tests/test_advantages.py tests/test_wrappers.py
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-bounds lint
 
 install: .venv/installed
 
@@ -21,6 +21,8 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS)
 
 lint: install

@@ -17,7 +17,8 @@ def run(capsys, *arguments):
     return stopped.value.code, capsys.readouterr()
 
 
-def test_every_section_gives_a_full_table(capsys):
+def test_every_section_gives_a_full_table(capsys, monkeypatch):
+    monkeypatch.setattr("multiagent_envs.bench.training.BATCH", 1024)
     code, printed = run(capsys, "--env", "leduc-v0", "--seconds", "0.001", "--rounds", "1", "--json")
     report = json.loads(printed.out)
     assert code == (report["missed"] > 0)

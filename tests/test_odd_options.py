@@ -1,4 +1,4 @@
-"""Any options either make a game that plays, or are refused. `make test` also runs this with bounds checks on."""
+"""Any options either make a game that plays, or are refused. `make test-bounds` runs this with bounds checks on."""
 
 import random
 

@@ -1,4 +1,4 @@
-"""Dicts for a crowd. They begin as copies of ones that have every living agent: growing them takes far longer."""
+"""Dicts for a crowd. Rewards and flags begin as copies of the usual ones, and only the exceptions are written."""
 
 from collections.abc import Collection, Iterable
 from typing import Any

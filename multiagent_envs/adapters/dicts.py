@@ -84,7 +84,7 @@ class DictGame:
         """A dict is quick to copy only while deaths have left few gaps in it, so a fresh copy is the one to keep."""
         flags, rewards = self.living, self._usual_rewards
         self.living, self._usual_rewards = living, _ = flags.copy(), rewards.copy()
-        return living.copy(), rewards, living.copy(), flags, living.copy()
+        return {}, rewards, living.copy(), flags, {}
 
     def _wrong_agents(self, action_dict: Any) -> InputError:
         asked = dict.fromkeys(agent for ids in self.deciding.values() for agent in ids)
