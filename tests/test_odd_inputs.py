@@ -1,4 +1,4 @@
-"""Any actions, loaded states and rows either work, or are refused. `make test-bounds` runs this with bounds checks on."""
+"""Any actions, loaded states and rows work, or are refused. `make test-bounds` runs this with bounds checks on."""
 
 import copy
 import json

@@ -137,3 +137,14 @@ def test_opponents_take_seats_and_only_the_learners_rows_are_trained_on():
         runner.sample_arrays(900)
     assert "x" not in "".join(runner.sampler.batch.inner.state(0)["field"])
     algorithm.stop()
+
+
+@pytest.mark.usefixtures("ray_started")
+def test_the_ready_config_counts_agent_steps_while_agents_die():
+    world = {"width": 6, "height": 6, "num_hunters": 3, "num_prey": 20, "prey_birth_chance": 0.1}
+    config = mae.rllib_config("hunter-prey-v0", hidden=8, **world)
+    assert config.count_steps_by == "agent_steps"
+    algorithm = config.training(train_batch_size_per_learner=400, num_epochs=1).build_algo()
+    results = [algorithm.train()["env_runners"] for _ in range(4)]
+    algorithm.stop()
+    assert results[-1]["num_module_steps_sampled_lifetime"]["prey"] > 800

@@ -23,6 +23,7 @@ class DictGame:
         self._views = {name: RoleById(role, flat, key, with_labels) for name, role in batch.roles.items()}
         self.listed = [agent for view in self._views.values() for agent in view.listed]
         self.has_births = any(role.max_agents is None for role in batch.roles.values())
+        self._has_nested_actions = any(role.has_nested_actions for role in batch.roles.values())
         self.deciding: dict[str, Sequence[str]] = {}  # by role
         self.living: dict[str, bool] = {}  # all False
         self.ended: list[str] = []  # on the last step
@@ -48,7 +49,7 @@ class DictGame:
                 chosen = itemgetter(*ids)(action_dict) if len(ids) > 1 else [action_dict[ids[0]]]
             except (KeyError, TypeError, IndexError):
                 raise self._wrong_agents(action_dict) from None
-            actions[role] = stack_actions(self._views[role].role, ids, chosen)
+            actions[role] = stack_actions(self._views[role].role, ids, chosen) if self._has_nested_actions else chosen
             asked += len(ids)
         if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import torch
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from torch import nn
 
 import multiagent_envs as mae
@@ -30,7 +31,9 @@ def measure(request: Request) -> Iterator[Sheet]:
         torch.set_num_threads(1)
         for name in request.envs:
             with _Algorithms(name) as algorithms:
-                (_compare_in_detail if name == SNAKES else _compare)(request, algorithms, sheet)
+                if name == SNAKES:
+                    _compare_in_detail(request, algorithms, sheet)
+                _compare(request, algorithms, sheet)
     yield sheet
 
 
@@ -41,12 +44,12 @@ class _Algorithms(ExitStack):
         super().__init__()
         self.name = name
 
-    def stock(self, epochs: int, games: int) -> Any:
-        config = mae.rllib_config(self.name, hidden=HIDDEN)
-        config.training(**training_arguments(PPOSettings(**_settings(epochs)))).multi_agent(
-            count_steps_by="agent_steps"
+    def stock(self, epochs: int, games: int, is_mended: bool = False) -> Any:
+        config = mae.rllib_config(self.name, hidden=HIDDEN).multi_agent(count_steps_by="agent_steps")
+        config.training(**training_arguments(PPOSettings(**_settings(epochs)))).env_runners(
+            num_envs_per_env_runner=games
         )
-        return self._build(config.env_runners(num_envs_per_env_runner=games))
+        return self._build(config if is_mended else config.env_runners(env_runner_cls=MultiAgentEnvRunner))
 
     def batched(self, epochs: int, games: int = BOARDS[1]) -> Any:
         return self._build(mae.batched_config(self.name, gpu=False, num_games=games, **_settings(epochs)))
@@ -63,8 +66,9 @@ def _settings(epochs: int) -> dict[str, Any]:
 
 def _compare(request: Request, algorithms: _Algorithms, sheet: Sheet) -> None:
     theirs, ours = WORLDS if mae.make_batch(algorithms.name, 1).seats_are_roles else BOARDS
-    rates = request.rates({"ours": _training(algorithms.batched(1, ours)), "": _training(algorithms.stock(1, theirs))})
-    sheet.compare(f"{algorithms.name}, one epoch", rates["ours"], f"stock RLlib, {theirs} at once", rates[""])
+    batched, mended = algorithms.batched(1, ours), algorithms.stock(1, theirs, is_mended=True)
+    rates = request.rates({"ours": _training(batched), "theirs": _training(mended)})
+    sheet.compare(f"{algorithms.name}, one epoch", rates["ours"], f"rllib_config, {theirs} at once", rates["theirs"])
 
 
 def _compare_in_detail(request: Request, algorithms: _Algorithms, sheet: Sheet) -> None:

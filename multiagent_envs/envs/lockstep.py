@@ -1,6 +1,7 @@
 """The stepping shared by games that have one role, one agent a seat, and one record a game."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -114,15 +115,17 @@ class LockstepBatch(RecordBatch[OptionsType]):
         )
 
     def _report(self, counts: list[tuple[int, int]]) -> dict[str, Step]:
-        if len(counts) == 1:
-            step = self._make_step(*counts[0])
-            self._report_part(self._parts[0], *step)
+        """`counts` has how many decisions and endings each part has."""
+        is_whole = len(counts) == 1
+        deciding, ending = counts[0] if is_whole else map(sum, zip(*counts, strict=True))
+        decisions = self._make_rows("decisions", deciding)
+        endings = self._make_rows("endings", ending) if ending else self._no_rows
+        if is_whole:
+            self._report_part(self._parts[0], decisions, endings)
         else:
-            decisions_by_part, endings_by_part = map(list, zip(*counts, strict=True))
-            step = self._make_step(sum(decisions_by_part), sum(endings_by_part))
-            shares = _split(step.decisions, decisions_by_part), _split(step.endings, endings_by_part)
+            shares = map(_split, (decisions, endings), zip(*counts, strict=True))
             in_parallel(self._report_part, list(zip(self._parts, *shares, strict=True)), self.settings.threads)
-        return {self._role.name: step}
+        return {self._role.name: Step(decisions, endings)}
 
     def _report_part(self, part: Part, decisions: Rows, endings: Rows) -> None:
         if len(endings.table):
@@ -136,10 +139,6 @@ class LockstepBatch(RecordBatch[OptionsType]):
         self._list(part, False, decisions.table)
         if self.is_drawing:
             self._observe(decisions)
-
-    def _make_step(self, decisions: int, endings: int) -> Step:
-        ended = self._make_rows("endings", endings) if endings else self._no_rows
-        return Step(self._make_rows("decisions", decisions), ended)
 
     def _make_rows(self, purpose: str, count: int) -> Rows:
         """Uninitialised rows. With `reuse_buffers`, each purpose gets the same memory on every step."""
@@ -175,5 +174,5 @@ def _copy_finished(games: Any, part: Part, finished: Any) -> None:
             copy_record(games[len(finished) + index], games[index])
 
 
-def _split(rows: Any, counts: list[int]) -> list[Any]:
+def _split(rows: Any, counts: Sequence[int]) -> list[Any]:
     return [rows[stop - count : stop] for count, stop in zip(counts, np.cumsum(counts), strict=True)]

@@ -19,6 +19,7 @@ from multiagent_envs.learning.module import MaskedModule, MaskedQModule, MaskedT
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.ppo import BatchedPPOConfig
 from multiagent_envs.learning.settings import ALGORITHMS, LEAGUE, PolicySettings, PPOSettings, require_fit
+from multiagent_envs.learning.stock_runner import MendedEnvRunner
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import role_of
 
@@ -49,7 +50,7 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
     if batch.seats_are_roles:  # with hundreds of agents, a batch of 4,000 game steps would take minutes
         config.multi_agent(count_steps_by="agent_steps").env_runners(rollout_fragment_length=8)
     # RLlib's remote runners and learners would leave a two-core laptop no core for Tune to place the trial on.
-    return config.env_runners(num_env_runners=0).learners(num_learners=0)
+    return config.env_runners(num_env_runners=0, env_runner_cls=MendedEnvRunner).learners(num_learners=0)
 
 
 def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
