@@ -148,3 +148,13 @@ def test_the_ready_config_counts_agent_steps_while_agents_die():
     results = [algorithm.train()["env_runners"] for _ in range(4)]
     algorithm.stop()
     assert results[-1]["num_module_steps_sampled_lifetime"]["prey"] > 800
+
+
+@pytest.mark.usefixtures("ray_started")
+@pytest.mark.parametrize("name", ["leduc-v0", "bomberman-v0", "bomberman-options-v0"])
+def test_an_lstm_trains_on_agents_that_wait_across_a_cut(name):
+    config = mae.rllib_config(name, network="lstm", hidden=8).env_runners(rollout_fragment_length=3)
+    algorithm = config.training(train_batch_size_per_learner=120, minibatch_size=60, num_epochs=1).build_algo()
+    results = [algorithm.train()["env_runners"] for _ in range(2)]
+    algorithm.stop()
+    assert results[-1]["num_env_steps_sampled_lifetime"] == 240

@@ -23,6 +23,7 @@ from multiagent_envs.learning.stock_runner import MendedEnvRunner
 from multiagent_envs.registry import lookup
 from multiagent_envs.rows import role_of
 
+LONGEST_WAIT = 1000  # steps
 _V_TRACE = {"lr": 1e-3, "entropy_coeff": 0.01, "vf_loss_coeff": 0.5}
 # RLlib's default replay buffer takes one agent only.
 _REPLAY = {
@@ -49,6 +50,8 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
     config = _with_policies(config_type().training(**deepcopy(training)), module, name, batch, settings, env_options)
     if batch.seats_are_roles:  # with hundreds of agents, a batch of 4,000 game steps would take minutes
         config.multi_agent(count_steps_by="agent_steps").env_runners(rollout_fragment_length=8)
+    elif settings.network == "lstm":  # RLlib looks this far back for the state of an agent that has been waiting
+        config.env_runners(episode_lookback_horizon=LONGEST_WAIT)
     # RLlib's remote runners and learners would leave a two-core laptop no core for Tune to place the trial on.
     return config.env_runners(num_env_runners=0, env_runner_cls=MendedEnvRunner).learners(num_learners=0)
 
