@@ -102,4 +102,5 @@ for _name, _class, _summary in (
     ("loss-game-v0", "LossGame", "Two players pull one point up and down a function"),
 ):
     _briefly = {"minutes": 1, "num_games": 2048, "hidden": [64, 64], "gamma": 1, "evaluation_games": 2000}
-    register(_name, f"multiagent_envs.envs.zero_sum:{_class}", summary=_summary, training=_briefly)
+    _bots = {"random": "multiagent_envs.envs.zero_sum:random_bot"}
+    register(_name, f"multiagent_envs.envs.zero_sum:{_class}", _bots, summary=_summary, training=_briefly)

@@ -1,4 +1,7 @@
-"""The loops over a batch, for any of these games."""
+"""The loops over a batch, for any of these games.
+
+A turn costs less than a wrong guess at a branch, so a loop first notes as bits which of a run of games concern it.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -11,6 +14,7 @@ from games.randomness import draw
 from games.zero_sum.state import BOTH, FIRST, State, finish
 
 DECISIONS, ENDINGS, WAITING = range(3)
+RUN = 32  # games
 
 
 class Rules(Protocol):
@@ -28,6 +32,7 @@ class Kernels(NamedTuple):
     restart: Callable[..., None]
     observe_rows: Callable[..., None]
     first_illegal: Callable[..., int]
+    play_at_random: Callable[..., None]
 
 
 @cache
@@ -40,33 +45,38 @@ def kernels_for(rules: Rules) -> Kernels:
     ) -> tuple[int, int]:
         """`opening_rows` is how many decisions a finished game's restart brings."""
         row = decisions = endings = 0
-        for index in range(*part):
-            game = games[index]
-            finished[index], players = False, game.to_act
-            if game.over:
-                continue
-            for player in range(2):
-                if is_in(players, player):
-                    note_action(game, player, is_legal(game, player, actions[row + player * (players == BOTH)]))
-            for player in range(2):
-                if is_in(players, player) and not game.illegal:
-                    play(game, player, actions[row + player * (players == BOTH)])
-            if game.illegal:
-                finish(game, 0 if game.illegal == BOTH else -worst if game.illegal == FIRST else worst)
-            while not game.over and outcomes(game):
-                deal(game, draw(game, outcomes(game)))
-            game.time, row = game.time + 1, row + count_bits(players)
-            finished[index], endings = game.over, endings + 2 * game.over
-            decisions += opening_rows if game.over else count_bits(game.to_act)
-            if game.over:
-                scores[index, 0], scores[index, 1] = game.payoff, 0 - game.payoff
+        for first in range(part[0], part[1], RUN):
+            playing = 0
+            for index in range(first, min(first + RUN, part[1])):
+                playing, finished[index] = playing | (not games[index].over) << (index - first), False
+            while playing:
+                index, playing = first + lowest_bit(playing), playing & (playing - 1)
+                game, players = games[index], games[index].to_act
+                for player in range(2):
+                    if is_in(players, player):
+                        note_action(game, player, is_legal(game, player, actions[row + player * (players == BOTH)]))
+                for player in range(2):
+                    if is_in(players, player) and not game.illegal:
+                        play(game, player, actions[row + player * (players == BOTH)])
+                if game.illegal:
+                    finish(game, 0 if game.illegal == BOTH else -worst if game.illegal == FIRST else worst)
+                while not game.over and outcomes(game):
+                    deal(game, draw(game, outcomes(game)))
+                game.time, row = game.time + 1, row + count_bits(players)
+                finished[index], endings = game.over, endings + 2 * game.over
+                decisions += opening_rows if game.over else count_bits(game.to_act)
+                if game.over:
+                    scores[index, 0], scores[index, 1] = game.payoff, 0 - game.payoff
         return decisions, endings
 
     @kernel
     def restart(games: Any, part: Part, which: Any, roots: Any) -> None:
-        for index in range(*part):
-            game = games[index]
-            if which[index]:
+        for first in range(part[0], part[1], RUN):
+            opening = 0
+            for index in range(first, min(first + RUN, part[1])):
+                opening |= which[index] << (index - first)
+            while opening:
+                game, opening = games[first + lowest_bit(opening)], opening & (opening - 1)
                 stream = game.rng
                 copy_record(game, roots[0])
                 game.rng = stream
@@ -96,16 +106,31 @@ def kernels_for(rules: Rules) -> Kernels:
                     row += 1
         return -1
 
-    return Kernels(advance, restart, observe_rows, first_illegal)
+    @kernel
+    def play_at_random(choices: int, clones: int, games: Any, rows: Any, streams: Any, actions: Any) -> None:
+        for index, row in enumerate(rows):
+            game, legal = games[row.game], 0
+            for action in range(choices):
+                legal += is_legal(game, row.seat, action)
+            passed, chosen = draw(streams[row.game], legal), 0
+            for action in range(choices):
+                passed -= is_legal(game, row.seat, action)
+                chosen += passed >= 0
+            actions[index] = chosen + choices * draw(streams[row.game], clones)
+
+    return Kernels(advance, restart, observe_rows, first_illegal, play_at_random)
 
 
 @kernel
 def list_rows(games: Any, part: Part, purpose: int, finished: Any, rows: Any) -> None:
     count = 0
-    for index in range(*part):
-        players = players_for(games[index], purpose, finished[index])
+    for first in range(part[0], part[1], RUN):
+        players = 0
+        for index in range(first, min(first + RUN, part[1])):
+            players |= players_for(games[index], purpose, finished[index]) << 2 * (index - first)
         while players:
-            fill_row(games[index], index, lowest_bit(players), rows[count])
+            index = first + lowest_bit(players) // 2
+            fill_row(games[index], index, lowest_bit(players) % 2, rows[count])
             count, players = count + 1, players & (players - 1)
 
 

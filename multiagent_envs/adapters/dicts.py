@@ -26,6 +26,7 @@ class DictGame:
         self._has_nested_actions = any(role.has_nested_actions for role in batch.roles.values())
         self.deciding: dict[str, Sequence[str]] = {}  # by role
         self.living: dict[str, bool] = {}  # all False
+        self._usual_rewards: dict[str, float] = {}  # in a crowd, of the living
         self.ended: list[str] = []  # on the last step
         self._herds = {name: Herd(view, batch.crowd) for name, view in self._views.items()} if batch.crowd else {}
 
@@ -37,7 +38,7 @@ class DictGame:
 
     def reset(self, seed: int | None) -> Dicts:
         steps = self.batch.reset(seed)
-        self.living, self._usual_rewards = {}, dict[str, float]()
+        self.living, self._usual_rewards = {}, {}
         for herd in self._herds.values():
             herd.clear()
         return self._to_dicts(steps)

@@ -71,9 +71,11 @@ class _View:
 
 
 class Parallel(_View, ParallelEnv[str, Any, Any]):
+    _waiting: dict[str, Any] = {}  # each one's latest observation and info
+
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        obs, *_, infos = self._game.reset(seed)
-        self.agents, self._waiting, self._latest = list(obs), dict[str, Any](), (obs, infos)
+        obs, _, _, _, infos = self._game.reset(seed)
+        self.agents, self._waiting, self._latest = list(obs), {}, (obs, infos)
         return obs, infos
 
     def step(self, actions: Mapping[str, Any]) -> Dicts:
@@ -94,14 +96,19 @@ class Parallel(_View, ParallelEnv[str, Any, Any]):
 
 
 class AEC(_View, AECEnv[str, Any, Any]):
+    infos: dict[str, Any]
+    terminations: dict[str, bool]
+    truncations: dict[str, bool]
+    _paid: list[str]
+
     def reset(self, seed: int | None = None, options: Any = None) -> None:
-        self.agents, self._paid = [], list[str]()
+        self.agents, self._paid = [], []
         self._seen: dict[str, Any] = {}
         self._roles: dict[str, Role] = {}
         self._actions: dict[str, Any] = {}
-        self.infos = dict[str, Any]()
-        self.terminations = dict[str, bool]()
-        self.truncations = dict[str, bool]()
+        self.infos = {}
+        self.terminations = {}
+        self.truncations = {}
         self.rewards: dict[str, float] = {}
         self._cumulative_rewards: dict[str, float] = {}
         obs, rewards, terminated, truncated, infos = self._game.reset(seed)

@@ -21,15 +21,16 @@ def measure(request: Request) -> Iterator[Sheet]:
 def _row(request: Request, name: str) -> list[Any]:
     """The batch and the vector each count at their better size."""
     sizes = WORLDS if mae.make_batch(name, 1).seats_are_roles else BOARDS
-    views: dict[Any, Driver] = {"dict": drivers.rllib_steps(mae.make(name))}
-    views["env"] = drivers.single_steps(mae.make_single(name))
+    arrays: dict[Any, Driver] = {}
     for size in sizes:
-        views["batch", size] = drivers.batch_steps(mae.make_batch(name, size), per_agent=True)
-        views["vector", size] = drivers.vector_steps(mae.make_vector(name, size))
+        arrays["batch", size] = drivers.batch_steps(mae.make_batch(name, size), per_agent=True)
+        arrays["vector", size] = drivers.vector_steps(mae.make_vector(name, size))
+    dicts = {"dict": drivers.rllib_steps(mae.make(name))}
+    others = {"env": drivers.single_steps(mae.make_single(name))}
     with suppress(mae.InputError):  # not every game has these
-        views["aec"] = drivers.aec_steps(mae.make_aec(name))
-        views["parallel"] = drivers.parallel_steps(mae.make_parallel(name))
-    rates = request.rates(views)
+        others["aec"] = drivers.aec_steps(mae.make_aec(name))
+        dicts["parallel"] = drivers.parallel_steps(mae.make_parallel(name))
+    rates = request.rates(arrays) | request.rates(dicts) | request.rates(others)
     batch, vector = (max(rates[view, size] for size in sizes) for view in ("batch", "vector"))
     parallel = rates.get("parallel")
     of_batch = Figure(vector / batch, least=0.5)

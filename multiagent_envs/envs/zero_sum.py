@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -18,7 +19,9 @@ from games.zero_sum.state import BOTH
 from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for, list_rows
 from multiagent_envs.allocating import blank_table
 from multiagent_envs.batch import BatchSettings, EnvOptions, Step
+from multiagent_envs.envs.compiled_bot import CompiledBot
 from multiagent_envs.envs.lockstep import LockstepBatch
+from multiagent_envs.player import Player, RandomPlayer
 from multiagent_envs.rows import Arrays, Role, Rows
 
 ROLE = "player"
@@ -102,6 +105,14 @@ class ZeroSum(LockstepBatch[Any]):
         seats = zip(names or ("player_0", "player_1"), snapshot["notes"], snapshot["causes"], strict=True)
         lines = [snapshot["title"], *(f"{name}: {note}{', forfeits' * bool(cause)}" for name, note, cause in seats)]
         return super().draw_snapshot({"text": "\n".join(printable(str(line)) for line in lines)}, mode, names)
+
+
+def random_bot(batch: ZeroSum, seed: int | None) -> Player:
+    """It needs no masks."""
+    if not batch.choices:
+        return RandomPlayer(batch, seed)
+    clones = batch.roles[ROLE].mask_size // batch.choices
+    return CompiledBot(partial(kernels_for(batch.rules).play_at_random, batch.choices, clones), batch, seed)
 
 
 def _shares(size: int) -> spaces.Box:

@@ -87,3 +87,14 @@ def test_an_illegal_action_forfeits_or_raises(name, script, rewards, flags):
     with pytest.raises(mae.InputError, match=f"player_{flags.index(True)} chose .*mask"):
         strict.step({"player": script[-1]})
     assert strict.games.tobytes() == before
+
+
+@pytest.mark.parametrize(("name", "options"), [("leduc-v0", {"clones": 2}), ("oshi-zumo-v0", {})])
+def test_the_random_bot_plays_each_allowed_action_alike(name, options):
+    batch = mae.make_batch(name, 4000, 0, **options)
+    player, rows = mae.make_player("random", batch, 0), batch.reset()["player"].decisions
+    for _ in range(4):
+        actions, chances = player.act(rows), rows.action_mask / rows.action_mask.sum(axis=1, keepdims=True)
+        assert rows.action_mask[np.arange(len(rows)), actions].all()
+        assert np.bincount(actions, minlength=chances.shape[1]) / len(rows) == pytest.approx(chances.mean(0), abs=0.03)
+        rows = batch.step({"player": actions})["player"].decisions
