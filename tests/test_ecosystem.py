@@ -119,6 +119,7 @@ def test_a_view_that_does_not_fit_is_refused(make, name, message):
     [
         ("battlesnake-v0", {"rewards": "simple"}, 2),
         ("bomberman-v0", {"size": 7, "scenario": "coin-heaven", "max_steps": 30}, 1),
+        ("bomberman-options-v0", {"size": 7, "scenario": "coin-heaven", "max_steps": 12}, 1),
         ("leduc-v0", {}, 1),
         ("hunter-prey-v0", WORLD, 1),
     ],
@@ -174,6 +175,16 @@ def test_a_vector_plays_alike_without_its_shortcuts(name, options, opponents):
         np.testing.assert_equal(results := quick.step(actions), slow.step(actions))
         episodes += results[2].sum()
     assert episodes > 6
+
+
+def test_a_vector_of_options_plays_alike_through_a_wrapper():
+    options = {"size": 7, "num_agents": 2, "max_steps": 25}
+    wrapped = RowWrapper(mae.make_batch("bomberman-options-v0", 2, **options))
+    one, other = mae.make_vector(wrapped), mae.make_vector("bomberman-options-v0", 2, **options)
+    np.testing.assert_equal(one.reset(seed=0), other.reset(seed=0))
+    for _ in range(150):
+        actions = one.action_masks().argmax(axis=1)
+        np.testing.assert_equal(one.step(actions), other.step(actions))
 
 
 def test_a_wrapper_around_a_single_env_keeps_its_opponents():

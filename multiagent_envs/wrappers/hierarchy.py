@@ -111,10 +111,8 @@ class Hierarchy(Wrapper):
         self._playing = self._chosen
         return super()._reset(streams)
 
-    def _check(self, actions: Any) -> dict[str, Arrays]:
-        """Games that only stood by while others chose can be stepped by themselves, with no actions."""
-        only_stood_by = self._chosen is not None and not self._deciding and not actions
-        return {} if only_stood_by and not self._is_asked[self._chosen].all() else super()._check(actions)
+    def _stand_by(self, games: NDArray[np.bool_]) -> bool:
+        return not self._is_asked[games].all()
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         if HIGH in actions:

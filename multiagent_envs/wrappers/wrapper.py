@@ -55,6 +55,16 @@ class Wrapper(Batch[Any]):
     def summarise(self, totals: NDArray[Any], games: int) -> dict[str, float]:
         return self.inner.summarise(totals, games)
 
+    def _stand_by(self, games: NDArray[np.bool_]) -> bool:
+        """Whether any of these got no rows only because others had to choose an option first."""
+        return isinstance(self.inner, Wrapper) and self.inner._stand_by(games)
+
+    def _check(self, actions: Any) -> dict[str, Arrays]:
+        """Games that only stood by can be stepped by themselves, with no actions."""
+        if self._chosen is not None and not self._deciding and not actions and self._stand_by(self._chosen):
+            return {}
+        return super()._check(actions)
+
     def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
         """From the inner batch's rows to this one's."""
         return steps
