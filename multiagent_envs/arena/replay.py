@@ -117,7 +117,7 @@ def _own_replay(lines: list[tuple[int, dict[str, Any]]]) -> Replay:
         raise InputError("it is neither a replay nor a Battlesnake log")
     if lines[0][1].get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(
-            f"its format version is {lines[0][1]['format_version']}, this release reads {FORMAT_VERSION}; upgrade it"
+            f"its format version is {lines[0][1]['format_version']!r}, this release reads {FORMAT_VERSION}; upgrade it"
         )
     is_whole, frames = "end" in lines[-1][1], []
     if len(lines) - is_whole < 2:
