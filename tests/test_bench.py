@@ -1,13 +1,14 @@
 """That the benchmark runs, and counts the right things. No test here depends on a speed."""
 
 import json
-from itertools import islice
+from itertools import count, islice
 
 import pytest
 
 import multiagent_envs as mae
 from multiagent_envs.bench import SECTIONS, drivers
 from multiagent_envs.bench.sheet import AGAINST_PEERS, Sheet
+from multiagent_envs.bench.timing import Request
 from multiagent_envs.cli import main
 
 
@@ -60,3 +61,8 @@ def test_a_missed_target_is_counted_and_marked():
         "| work | 2.5k | peer | 1k | 2.5x (target 2) |",
         "| work | 5 | peer |  |  |",
     ]
+
+
+def test_a_speed_up_compares_the_same_turns_when_they_grow_dearer():
+    slow, fast = ((2.0 * turn, 1.0) for turn in count(1)), ((1.0 * turn, 1.0) for turn in count(1))
+    assert Request(seconds=0.001).speed_up(slow, fast)[1] == pytest.approx(2)

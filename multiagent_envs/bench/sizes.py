@@ -78,10 +78,10 @@ def _row(request: Request, name: str, setting: Setting) -> list[Any]:
         return batch_steps(make(games, threads=threads), per_agent, setting.player, setting.skip)
 
     small = request.rates({games: drive(games) for games in (1, 64, 1024) if games <= most})
-    large = request.rates({threads: drive(most, threads) for threads in (1, 2)})
-    gain = Figure(large[2] / large[1], least=1.7 if name in THREADED and not setting.options else None)
+    large, speed_up = request.speed_up(drive(most), drive(most, threads=2))
+    gain = Figure(speed_up, least=1.7 if name in THREADED and not setting.options else None)
     memory = Figure(_peak_bytes(make, most) / 2**20, " MiB")
-    return [*map(small.get, (1, 64, 1024)), large[1], f"{most:,}", gain, memory]
+    return [*map(small.get, (1, 64, 1024)), large, f"{most:,}", gain, memory]
 
 
 def _peak_bytes(make: Any, games: int) -> int:

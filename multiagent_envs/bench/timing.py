@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from games.options import Options
@@ -32,6 +33,19 @@ class Request(Options):
             next(driver)  # it may set up or compile
         rounds = [{key: self._rate(driver) for key, driver in drivers.items()} for _ in range(self.rounds + 1)][1:]
         return {key: statistics.median(each[key] for each in rounds) for key in drivers}
+
+    def speed_up(self, driver: Driver, faster: Driver) -> tuple[float, float]:
+        """The first's rate, and the second's over it, on the same games: neither gets ahead, to dearer turns."""
+        paired = zip(driver, faster, strict=True)
+        next(paired)
+        rounds = []
+        for _ in range(self.rounds + 1):
+            deadline, totals = clock() + 2 * self.seconds, np.zeros((2, 2))
+            while not totals.all() or clock() < deadline:
+                totals += next(paired)
+            rounds.append(totals[:, 1] / totals[:, 0])
+        rate, faster_rate = np.median(rounds[1:], axis=0).tolist()
+        return rate, faster_rate / rate
 
     def _rate(self, driver: Driver) -> float:
         deadline, spent, done = clock() + self.seconds, 0.0, 0.0
