@@ -68,6 +68,7 @@ class Crowd(NamedTuple):
     """The promise that all the living have a row on each step, oldest first. It makes dicts of many agents quicker."""
 
     own_info: str  # the only one that a role's decisions do not share; it is fixed for life, and has no labels
+    usual_info: Any  # the value that many have for it
     usual_rewards: Mapping[str, float]  # by role: what most decisions were paid
 
 
@@ -129,6 +130,10 @@ class Batch(ABC, Generic[OptionsType]):
         if games is not None and (chosen := self._some(games)) is not None:
             return self._on_some(chosen, lambda: self._step(self._check(actions)), takes_actions=True)
         return self._await(self._step(self._check(actions)))
+
+    def step_on_loan(self, actions: Mapping[str, Any]) -> dict[str, Step]:
+        """`step`, for a caller that copies what it keeps: the next step may overwrite these rows."""
+        return self.step(actions)
 
     def set_action(self, agent: str, action: Any, game: int = 0) -> None:
         """Set the action of one deciding agent, such as `snake_2`. `step` takes a role's from here, if left out."""

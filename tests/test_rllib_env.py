@@ -105,3 +105,19 @@ def test_dicts_are_the_same_whether_made_by_rows_or_for_a_crowd(name, flat):
         return results
 
     np.testing.assert_equal(episodes(True), episodes(False))
+
+
+@pytest.mark.parametrize("name", ["hunter-prey-v0", "ecosystem-v0"])
+def test_a_crowds_observations_are_the_callers_and_a_copy_of_its_game_carries_on_alike(name):
+    def play(env, obs, ended):
+        results = []
+        for _ in range(12):
+            obs, _, ended, _, _ = result = env.step({agent: 1 for agent in obs if not ended.get(agent)})
+            results.append((result, pickle.loads(pickle.dumps(result))))
+        return map(list, zip(*results, strict=True))
+
+    env = mae.make(name, seed=0, prey_max_age=8, prey_birth_chance=0.3, ends_without="both")
+    kept, as_made = play(env, env.reset()[0], {})
+    np.testing.assert_equal(kept, as_made)
+    twin, (obs, _, ended, _, _) = pickle.loads(pickle.dumps(env)), kept[-1]
+    np.testing.assert_equal([*play(twin, obs, ended)], [*play(env, obs, ended)])

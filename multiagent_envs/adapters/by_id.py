@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from multiagent_envs.flat import Flattener
-from multiagent_envs.rows import AGENT, COLUMNS, FIRST, REWARD, TRUNCATED, Arrays, Role, Rows
+from multiagent_envs.rows import AGENT, COLUMNS, FIRST, REWARD, TRUNCATED, Arrays, Role, Rows, map_arrays
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 FLAG = np.dtype(np.int8)
@@ -21,22 +21,22 @@ def agent_space(role: Role, key: str = "state") -> spaces.Dict:
 
 
 class RoleById:
-    """`key` names the observation beside its mask."""
+    """`key` names the observation beside its mask. With `copies`, no value shares memory with the rows."""
 
-    def __init__(self, role: Role, flat: bool, key: str, with_labels: bool) -> None:
-        self.role, self.key, self.ids = role, key, _Ids(role)
+    def __init__(self, role: Role, flat: bool, key: str, with_labels: bool, copies: bool = False) -> None:
+        self.role, self.key, self.ids, self._copies = role, key, _Ids(role), copies
         self.listed = [self.ids[number] for number in range(role.max_agents or min(role.slots, LISTED_IDS))]
         self.is_masked = bool(role.mask_size) and not flat
-        labels = role.labels if with_labels else {}
-        self.infos = [(name, column, labels.get(name)) for column, name in enumerate(role.infos, len(COLUMNS))]
+        self._as_flags: Any = np.ndarray.astype if copies else np.ndarray.view
+        self.infos = InfoReader(role, with_labels)
         self._flattener = Flattener(role) if flat else None
         self.space = self._flattener.space if self._flattener else agent_space(role, key)
 
     def add_rows(self, rows: Any, dicts: Dicts, are_endings: bool, living: dict[str, bool]) -> list[str]:
         """Returns their ids. Those that are new join the living."""
         observations, rewards, terminated, truncated, infos = dicts
-        ids, known, key, states = [], self.ids, self.key, self.states(rows)
-        masks = rows.action_mask.view(FLAG) if self.is_masked else None
+        ids, known, key, states, read_info = [], self.ids, self.key, self.states(rows), self.infos.read
+        masks = self._as_flags(rows.action_mask, FLAG) if self.is_masked else None
         for index, row in enumerate(self.role.tuples(rows.table)):
             agent = known[row[AGENT]]
             ids.append(agent)
@@ -45,17 +45,33 @@ class RoleById:
             observations[agent] = states[index] if masks is None else {key: states[index], "action_mask": masks[index]}
             rewards[agent] = row[REWARD]
             terminated[agent], truncated[agent] = are_endings and not row[TRUNCATED], False
-            infos[agent] = info = {}
-            for name, column, labels in self.infos:
-                info[name] = labels[row[column]] if labels else row[column]
+            infos[agent] = read_info(row)
         return ids
 
     def states(self, rows: Rows) -> Any:
         """An entry a row. Beside a mask, it is still to be put under its key."""
         if self._flattener:
             return self._flattener.vectors(rows)
-        states = rows.obs if type(rows.obs) is np.ndarray else _unstack(rows.obs)
+        if type(states := rows.obs) is not np.ndarray:
+            states = _unstack(map_arrays(np.copy, states) if self._copies else states)
+        elif self._copies:
+            states = states.copy()
         return states if self.is_masked else [{self.key: state} for state in states]
+
+
+class InfoReader:
+    """`read(row)` is the info dict of a row that is a tuple."""
+
+    def __init__(self, role: Role, with_labels: bool = True) -> None:
+        self._given, labels = (role, with_labels), role.labels if with_labels else {}
+        values = {name: f"row[{column}]" for column, name in enumerate(role.infos, len(COLUMNS))}
+        values |= {name: f"labels[{name!r}][{values[name]}]" for name in labels}
+        # Written out, as `namedtuple` does, since a loop over the infos takes twice as long.
+        entries = ", ".join(f"{name!r}: {value}" for name, value in values.items())
+        self.read = eval(f"lambda row: {{{entries}}}", {"labels": labels})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InfoReader, self._given
 
 
 class _Ids(dict[int, str]):

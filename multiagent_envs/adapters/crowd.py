@@ -1,68 +1,102 @@
-"""Dicts for a crowd. Rewards and flags begin as copies of the usual ones, and only the exceptions are written."""
+"""Dicts for a crowd. Rewards, flags and infos begin as copies of the usual ones, and only exceptions are written."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from games.compiling import kernel
 from multiagent_envs.adapters.by_id import FLAG, Dicts, RoleById
-from multiagent_envs.batch import Crowd
+from multiagent_envs.adapters.dicts import DictGame
+from multiagent_envs.batch import Batch, Crowd, Step
+from multiagent_envs.rows import AGENT, REWARD, Rows
 
 SPARE_ATTRIBUTES = 30  # CPython leaves room for this many in a class's first object, and for one fewer in each next
 
 
-class Herd:
-    """The living of one role, in a batch that is a `Crowd`."""
+def dict_game(batch: Batch[Any], flat: bool, key: str, with_labels: bool = True) -> DictGame:
+    return (CrowdGame if batch.crowd else DictGame)(batch, flat, key, with_labels)
+
+
+class CrowdGame(DictGame):
+    _borrows = True
+
+    def __init__(self, batch: Any, flat: bool, key: str, with_labels: bool) -> None:
+        super().__init__(batch, flat, key, with_labels)
+        self._herds = {name: _Herd(view, batch.crowd) for name, view in self._views.items()}
+
+    def _forget_the_living(self) -> None:
+        self.living, self._usual_rewards = {}, dict[str, float]()
+        for herd in self._herds.values():
+            herd.members, herd.own_infos = {}, {}
+
+    def _to_dicts(self, steps: dict[str, Step]) -> Dicts:
+        # A dict is quick to copy only while deaths have left few gaps in it, so a fresh copy is the one to keep.
+        flags, rewards = self.living, self._usual_rewards
+        self.living, self._usual_rewards = living, usual = flags.copy(), rewards.copy()
+        dicts: Dicts = {}, rewards, living.copy(), flags, {}
+        self.deciding, self.ended = {}, []
+        for role, (decisions, endings) in steps.items():
+            if len(endings.table):
+                self.ended += self._herds[role].add_endings(endings, dicts, living, usual)
+            if len(decisions.table):
+                self.deciding[role] = self._herds[role].add_decisions(decisions, dicts, living, usual)
+        return self._conclude(dicts)
+
+
+class _Herd:
+    """The living of one role."""
 
     def __init__(self, view: RoleById, crowd: Crowd) -> None:
-        self._view, self._own_info, self._usual_reward = view, crowd.own_info, crowd.usual_rewards[view.role.name]
-        self._members: dict[str, Any] = {}  # each one's own info, oldest first
+        self._view, self._usual_reward = view, crowd.usual_rewards[view.role.name]
+        self._own_name, self._usual_info = crowd.own_info, crowd.usual_info
+        self._own_column = list(view.role.row_type.names or ()).index(crowd.own_info)
         self._info = _with_shared_keys(view.role.infos)
-        self._common_infos = [(name, labels) for name, _, labels in view.infos if name != crowd.own_info]
         self._places = np.empty(view.role.slots, np.intp)
+        self.members: dict[str, None] = {}  # oldest first
+        self.own_infos: dict[str, Any] = {}  # those that are not the usual one
 
-    def clear(self) -> None:
-        self._members = {}
-
-    def bury(self, agents: Iterable[str], usual_rewards: dict[str, float]) -> None:
-        for agent in agents:
-            self._members.pop(agent, None)
-            usual_rewards.pop(agent, None)
-
-    def add_decisions(
-        self, rows: Any, dicts: Dicts, living: dict[str, bool], usual_rewards: dict[str, float]
-    ) -> tuple[str, ...]:
-        """Returns their ids."""
-        observations, rewards, terminated, truncated, infos = dicts
-        view, table, members = self._view, rows.table, self._members
-        if (known := len(members)) < len(table):
-            numbers, own_infos = table["agent"][known:].tolist(), table[self._own_info][known:].tolist()
-            for number, own_info in zip(numbers, own_infos):  # noqa: B905
-                agent = view.ids[number]
-                members[agent] = own_info
-                living[agent] = terminated[agent] = truncated[agent] = False
-                usual_rewards[agent] = rewards[agent] = self._usual_reward
-        ids, paid, places = tuple(members), table["reward"], self._places
-        for index in range(_find_unusual(paid, self._usual_reward, places)):
-            place = places.item(index)
-            rewards[ids[place]] = paid.item(place)
-        key, states = view.key, view.states(rows)
-        if view.is_masked:
-            for agent, state, mask in zip(ids, states, rows.action_mask.view(FLAG)):  # noqa: B905
-                observations[agent] = {key: state, "action_mask": mask}
-        else:
-            observations.update(zip(ids, states, strict=True))
-        self._add_infos(table, infos)
+    def add_endings(self, rows: Rows, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]) -> list[str]:
+        ids = self._view.add_rows(rows, dicts, True, living)
+        for agent in ids:
+            del self.members[agent], usual[agent]
+            self.own_infos.pop(agent, None)
         return ids
 
-    def _add_infos(self, table: Any, infos: dict[str, Any]) -> None:
-        common, own_name = self._info, self._own_info
-        for name, labels in self._common_infos:
-            common[name] = labels[table[name].item(0)] if labels else table[name].item(0)
-        for agent, own_info in self._members.items():
-            infos[agent] = info = common.copy()
-            info[own_name] = own_info
+    def add_decisions(
+        self, rows: Any, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]
+    ) -> tuple[str, ...]:
+        """Returns their ids."""
+        observations, rewards, _, _, infos = dicts
+        view, table, known, common = self._view, rows.table, len(self.members), self._info
+        row = self._welcome(table[known:], dicts, living, usual) if known < len(table) else table.item(0)
+        common |= view.infos.read(row)
+        common[own_name := self._own_name] = self._usual_info
+        ids, key, paid = tuple(self.members), view.key, table["reward"]
+        for index in range(_find_unusual(paid, known, self._usual_reward, self._places)):
+            place = self._places.item(index)
+            rewards[ids[place]] = paid.item(place)
+        if view.is_masked:
+            for agent, state, mask in zip(ids, view.states(rows), rows.action_mask.astype(FLAG)):  # noqa: B905
+                observations[agent] = {key: state, "action_mask": mask}
+                infos[agent] = common.copy()
+        else:
+            for agent, state in zip(ids, view.states(rows)):  # noqa: B905
+                observations[agent], infos[agent] = state, common.copy()
+        for agent, own_info in self.own_infos.items():
+            infos[agent][own_name] = own_info
+        return ids
+
+    def _welcome(self, table: Any, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]) -> tuple[Any, ...]:
+        """Takes in the rows of the newborn, and returns the last."""
+        _, rewards, terminated, truncated, _ = dicts
+        for row in self._view.role.tuples(table):
+            agent = self._view.ids[row[AGENT]]
+            self.members[agent], rewards[agent], usual[agent] = None, row[REWARD], self._usual_reward
+            living[agent] = terminated[agent] = truncated[agent] = False
+            if row[self._own_column] != self._usual_info:
+                self.own_infos[agent] = row[self._own_column]
+        return row
 
 
 def _with_shared_keys(keys: Collection[str]) -> dict[str, Any]:
@@ -76,9 +110,9 @@ def _with_shared_keys(keys: Collection[str]) -> dict[str, Any]:
 
 
 @kernel
-def _find_unusual(rewards: Any, usual: float, places: Any) -> int:
+def _find_unusual(rewards: Any, known: int, usual: float, places: Any) -> int:
     count = 0
-    for index in range(min(len(rewards), len(places))):
+    for index in range(min(len(rewards), known, len(places))):
         places[count] = index
         count += rewards[index] != usual
     return count

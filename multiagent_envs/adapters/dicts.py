@@ -10,25 +10,26 @@ from gymnasium import spaces
 from games.errors import InputError, unknown
 from multiagent_envs.actions import stack_actions
 from multiagent_envs.adapters.by_id import Dicts, RoleById
-from multiagent_envs.adapters.crowd import Herd
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.rows import role_of
 
 
 class DictGame:
+    _borrows = False  # true if it takes rows on loan, and hands out copies
+
     def __init__(self, batch: Batch[Any], flat: bool, key: str, with_labels: bool = True) -> None:
         if not isinstance(flat, bool):
             raise InputError(f"flat is {flat!r}; it should be True or False")
         self.batch = batch
-        self._views = {name: RoleById(role, flat, key, with_labels) for name, role in batch.roles.items()}
+        self._views = {
+            name: RoleById(role, flat, key, with_labels, self._borrows) for name, role in batch.roles.items()
+        }
         self.listed = [agent for view in self._views.values() for agent in view.listed]
         self.has_births = any(role.max_agents is None for role in batch.roles.values())
         self._has_nested_actions = any(role.has_nested_actions for role in batch.roles.values())
         self.deciding: dict[str, Sequence[str]] = {}  # by role
         self.living: dict[str, bool] = {}  # all False
-        self._usual_rewards: dict[str, float] = {}  # in a crowd, of the living
         self.ended: list[str] = []  # on the last step
-        self._herds = {name: Herd(view, batch.crowd) for name, view in self._views.items()} if batch.crowd else {}
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self._view_of(agent).space
@@ -38,9 +39,7 @@ class DictGame:
 
     def reset(self, seed: int | None) -> Dicts:
         steps = self.batch.reset(seed)
-        self.living, self._usual_rewards = {}, {}
-        for herd in self._herds.values():
-            herd.clear()
+        self._forget_the_living()
         return self._to_dicts(steps)
 
     def step(self, action_dict: Mapping[str, Any]) -> Dicts:
@@ -54,39 +53,36 @@ class DictGame:
             asked += len(ids)
         if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)
-        return self._to_dicts(self.batch.step(actions))
+        return self._to_dicts(self.batch.step_on_loan(actions) if self._borrows else self.batch.step(actions))
 
     def _view_of(self, agent: str) -> RoleById:
         if role_of(str(agent)) not in self._views:
             raise unknown("agent", agent, self.listed[:20])
         return self._views[role_of(agent)]
 
+    def _forget_the_living(self) -> None:
+        self.living = {}
+
     def _to_dicts(self, steps: dict[str, Step]) -> Dicts:
-        dicts, herds = self._dicts_of_the_living() if self._herds else ({}, {}, {}, {}, {}), self._herds
-        self.deciding, self.ended, living = {}, [], self.living
+        dicts: Dicts = {}, {}, {}, {}, {}
+        self.deciding, self.ended = {}, []
         for role, (decisions, endings) in steps.items():
             if len(endings.table):
-                self.ended += (ids := self._views[role].add_rows(endings, dicts, True, living))
-                if herds:
-                    herds[role].bury(ids, self._usual_rewards)
-            if herds and len(decisions.table):
-                self.deciding[role] = herds[role].add_decisions(decisions, dicts, living, self._usual_rewards)
-            elif len(decisions.table):
-                self.deciding[role] = self._views[role].add_rows(decisions, dicts, False, living)
+                self.ended += self._views[role].add_rows(endings, dicts, True, self.living)
+            if len(decisions.table):
+                self.deciding[role] = self._views[role].add_rows(decisions, dicts, False, self.living)
+        return self._conclude(dicts)
+
+    def _conclude(self, dicts: Dicts) -> Dicts:
+        """Take the ended from among the living, and set the flags that depend on whether the game is over."""
         terminated, truncated, was_cut, is_over = dicts[2], dicts[3], False, not self.deciding
         for agent in self.ended:
-            del living[agent]
+            del self.living[agent]
             if not terminated[agent]:
                 # At the end, RLlib counts an agent's own truncation flag as a termination if another has died.
                 was_cut, truncated[agent] = True, not is_over
         terminated["__all__"], truncated["__all__"] = is_over and not was_cut, is_over and was_cut
         return dicts
-
-    def _dicts_of_the_living(self) -> Dicts:
-        """A dict is quick to copy only while deaths have left few gaps in it, so a fresh copy is the one to keep."""
-        flags, rewards = self.living, self._usual_rewards
-        self.living, self._usual_rewards = living, _ = flags.copy(), rewards.copy()
-        return {}, rewards, living.copy(), flags, {}
 
     def _wrong_agents(self, action_dict: Any) -> InputError:
         asked = dict.fromkeys(agent for ids in self.deciding.values() for agent in ids)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from games.errors import InputError
 from games.randomness import child_seed
 from multiagent_envs.actions import check_actions, stack_actions
+from multiagent_envs.adapters.by_id import InfoReader
 from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.solo import Solo
 from multiagent_envs.batch import Batch, BatchSettings
-from multiagent_envs.rows import AGENT, COLUMNS, REWARD, TRUNCATED, Arrays, Rows, concatenate, take
+from multiagent_envs.rows import AGENT, REWARD, TRUNCATED, Arrays, Rows, concatenate, take
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
@@ -32,7 +33,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         self._solo = Solo(open_batch(name, 1, render_mode, options), opponents, seat, role)
-        self.render_mode, self._first_seed = render_mode, options.get("seed")
+        self.render_mode, self._first_seed, self._infos = render_mode, options.get("seed"), InfoReader(self._solo.role)
         self.observation_space, self.action_space = self._solo.role.observation_space, self._solo.role.action_space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -60,9 +61,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     def _latest(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         rows, role = self._solo.rows, self._solo.role
         (row,), self._is_over = role.tuples(rows.table), self._solo.has_ended.item(0)
-        info = dict(zip(role.infos, row[len(COLUMNS) :], strict=True))
-        for name, labels in role.labels.items():
-            info[name] = labels[info[name]]
+        info = self._infos.read(row)
         if rows.action_mask is not None:
             info["action_mask"] = rows.action_mask[0].astype(np.int8)
         self._agent, is_cut = role.agent_id(row[AGENT]), row[TRUNCATED]

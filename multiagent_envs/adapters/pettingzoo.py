@@ -11,7 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from games.errors import InputError
 from multiagent_envs.actions import check_actions, stack_actions
 from multiagent_envs.adapters.by_id import Dicts
-from multiagent_envs.adapters.dicts import DictGame
+from multiagent_envs.adapters.crowd import dict_game
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.batch import Batch
 from multiagent_envs.rows import Role, role_of
@@ -41,7 +41,7 @@ class _View:
         if any(role.is_deputy for role in batch.roles.values()):
             raise InputError("PettingZoo has no view of options; use make, or the flat game")
         self.batch, self.render_mode = batch, render_mode
-        self._game = DictGame(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info
+        self._game = dict_game(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info
         self.metadata = {**METADATA, "name": type(batch).__name__, "is_parallelizable": not batch.takes_turns}
         self.agents: list[str] = []
         if not self._game.has_births:

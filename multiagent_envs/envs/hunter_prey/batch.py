@@ -1,7 +1,7 @@
 import logging
 import threading
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,22 @@ from games.hunter_prey import statistics
 from games.hunter_prey.config import Rules, make_worlds, world_bytes
 from games.hunter_prey.feeding import Herds
 from games.hunter_prey.nearest import Index
-from games.hunter_prey.observing import CHANNELS
+from games.hunter_prey.observing import CHANNELS, Output
 from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import play_by_script
-from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, HUNTER, LEFT, MAX_SIZE, PREY, SPECIES, TOTALS, Event
+from games.hunter_prey.state import (
+    CAUSES,
+    FIRST_ACTION,
+    FULL,
+    HUNTER,
+    LEFT,
+    MAX_SIZE,
+    NO_PARENT,
+    PREY,
+    SPECIES,
+    TOTALS,
+    Event,
+)
 from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS, advance, fill_rows
 from games.randomness import bot_streams
 from multiagent_envs.allocating import Allocator, row_bytes
@@ -29,6 +41,7 @@ from multiagent_envs.threads import in_parallel, split_games
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _NO_ACTIONS = np.zeros(0, np.int64)
 _NO_WINDOWS = np.zeros((0, 0, 0, CHANNELS), np.uint8)
+CUTS_KEPT = 1024
 ANIMALS_A_GAME = 10  # of a lockstep game's work, for sharing worlds among threads
 
 
@@ -47,10 +60,11 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         super().__init__(options, settings, roles, len(roles), game_bytes)
         self.state = make_worlds(options, self.num_games)
         for_surviving = self.state.natures["rewards"][:, Event.SURVIVED].tolist()
-        self.crowd = Crowd("parent", dict(zip(SPECIES, for_surviving, strict=True)))
+        self.crowd = Crowd("parent", NO_PARENT, dict(zip(SPECIES, for_surviving, strict=True)))
         self._allocators = [Allocator(role).rows for role in self._both_roles]
         self._no_rows = [allocate(0) for allocate in self._allocators]
-        self._capacity, self._seated = options.capacity, [(SPECIES[one], 2 * one) for one in options.agent_species]
+        self._capacity = options.capacity
+        self._seated = [(SPECIES[one], 2 * one + DECISIONS, 2 * one + ENDINGS) for one in options.agent_species]
         self._parts = split_games(self.num_games, settings.threads, max(sum(options.starts) // ANIMALS_A_GAME, 1))
         self._none = np.zeros(self.num_games, bool)
         self._totals = np.zeros((self.num_games, 2, TOTALS), np.int64)
@@ -62,6 +76,21 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         index = SPECIES.index(known("species", species, SPECIES))
         living = self.state.animals[game, index, : self.state.worlds["count"][game, index]]
         return {name: living[name].copy() for name in ("number", "parent", "x", "y", "age", "energy")}
+
+    def step_on_loan(self, actions: Mapping[str, Any]) -> dict[str, Any]:
+        if self.num_games > 1:
+            return self.step(actions)
+        restarts, loan = self._play(self._check(actions)), self._loan
+        steps: dict[str, Any] = {}
+        self._fill(self._parts[0], restarts, loan.outputs, np.zeros(KINDS, np.int64))
+        counts, cuts = self._counts.tolist()[0], loan.cuts
+        for name, decisions, endings in self._seated:
+            steps[name] = cuts[decisions](counts[decisions]), cuts[endings](counts[endings])
+        return self._await(steps)
+
+    @cached_property
+    def _loan(self) -> "_Loan":
+        return _Loan(self._both_roles)
 
     def census(self, game: int = 0) -> dict[str, int]:
         self._require_game(game)
@@ -88,6 +117,10 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         return self.state.worlds["over"]
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        return self._report(self._play(actions))
+
+    def _play(self, actions: dict[str, Arrays]) -> NDArray[np.bool_]:
+        """Returns which worlds are to start anew."""
         chosen = actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
         if len(self._parts) == 1:
             has_finished, is_capped = self._advance(self._parts[0], chosen, self._counts[0])
@@ -103,20 +136,17 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
             self._scores[:] = (self._totals[..., : len(Event)] * rewards).sum(axis=2)[:, self.options.agent_species]
         if is_capped:
             _tell_of_cap(self._capacity)
-        return self._report(self._finished if has_finished and self.settings.autoreset else self._none)
+        return self._finished if has_finished and self.settings.autoreset else self._none
 
     def _advance(self, part: Part, actions: Any, counts: Any) -> tuple[bool, bool]:
         herds = _workspaces.for_capacity(self._capacity)[0]
         return advance(self.state, part, actions, herds, self.settings.autoreset, self._finished, self._totals, counts)
 
     def _report(self, restarts: NDArray[np.bool_]) -> dict[str, Step]:
-        counts, is_whole, has_windows = self._counts, len(self._parts) == 1, self.options.window
-        rows, outputs = [], ()
+        counts, is_whole, rows = self._counts, len(self._parts) == 1, []
         for kind, count in enumerate(counts.tolist()[0] if is_whole else counts.sum(axis=0).tolist()):
-            made = self._allocators[kind // 2](count) if count else self._no_rows[kind // 2]
-            vectors, windows = (made.obs["status"], made.obs["window"]) if has_windows else (made.obs, _NO_WINDOWS)
-            rows.append(made)
-            outputs += ((made.table, vectors, windows, made.action_mask),)  # type: ignore[assignment]
+            rows.append(self._allocators[kind // 2](count) if count else self._no_rows[kind // 2])
+        outputs = tuple(map(_output, rows))
         if is_whole:
             self._fill(self._parts[0], restarts, outputs, np.zeros(KINDS, np.int64))
         else:
@@ -124,8 +154,8 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
             jobs = [(part, restarts, outputs, first) for part, first in zip(self._parts, firsts, strict=True)]
             in_parallel(self._fill, jobs, self.settings.threads)
         steps = {}
-        for name, kind in self._seated:
-            steps[name] = Step(rows[kind + DECISIONS], rows[kind + ENDINGS])
+        for name, decisions, endings in self._seated:
+            steps[name] = Step(rows[decisions], rows[endings])
         return steps
 
     def _fill(self, part: Part, restarts: NDArray[np.bool_], outputs: Any, first_rows: Any) -> None:
@@ -177,6 +207,25 @@ class ScriptedBot:
                 "these rows are not the latest decisions of the batch that the player was made for, in order"
             )
         return actions
+
+
+class _Loan:
+    """Room for one world's rows of each kind. `cuts[kind](count)` is the first few of them."""
+
+    def __init__(self, roles: Sequence[Role]) -> None:
+        self._roles = roles
+        whole = [Allocator(role).rows(role.slots) for role in roles for _ in (DECISIONS, ENDINGS)]
+        self.outputs = tuple(map(_output, whole))
+        self.cuts = [lru_cache(CUTS_KEPT)(lambda count, rows=rows: rows[:count]) for rows in whole]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Loan, (self._roles,)
+
+
+def _output(rows: Rows) -> Output:
+    obs = rows.obs
+    vectors, windows = (obs["status"], obs["window"]) if type(obs) is dict else (obs, _NO_WINDOWS)
+    return rows.table, vectors, windows, rows.action_mask
 
 
 class _Workspaces(threading.local):
