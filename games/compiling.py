@@ -14,7 +14,7 @@ from numba.core.typing.templates import infer_global, make_concrete_template
 from games.kernel_cache import LabelledFiles, folder_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Part = tuple[int, int]  # the start and stop of a range of games
+Part = Any  # an array with the numbers of some games, in order
 
 # Without Numba's runtime nothing counts references, and nothing can allocate inside a step.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -3,7 +3,6 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from copy import deepcopy
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -16,8 +15,8 @@ from games.options import Options
 from games.palette import printable
 from games.randomness import seed_streams
 from multiagent_envs.actions import SingleActions, check_actions, nearest_to_zero
-from multiagent_envs.merging import of_games, replace_in_table
-from multiagent_envs.rows import Arrays, Role, Rows, leaves, map_arrays, role_of, space_tree
+from multiagent_envs.rows import Arrays, Role, Rows, leaves, map_arrays, role_of, space_tree, take
+from multiagent_envs.shelf import Games, Shelf
 from multiagent_envs.views import OwnView, View
 
 MAX_BATCH_BYTES = 16 << 30
@@ -86,9 +85,11 @@ class Batch(ABC, Generic[OptionsType]):
     seats_are_roles = False  # true if each role has a seat of its own, so that seats neither rotate nor compete
     takes_turns = False  # true if the living do not all act on every step
     crowd: Crowd | None = None
-    can_hold = False  # true if it has `_holding`, so that some games can stand still while others go on
+    can_hold = False  # true if `_reset` and `_step` heed `_chosen`, so that some games can stand still
     is_drawing = True  # false if its rows have neither observations nor masks
     took_time = True  # false after a step that only made choices, and left the games as they were
+    _chosen: NDArray[np.bool_] | None = None  # during `_reset` or `_step`: the only games to move and to give rows for
+    _is_shelved = False  # true if `_shelves` has the decisions, and `_deciding` only some of them
 
     def __init__(
         self, options: OptionsType, settings: BatchSettings, roles: Sequence[Role], num_seats: int, game_bytes: int = 0
@@ -101,6 +102,7 @@ class Batch(ABC, Generic[OptionsType]):
         self._scores = np.zeros((self.num_games, num_seats))
         self._streams: NDArray[np.uint64] | None = seed_streams(None, self.num_games)
         self._deciding: dict[str, NDArray[Any]] | None = None
+        self._shelves: dict[str, Shelf] = {}
         self._single_actions = SingleActions()
 
     def seed(self, seed: int | None) -> None:
@@ -119,7 +121,7 @@ class Batch(ABC, Generic[OptionsType]):
         if seed is not None:
             self.seed(seed)
         streams, self._streams = self._streams, None
-        self._finished[:], self._scores[:] = False, 0
+        self._finished[:], self._scores[:], self._is_shelved = False, 0, False
         return self._await(self._reset(streams))
 
     def step(self, actions: Mapping[str, Any] | None = None, games: Any = None) -> dict[str, Step]:
@@ -127,9 +129,18 @@ class Batch(ABC, Generic[OptionsType]):
 
         With `games`, a boolean for each, the rest stand still: they take no actions and get no rows.
         """
-        if games is not None and (chosen := self._some(games)) is not None:
-            return self._on_some(chosen, lambda: self._step(self._check(actions)), takes_actions=True)
+        if games is not None or self._is_shelved:
+            return self._on_some(self._some(games), lambda: self._step(self._check(actions)))
         return self._await(self._step(self._check(actions)))
+
+    def step_by_slot(self, actions: Mapping[str, Arrays], games: Any = None) -> dict[str, Step]:
+        """`step`, given for each role an action for each slot. Those of the deciding agents are played."""
+
+        def work() -> dict[str, Step]:
+            deciding = (self._deciding or {}).items()
+            return self._step(self._check({role: take(actions[role], table["slot"]) for role, table in deciding}))
+
+        return self._on_some(self._some(games), work)
 
     def step_on_loan(self, actions: Mapping[str, Any]) -> dict[str, Step]:
         """`step`, for a caller that copies what it keeps: the next step may overwrite these rows."""
@@ -142,6 +153,7 @@ class Batch(ABC, Generic[OptionsType]):
             raise unknown("role", name or agent, self.roles)
         if self._deciding is None:
             raise InputError("no game has started; call reset()")
+        self._unshelve()
         self._single_actions.set(self.roles[name], self._deciding.get(name), agent, game, action)
 
     def waiting(self, role: str) -> Rows | None:
@@ -180,6 +192,10 @@ class Batch(ABC, Generic[OptionsType]):
     def drawn(self, rows: Rows) -> Rows:
         """Some of their games' latest rows, with observations and masks. Each may be drawn only once."""
         return rows
+
+    def masked(self, rows: Rows) -> Rows:
+        """As `drawn`, for a caller that needs only the masks."""
+        return self.drawn(rows)
 
     def hand_over(self, players: Mapping[int, Any]) -> None:
         """Once only these seats live, a step may play a game to its end with these players, as the caller would."""
@@ -286,10 +302,6 @@ class Batch(ABC, Generic[OptionsType]):
         if not 0 <= game < self.num_games:
             raise InputError(f"game is {game}; games are 0 to {self.num_games - 1}")
 
-    def _holding(self, chosen: NDArray[np.bool_]) -> AbstractContextManager[Any]:
-        """Within this, `_reset` and `_step` leave the other games as they are, and give no rows for them."""
-        raise NotImplementedError
-
     def _some(self, games: Any) -> NDArray[np.bool_] | None:
         """None if it is all of them."""
         if games is None:
@@ -308,24 +320,41 @@ class Batch(ABC, Generic[OptionsType]):
         return chosen
 
     def _on_some(
-        self, chosen: NDArray[np.bool_], work: Callable[[], dict[str, Step]], takes_actions: bool
+        self, chosen: NDArray[np.bool_] | None, work: Callable[[], dict[str, Step]], takes_actions: bool = True
     ) -> dict[str, Step]:
-        before: Any = self._deciding
-        if self.settings.reuse_buffers:
-            before = {role: table.take(np.arange(len(table))) for role, table in before.items()}
-        moving = {role: of_games(table, chosen) for role, table in before.items() if takes_actions}
-        self._deciding = {role: table for role, table in moving.items() if len(table)}
+        if chosen is None:
+            self._unshelve()
+            return self._await(work())
+        games = chosen.nonzero()[0]
+        self._shelve()
+        self._deciding = self._shelved(games) if takes_actions else {}
+        self._chosen = chosen
         try:
-            with self._holding(chosen):
-                steps = work()
+            steps = work()
         finally:
-            self._deciding = before
-        try:
-            return self._await(steps)
-        finally:
-            for role, table in before.items():
-                if len(joined := replace_in_table(table, chosen, self._deciding.get(role, table[:0]))):
-                    self._deciding[role] = joined
+            self._chosen = None
+        for name, (decisions, _) in steps.items():
+            self._shelves[name].put(decisions, games)
+        return self._await(steps)
+
+    def _shelve(self) -> None:
+        if self._is_shelved:
+            return
+        deciding: Any = self._deciding
+        for name, role in self.roles.items():
+            rows = Rows(role, deciding[name] if name in deciding else np.zeros(0, role.row_type), None, None)
+            if name not in self._shelves:
+                self._shelves[name] = Shelf(self.num_games, rows)
+            self._shelves[name].put(rows, np.arange(self.num_games))
+        self._is_shelved = True
+
+    def _unshelve(self) -> None:
+        if self._is_shelved:
+            self._deciding, self._is_shelved = self._shelved(np.arange(self.num_games)), False
+
+    def _shelved(self, games: Games) -> dict[str, NDArray[Any]]:
+        shelves = self._shelves.items()
+        return {name: shelf.rows.table.take(slots) for name, shelf in shelves if len(slots := shelf.slots(games))}
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         self._deciding = deciding = {}

@@ -24,7 +24,8 @@ class Player(Protocol):
     - `ask(rows)`, which returns a function that waits for the actions, if it thinks elsewhere;
     - `finish()`, to hear that the batch's games are over;
     - `has_memory = False`, if it may be spared the rows whose action is not wanted;
-    - `reads_obs = False`, if it reads neither the rows' observations nor their masks.
+    - `reads_obs = False`, if it reads neither the rows' observations nor their masks;
+    - `reads_only_masks = True`, if it reads their masks alone.
     """
 
     def act(self, rows: Rows) -> Arrays: ...
@@ -33,7 +34,7 @@ class Player(Protocol):
 class RandomPlayer:
     """Plays any game: uniformly among unmasked actions, or anywhere in a space that has no mask."""
 
-    has_memory = False
+    has_memory, reads_only_masks = False, True
 
     def __init__(self, batch: Batch[Any], seed: int | None = None) -> None:
         self.streams = bot_streams(seed, batch.num_games)

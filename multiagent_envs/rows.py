@@ -118,6 +118,10 @@ class Rows:
             index = index.nonzero()[0]
         return Rows(self.role, take(self.table, index), take(self.obs, index), take(self.action_mask, index))
 
+    def places_of(self, slots: NDArray[Any]) -> NDArray[np.intp]:
+        order = self.slot.argsort()
+        return order[self.slot.searchsorted(slots, sorter=order)]
+
 
 def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
     """`tree.map_structure` without its checks, which take longer than a whole step."""
@@ -140,10 +144,12 @@ def leaves(arrays: Any) -> list[Any]:
 
 
 def take(arrays: Arrays, index: Any) -> Arrays:
+    if arrays is None:
+        return None
     if type(arrays) is dict:
         return {key: take(part, index) for key, part in arrays.items()}
     if not isinstance(arrays, np.ndarray):
-        return None if arrays is None else map_arrays(lambda array: take(array, index), arrays)
+        return map_arrays(lambda array: take(array, index), arrays)
     # `take` copies whole rows, where indexing goes through records a field at a time.
     return arrays.take(index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
 from typing import Any, TypeVar
 
 from games.compiling import Part
@@ -16,11 +15,12 @@ MIN_GAMES_A_THREAD = 512  # below this, handing games to a thread takes longer t
 MAX_GAMES_A_PART = 2048  # so that the kernels of a step find a part's games still in the cache
 
 
-def split_games(num_games: int, threads: int, weight: float = 1) -> list[Part]:
+def split_games(games: Part, threads: int, weight: float = 1) -> list[Part]:
     """`weight` is how many small board games one of these is worth."""
-    threads = max(1, min(threads, int(num_games * weight // MIN_GAMES_A_THREAD)))
-    parts = min(num_games, threads * math.ceil(num_games * weight / threads / MAX_GAMES_A_PART))
-    return list(pairwise(num_games * part // parts for part in range(parts + 1)))
+    count = len(games)
+    threads = max(1, min(threads, int(count * weight // MIN_GAMES_A_THREAD)))
+    parts = max(1, min(count, threads * math.ceil(count * weight / threads / MAX_GAMES_A_PART)))
+    return [games[count * part // parts : count * (part + 1) // parts] for part in range(parts)]
 
 
 def in_parallel(work: Callable[..., Result], jobs: Sequence[Sequence[Any]], threads: int) -> list[Result]:

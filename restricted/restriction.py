@@ -13,7 +13,7 @@ from multiagent_envs.batch import Batch, EnvOptions, Step
 from multiagent_envs.player import Player
 from multiagent_envs.rows import Arrays, Role, Rows, merge, split, take
 from multiagent_envs.wrappers.relay import Relay
-from multiagent_envs.wrappers.wrapper import Wrapper, rows_at
+from multiagent_envs.wrappers.wrapper import Wrapper
 from restricted.converter import Delegates, RestrictedToBaseGameActionSpaceConverter
 
 FREE = -1
@@ -76,7 +76,7 @@ class Restriction(Wrapper):
             return actions
         pending = self._pending[self._base_role(rows.role.name)]
         checked = check_actions(pending.role, rows.table, actions)
-        self._overruled.setdefault(pending.role.name, []).append((rows_at(pending, rows.slot), checked))
+        self._overruled.setdefault(pending.role.name, []).append((pending.places_of(rows.slot), checked))
         return rows.action_mask.argmax(axis=1)
 
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
@@ -99,4 +99,4 @@ class Restriction(Wrapper):
 
 class _Unbound(Relay):
     def _own_actions(self, rows: Rows, inner_actions: Arrays) -> Arrays:
-        return self._wrapper.overrule(rows, inner_actions)
+        return self.wrapper.overrule(rows, inner_actions)

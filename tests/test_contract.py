@@ -98,6 +98,28 @@ def test_some_games_can_start_anew_while_the_rest_carry_on(name):
     assert contents(batch.step(actions, ~chosen)) == contents(untouched.step(actions, ~chosen))
 
 
+def test_a_game_that_stood_still_retires_nobody():
+    batch = mae.make_batch("bomberman-v0", 2, 0, size=7)
+    steps, player = batch.reset(), mae.make_player("random", batch, 0)
+    while 0 not in batch.retirements("agent").game:
+        steps = batch.step({"agent": player.act(steps["agent"].decisions)})
+    rows = steps["agent"].decisions
+    batch.step({"agent": player.act(rows[rows.game == 1])}, [False, True])
+    assert 0 not in batch.retirements("agent").game
+
+
+@pytest.mark.parametrize("reuse_buffers", [False, True])
+def test_actions_by_slot_play_as_those_by_row(reuse_buffers):
+    batch, twin = (mae.make_batch("battlesnake-v0", 5, 0, reuse_buffers=reuse_buffers) for _ in range(2))
+    rng, slots = np.random.default_rng(0), batch.reset()["snake"].decisions.slot.copy()
+    twin.reset()
+    for turn in range(60):
+        actions, moving = rng.integers(4, size=20), (rng.random(5) < 0.7) | (np.arange(5) == turn % 5)
+        steps = batch.step({"snake": actions[slots[moving[slots // 4]]]}, moving)
+        assert contents(steps) == contents(twin.step_by_slot({"snake": actions}, moving))
+        slots = np.sort([*slots[~moving[slots // 4]], *steps["snake"].decisions.slot])
+
+
 def test_actions_can_be_set_one_agent_at_a_time():
     batch = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
     twin = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)

@@ -160,6 +160,9 @@ def away_from_the_left_wall(state, seat):
         ("bomberman-v0", {"size": 7, "num_agents": 3, "window": 5, "mask": "escapable"}, "coin_collector"),
         ("bomberman-v0", {"size": 7, "settle": "death"}, "peaceful"),
         ("bomberman-v0", {"size": 7, "max_steps": 30}, [FirstAllowed, "peaceful"]),
+        ("bomberman-options-v0", {"size": 7, "max_steps": 40}, ["coin_collector", "tactician", "peaceful"]),
+        ("bomberman-options-v0", {"size": 7, "window": 3, "mask": "escapable", "max_steps": 25}, "random"),
+        ("bomberman-options-v0", {"size": 7, "settle": "death", "max_steps": 25}, [FirstAllowed, "peaceful"]),
         ("battlesnake-v0", {"observation": "bordered-num", "width": 7, "height": 7}, [FirstAllowed, "eater"]),
         ("battlesnake-v0", {"observation": "outlook", "heuristics": [away_from_the_left_wall]}, FirstAllowed),
     ],
@@ -177,10 +180,11 @@ def test_a_vector_plays_alike_without_its_shortcuts(name, options, opponents):
     assert episodes > 6
 
 
-def test_a_vector_of_options_plays_alike_through_a_wrapper():
+@pytest.mark.parametrize("role", ["high", "destroy"])
+def test_a_vector_of_options_plays_alike_through_a_wrapper(role):
     options = {"size": 7, "num_agents": 2, "max_steps": 25}
     wrapped = RowWrapper(mae.make_batch("bomberman-options-v0", 2, **options))
-    one, other = mae.make_vector(wrapped), mae.make_vector("bomberman-options-v0", 2, **options)
+    one, other = mae.make_vector(wrapped, role=role), mae.make_vector("bomberman-options-v0", 2, role=role, **options)
     np.testing.assert_equal(one.reset(seed=0), other.reset(seed=0))
     for _ in range(150):
         actions = one.action_masks().argmax(axis=1)

@@ -18,7 +18,7 @@ def advance(
 ) -> tuple[int, int]:
     """Play a turn of every game that is not over. Returns how many decisions and endings follow."""
     row = decisions = endings = 0
-    for index in range(*part):
+    for index in part:
         game = games[index]
         fetch_ahead(games, index)
         if game.over:
@@ -51,7 +51,7 @@ def record_scores(game: State, scores: Any) -> None:
 @kernel
 def restart(games: States, part: Part, which: Any, boards: States) -> None:
     """Start a new episode in these games."""
-    for index in range(*part):
+    for index in part:
         if which[index]:
             open_game(games[index], boards[0])
 
@@ -60,7 +60,7 @@ def restart(games: States, part: Part, which: Any, boards: States) -> None:
 def list_rows(games: States, part: Part, endings: bool, reward_values: Any, rows: Any) -> None:
     """Fill a row for each snake that has just ended, or else for each that must decide."""
     count = 0
-    for index in range(*part):
+    for index in part:
         game = games[index]
         snakes = ending_snakes(game) if endings else game.living * (not game.over)
         while snakes:

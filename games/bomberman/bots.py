@@ -47,7 +47,7 @@ def play_out(
     Returns how many decisions that spares, and how many endings it brings, if the dead settle at the end.
     """
     decisions = endings = 0
-    for index in range(*part):
+    for index in part:
         game = games[index]
         if game.over or game.living & ~seats:
             continue

@@ -17,6 +17,7 @@ from games.bomberman.state import (
     States,
     blast_row,
     blast_rows,
+    fetch_ahead,
     floor_row,
     free_row,
     visible_coins,
@@ -29,6 +30,7 @@ POINTS_A_UNIT, CRATES_A_UNIT = 10, 4
 NUM_ACTIONS = len(ACTIONS)
 STATUS = 2 + MAX_AGENTS
 OUTLOOK = GOALS * (MOVES + 1) + 3 * NUM_ACTIONS + MOVES + 2
+_ROWS_AHEAD = 3
 _CHUNK = 16  # `spread_bits` writes this many cells
 
 
@@ -52,6 +54,7 @@ def observe_planes(games: States, rows: Any, planes: Any, centred: bool, picture
     side = pictures.shape[2]
     for index in range(len(rows)):
         game, agent, picture = games[rows[index].game], rows[index].seat, pictures[index]
+        fetch_ahead(games[rows[min(index + _ROWS_AHEAD, len(rows) - 1)].game], game.size)
         left, top = (game.x[agent] - side // 2, game.y[agent] - side // 2) if centred else (1, 1)
         for place in range(len(planes)):
             if planes[place] < Plane.BOMBS:

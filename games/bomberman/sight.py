@@ -58,7 +58,7 @@ class Sight:
     def __init__(self, options: SightOptions, size: int) -> None:
         planes, self._centred = PLANES[options.observation], options.window is not None
         self._planes = np.array([Plane.BURNING if self._centred and one == Plane.SELF else one for one in planes], int)
-        self._fill_masks = _MASKS[options.mask]
+        self.fill_masks = _MASKS[options.mask]
         side = options.window or size - 2
         self.board_shape = (len(planes), side, side)
         self.status_size = (STATUS + OUTLOOK * self._centred) if planes else 0
@@ -68,4 +68,4 @@ class Sight:
             observe_planes(games, table, self._planes, self._centred, obs["board"], obs["status"])
             if self._centred:
                 observe_outlook(games, table, obs["status"])
-        self._fill_masks(games, table, masks)
+        self.fill_masks(games, table, masks)

@@ -10,6 +10,7 @@ import numpy as np
 
 from games.bits import is_in
 from games.compiling import helper
+from games.intrinsics import prefetch
 
 MIN_SIZE, MAX_SIZE = 7, 63
 ROWS = MAX_SIZE + 1
@@ -98,6 +99,16 @@ GAME = np.dtype(
 # Type checkers cannot see the fields of a record.
 State: TypeAlias = Any
 States: TypeAlias = Any
+_FIELDS: Any = GAME.fields
+_CRATES_START, _COINS_START, _FIRE_START = (_FIELDS[name][1] for name in ("crates", "coins", "fire"))
+
+
+@helper
+def fetch_ahead(game: State, size: int) -> None:
+    """Start loading a game that a loop is about to reach."""
+    prefetch(game, 0, _CRATES_START + 8 * size)
+    prefetch(game, _COINS_START, 8 * size)
+    prefetch(game, _FIRE_START, 8 * size)
 
 
 @helper

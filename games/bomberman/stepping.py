@@ -31,7 +31,7 @@ def advance(
 ) -> tuple[int, int]:
     """Play a step of every round that is not over. Returns how many decisions and endings follow."""
     row = decisions = endings = 0
-    for index in range(*part):
+    for index in part:
         game = games[index]
         if game.over:
             finished[index] = False
@@ -95,7 +95,7 @@ def ending_agents(game: State, terms: Any) -> int:
 @kernel
 def restart(games: States, part: Part, which: Any, boards: States, crate_chance: int, coins: int) -> None:
     """Start a new round in these games."""
-    for index in range(*part):
+    for index in part:
         if which[index]:
             open_game(games[index], boards[0], crate_chance, coins)
 
@@ -116,7 +116,7 @@ def agents_for(game: State, purpose: int, terms: Any, has_finished: bool) -> int
 def list_rows(games: States, part: Part, purpose: int, terms: Any, finished: Any, rows: Any) -> int:
     """Fill a row for each agent that must decide, has just ended, or has died, now or ever, and will end later."""
     count = 0
-    for index in range(*part):
+    for index in part:
         game = games[index]
         agents = agents_for(game, purpose, terms[0], finished[index])
         while agents:

@@ -26,7 +26,7 @@ def advance(
     """
     hunter_row = prey_row = refused = ended = 0
     clear(counts)
-    for game in range(*part):
+    for game in part:
         world = state.worlds[game]
         finished[game] = False
         if world.over:
@@ -67,7 +67,7 @@ def fill_rows(state: Worlds, part: Part, index: Index, restarts: Any, finished: 
 
     `outputs` and `rows`, the next row of each, go by kind.
     """
-    for game in range(*part):
+    for game in part:
         world = state.worlds[game]
         if finished[game] or not world.over:
             report_world(state, game, index, outputs, rows)

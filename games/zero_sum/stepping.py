@@ -1,6 +1,6 @@
 """The loops over a batch, for any of these games.
 
-A turn costs less than a wrong guess at a branch, so a loop first notes as bits which of a run of games concern it.
+A turn costs less than a wrong guess at a branch, so a loop that picks games first notes them as bits, a run at a time.
 """
 
 from collections.abc import Callable
@@ -39,44 +39,47 @@ class Kernels(NamedTuple):
 def kernels_for(rules: Rules) -> Kernels:
     outcomes, deal, is_legal, play, observe = rules.outcomes, rules.deal, rules.is_legal, rules.play, rules.observe
 
+    @helper
+    def play_turn(game: State, actions: Any, row: int, worst: float) -> None:
+        players = game.to_act
+        for player in range(2):
+            if is_in(players, player):
+                note_action(game, player, is_legal(game, player, actions[row + player * (players == BOTH)]))
+        for player in range(2):
+            if is_in(players, player) and not game.illegal:
+                play(game, player, actions[row + player * (players == BOTH)])
+        if game.illegal:
+            finish(game, 0 if game.illegal == BOTH else -worst if game.illegal == FIRST else worst)
+        while not game.over and outcomes(game):
+            deal(game, draw(game, outcomes(game)))
+        game.time += 1
+
     @kernel
     def advance(
         games: Any, part: Part, actions: Any, worst: float, opening_rows: int, finished: Any, scores: Any
     ) -> tuple[int, int]:
         """`opening_rows` is how many decisions a finished game's restart brings."""
         row = decisions = endings = 0
-        for first in range(part[0], part[1], RUN):
-            playing = 0
-            for index in range(first, min(first + RUN, part[1])):
-                playing, finished[index] = playing | (not games[index].over) << (index - first), False
-            while playing:
-                index, playing = first + lowest_bit(playing), playing & (playing - 1)
-                game, players = games[index], games[index].to_act
-                for player in range(2):
-                    if is_in(players, player):
-                        note_action(game, player, is_legal(game, player, actions[row + player * (players == BOTH)]))
-                for player in range(2):
-                    if is_in(players, player) and not game.illegal:
-                        play(game, player, actions[row + player * (players == BOTH)])
-                if game.illegal:
-                    finish(game, 0 if game.illegal == BOTH else -worst if game.illegal == FIRST else worst)
-                while not game.over and outcomes(game):
-                    deal(game, draw(game, outcomes(game)))
-                game.time, row = game.time + 1, row + count_bits(players)
-                finished[index], endings = game.over, endings + 2 * game.over
-                decisions += opening_rows if game.over else count_bits(game.to_act)
-                if game.over:
-                    scores[index, 0], scores[index, 1] = game.payoff, 0 - game.payoff
+        for index in part:
+            game, acting = games[index], count_bits(games[index].to_act)
+            if game.over:
+                finished[index] = False
+                continue
+            play_turn(game, actions, row, worst)
+            finished[index], endings, row = game.over, endings + 2 * game.over, row + acting
+            decisions += opening_rows if game.over else count_bits(game.to_act)
+            if game.over:
+                scores[index, 0], scores[index, 1] = game.payoff, 0 - game.payoff
         return decisions, endings
 
     @kernel
     def restart(games: Any, part: Part, which: Any, roots: Any) -> None:
-        for first in range(part[0], part[1], RUN):
+        for first in range(0, len(part), RUN):
             opening = 0
-            for index in range(first, min(first + RUN, part[1])):
-                opening |= which[index] << (index - first)
+            for place, index in enumerate(part[first : first + RUN]):
+                opening |= which[index] << place
             while opening:
-                game, opening = games[first + lowest_bit(opening)], opening & (opening - 1)
+                game, opening = games[part[first + lowest_bit(opening)]], opening & (opening - 1)
                 stream = game.rng
                 copy_record(game, roots[0])
                 game.rng = stream
@@ -95,10 +98,11 @@ def kernels_for(rules: Rules) -> Kernels:
                 masks[index, clone] = masks[index, clone - choices]
 
     @kernel
-    def first_illegal(games: Any, actions: Any) -> int:
+    def first_illegal(games: Any, part: Part, actions: Any) -> int:
         """Its row, or -1."""
         row = 0
-        for game in games:
+        for index in part:
+            game = games[index]
             for player in range(2):
                 if is_in(game.to_act, player) and not game.over:
                     if not is_legal(game, player, actions[row]):
@@ -124,12 +128,12 @@ def kernels_for(rules: Rules) -> Kernels:
 @kernel
 def list_rows(games: Any, part: Part, purpose: int, finished: Any, rows: Any) -> None:
     count = 0
-    for first in range(part[0], part[1], RUN):
+    for first in range(0, len(part), RUN):
         players = 0
-        for index in range(first, min(first + RUN, part[1])):
-            players |= players_for(games[index], purpose, finished[index]) << 2 * (index - first)
+        for place, index in enumerate(part[first : first + RUN]):
+            players |= players_for(games[index], purpose, finished[index]) << 2 * place
         while players:
-            index = first + lowest_bit(players) // 2
+            index = part[first + lowest_bit(players) // 2]
             fill_row(games[index], index, lowest_bit(players) % 2, rows[count])
             count, players = count + 1, players & (players - 1)
 

@@ -3,7 +3,6 @@
 import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, ClassVar
@@ -144,7 +143,6 @@ class Lifted(Batch[ForeignOptions]):
         cast = _Cast(drivers[0], options.extra_agents)
         super().__init__(options, settings, list(cast.roles.values()), len(cast.seat_of))
         self.games = [_Game(driver, cast) for driver in drivers]
-        self._moving = list(enumerate(self.games))
 
     def waiting(self, role: str) -> Rows:
         return _rows(
@@ -152,13 +150,9 @@ class Lifted(Batch[ForeignOptions]):
             [(index, agent, False) for index, game in enumerate(self.games) for agent in game.waiting()],
         )
 
-    @contextmanager
-    def _holding(self, chosen: NDArray[np.bool_]) -> Iterator[None]:
-        everything, self._moving = self._moving, list(compress(self._moving, chosen))
-        try:
-            yield
-        finally:
-            self._moving = everything
+    @property
+    def _moving(self) -> Iterator[tuple[int, _Game]]:
+        return enumerate(self.games) if self._chosen is None else compress(enumerate(self.games), self._chosen)
 
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         self._finished[:] = False

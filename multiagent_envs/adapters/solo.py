@@ -14,9 +14,9 @@ from multiagent_envs.actions import check_actions
 from multiagent_envs.allocating import blank_table
 from multiagent_envs.batch import Batch, Step
 from multiagent_envs.entrants import seater
-from multiagent_envs.merging import arrays_of, copy_rows, is_flagged
+from multiagent_envs.merging import arrays_of, copy_rows
 from multiagent_envs.player import reads_obs
-from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, space_tree, take
+from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, space_tree
 
 NOBODY = -1  # every bit is set
 _OWN, _GAMES, _OTHERS = range(3)  # the learner's places among some rows, its games, and the others' places
@@ -92,20 +92,12 @@ class Solo:
         is_first_round = True
         while any(counts := _plan(*self._learners, finished, is_first_round, moving, opening)):
             if counts[0]:
-                self._take_in(batch.step(self._pending_actions(moving), moving if counts[0] < count else None))
+                self._take_in(batch.step_by_slot(self._actions, moving if counts[0] < count else None))
             finished = batch.finished if counts[0] else self._none
             if counts[1]:
                 self._take_in(batch.reset(games=opening if counts[1] < count else None))
             is_first_round = False
         self.rows = batch.drawn(self.rows)  # every game stands where its row was made
-
-    def _pending_actions(self, moving: NDArray[np.bool_]) -> dict[str, Arrays]:
-        actions = {}
-        for name, table in (self.batch._deciding or {}).items():
-            slots = np.empty(len(table), np.intp)
-            if count := _find_slots(table, moving, slots):
-                actions[name] = take(self._actions[name], slots[:count])
-        return actions
 
     def _take_in(self, steps: dict[str, Step]) -> None:
         for name, (decisions, endings) in steps.items():
@@ -129,11 +121,18 @@ class Solo:
         owners = self._player_of_seat.take(decisions.seat[places]) if len(self._players) > 1 else None
         for index, player in enumerate(self._players):
             if len(own := places if owners is None else places[owners == index]):
-                if reads_obs(player):
-                    rows = self.batch.drawn(decisions[own])
-                else:
-                    rows = Rows(role, decisions.table.take(own), None, None)
+                rows = self._rows_for(player, decisions, own)
                 scatter(self._actions[role.name], rows.table["slot"], check_actions(role, rows.table, player.act(rows)))
+
+    def _rows_for(self, player: Any, decisions: Rows, places: NDArray[np.intp]) -> Rows:
+        """With no more in them than the player reads."""
+        only_masks = getattr(player, "reads_only_masks", False)
+        if only_masks or not reads_obs(player):
+            decisions = Rows(decisions.role, decisions.table, None, decisions.action_mask if only_masks else None)
+        rows = decisions[places] if len(places) < len(decisions) else decisions
+        if self.batch.is_drawing or not reads_obs(player):
+            return rows
+        return self.batch.masked(rows) if only_masks else self.batch.drawn(rows)
 
 
 @kernel
@@ -172,15 +171,6 @@ def _sort(
         else:
             places[_OTHERS, others], others = index, others + 1
     return own, others
-
-
-@kernel
-def _find_slots(table: Any, games: Any, slots: Any) -> int:
-    count = 0
-    for row in table:
-        slots[count] = row.slot
-        count += is_flagged(games, row.game)
-    return count
 
 
 def _blank(space: Any, count: int, make: Any = np.zeros) -> Arrays:

@@ -39,7 +39,7 @@ def _batch_steps(batch: Batch[Any], per_agent: bool, name: str | None) -> Driver
 
 def rules_alone(batch: Any) -> Driver:
     """Replays recorded actions through the kernels that a batch uses, with no rows, observations or masks."""
-    (role,), everything = batch.roles, (0, batch.num_games)
+    (role,), everything = batch.roles, np.arange(batch.num_games)
     player, rows, script = RandomPlayer(batch, 0), batch.reset(0)[role].decisions, []
     opening = batch.games.copy()
     for _ in range(RECORDED_STEPS):
@@ -116,7 +116,7 @@ def vector_steps(env: Any) -> Driver:
 def _vector_steps(env: Any) -> Driver:
     rng, (_, infos), counts = np.random.default_rng(0), env.reset(seed=0), list[int]()
     for solo in env._solos:
-        solo.batch.step = partial(_counted, solo.batch.step, counts)
+        solo.batch._step = partial(_counted, solo.batch._step, counts)
     while True:
         masks = infos.get("action_mask")
         actions = env.action_space.sample() if masks is None else (rng.random(masks.shape) + masks).argmax(axis=1)
@@ -126,9 +126,9 @@ def _vector_steps(env: Any) -> Driver:
         counts.clear()
 
 
-def _counted(step: Any, counts: list[int], actions: Mapping[str, Any], games: Any) -> Any:
+def _counted(step: Any, counts: list[int], actions: Mapping[str, Any]) -> Any:
     counts += map(len, actions.values())
-    return step(actions, games)
+    return step(actions)
 
 
 def _choose(rng: random.Random, seen: Any, space: Any) -> Any:

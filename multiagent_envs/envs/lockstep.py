@@ -13,16 +13,16 @@ from games.errors import InputError
 from games.intrinsics import copy_record
 from multiagent_envs.allocating import Allocator, blank_table, row_bytes
 from multiagent_envs.batch import BatchSettings, OptionsType, Step
-from multiagent_envs.envs.holding import RecordBatch
+from multiagent_envs.envs.records import RecordBatch
 from multiagent_envs.player import FOREIGN_ROWS
-from multiagent_envs.rows import Arrays, Role, Rows, take
-from multiagent_envs.threads import in_parallel, split_games
+from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.threads import in_parallel
 
 
 class LockstepBatch(RecordBatch[OptionsType]):
     """A step plays and counts first, so that its rows can be allocated exactly, and then fills them.
 
-    The record of a game needs the fields `rng` and `over`. A `part` is the range of games that is handled together.
+    The record of a game needs the field `rng`. A `part` is the games that are handled together.
     """
 
     weight: float = 1  # of a step's work, beside that of a small board game
@@ -42,7 +42,7 @@ class LockstepBatch(RecordBatch[OptionsType]):
         self.games = np.zeros(self.num_games, record)
         self._role, self._allocate = role, Allocator(role).rows
         self._opening_rows = opening_rows or role.slots  # how many decide at the start of an episode
-        self._parts = split_games(self.num_games, settings.threads, self.weight)
+        self._divide(self.weight)
         self._buffers: dict[str, Rows] = {}
         self._no_rows = self._allocate(0)
 
@@ -85,9 +85,9 @@ class LockstepBatch(RecordBatch[OptionsType]):
         """The table with `game` as an index into `games`, where a view finds a restarted game's last position."""
         if not self._keeps_finals or not _has_past_rows(table, self._finished):
             return table
-        table = take(table, np.arange(len(table)))
-        table["game"] += self.num_games * (self._finished[table["game"]] & ~table["first"])
-        return table
+        located = blank_table(table.dtype, len(table))
+        _locate(table, self._finished, located)
+        return located
 
     def _keep_finals(self) -> None:
         """From now on, the second half of `games` has each game as its last episode ended."""
@@ -98,21 +98,18 @@ class LockstepBatch(RecordBatch[OptionsType]):
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
             self.games["rng"][: self.num_games] = streams
-        opening, counts = self._begin_reset()
-        self._restart((0, self.num_games), opening)
-        return self._report([(count * self._opening_rows, 0) for count in counts])
-
-    def _over(self) -> NDArray[np.bool_]:
-        return self.games["over"][: self.num_games]
+        parts, opening = self._choose_parts(), np.ones(self.num_games, bool)
+        for part in parts:
+            self._restart(part, opening)
+        return self._report([(len(part) * self._opening_rows, 0) for part in parts])
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         chosen = actions[self._role.name]
-        if len(self._parts) == 1:
-            return self._report([self._advance(self._parts[0], chosen)])
+        self._stepped = parts = self._choose_parts()
+        if len(parts) == 1:
+            return self._report([self._advance(parts[0], chosen)])
         shares = [chosen[start:stop] for start, stop in pairwise(self._first_rows(self._role.name))]
-        return self._report(
-            in_parallel(self._advance, list(zip(self._parts, shares, strict=True)), self.settings.threads)
-        )
+        return self._report(in_parallel(self._advance, list(zip(parts, shares, strict=True)), self.settings.threads))
 
     def _report(self, counts: list[tuple[int, int]]) -> dict[str, Step]:
         """`counts` has how many decisions and endings each part has."""
@@ -168,8 +165,15 @@ def _has_past_rows(table: Any, finished: Any) -> bool:
 
 
 @kernel
+def _locate(table: Any, finished: Any, located: Any) -> None:
+    for index, row in enumerate(table):
+        copy_record(located[index], row)
+        located[index].game += len(finished) * (finished[row.game] & (not row.first))
+
+
+@kernel
 def _copy_finished(games: Any, part: Part, finished: Any) -> None:
-    for index in range(*part):
+    for index in part:
         if finished[index]:
             copy_record(games[len(finished) + index], games[index])
 

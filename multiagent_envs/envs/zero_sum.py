@@ -52,9 +52,11 @@ class ZeroSum(LockstepBatch[Any]):
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         if getattr(self.options, "on_illegal", None) == "raise":
-            row = kernels_for(self.rules).first_illegal(self.games, actions[ROLE])
+            deciding: Any = self._deciding
+            moving = self._everything if self._chosen is None else self._chosen.nonzero()[0]
+            row = kernels_for(self.rules).first_illegal(self.games, moving, actions[ROLE])
             if row >= 0:
-                game, player = np.argwhere((self.games["to_act"] * ~self.games["over"])[:, None] & [1, 2])[row]
+                game, player = deciding[ROLE][["game", "seat"]][row]
                 where = f" in game {game}" * (self.num_games > 1)
                 raise InputError(f"{ROLE}_{player} chose {actions[ROLE][row]}{where}, which its mask does not allow")
         return super()._step(actions)
@@ -71,7 +73,7 @@ class ZeroSum(LockstepBatch[Any]):
     def waiting(self, role: str) -> Rows:
         waiters = (self.games["has_acted"] & ~self.games["to_act"]) * ~self.games["over"]
         table = blank_table(self._role.row_type, int(np.bitwise_count(waiters).sum()))
-        list_rows(self.games, (0, self.num_games), WAITING, self._finished, table)
+        list_rows(self.games, self._everything, WAITING, self._finished, table)
         return self.drawn(Rows(self._role, table, None, None))
 
     def _list(self, part: Part, endings: bool, table: NDArray[Any]) -> None:
@@ -89,7 +91,7 @@ class ZeroSum(LockstepBatch[Any]):
 
     def snapshot(self, game: int) -> dict[str, Any]:
         record = self.games[game]
-        (title, notes) = self.rules.lines_of(record)
+        title, notes = self.rules.lines_of(record)
         gains = [float(record["payoff"]) + 0.0, 0.0 - float(record["payoff"])]
         for player, gain in enumerate(gains):
             notes[player] += f", {gain:+.3g}" if record["over"] or gain else ""

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from games.errors import InputError, unknown
 from multiagent_envs.allocating import row_bytes
 from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, Step
-from multiagent_envs.merging import join, replace_games
+from multiagent_envs.merging import join
 from multiagent_envs.player import Player
 from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Rows, merge, split
+from multiagent_envs.rows import Arrays, Rows, merge
+from multiagent_envs.shelf import Games, Shelf
 from multiagent_envs.views import OwnView, View
 from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
@@ -42,7 +43,6 @@ class Hierarchy(Wrapper):
     rules_view: ClassVar[Mapping[str, Any]] = {}
 
     options_type: Any = _BaseOptions()
-    _low: Rows  # the base game's latest decisions, as those of the low agents
 
     def __init__(self, options: EnvOptions, settings: BatchSettings) -> None:
         names = [HIGH, *(choice.name for choice in self.choices)]
@@ -59,10 +59,11 @@ class Hierarchy(Wrapper):
         self._require_room(2 * self.roles[HIGH].slots * row_bytes(self.roles[HIGH]) if self.rules_view else 0)
         self._progress = self.make_progress(inner)
         self._accounts = np.zeros(len(self._progress.option), accounts.ACCOUNT)
-        self._started = np.zeros((len(self.choices), self.num_games), int)  # low agents, in this episode
+        self._started = np.zeros((self.num_games, len(self.choices)), int)  # low agents, in this episode
+        self._offers = np.zeros((len(self._accounts), len(self.choices)), bool)  # by slot, for rows not yet drawn
+        self._base: dict[str, Shelf] = {}  # the base game's decisions
         self._no_rows: dict[str, Rows] = {}
         self._is_asked = np.zeros(self.num_games, bool)  # whether its low agents have their rows
-        self._playing: NDArray[np.bool_] | None = None  # the games in which this step takes time, if not all
         self.can_hold = inner.can_hold
 
     @classmethod
@@ -93,6 +94,29 @@ class Hierarchy(Wrapper):
         shown = self.inner.view(**{**wanted, **self.rules_view})
         return HierarchyView(self, self.make_cast(self.inner, wanted, shown), shown)
 
+    def base_rows(self, rows: Rows) -> Rows:
+        return self._base[self._base_role(rows.role.name)].rows[rows.slot.astype(np.intp)]
+
+    def stop_drawing(self) -> None:
+        self.is_drawing = self.settings.autoreset or not self.cast.draws_its_own
+
+    def drawn(self, rows: Rows) -> Rows:
+        if rows.obs is not None:
+            return rows
+        seen = self.cast.observe(rows.role.name, rows)
+        return self._with_offers(seen) if rows.role.name == HIGH else seen
+
+    def masked(self, rows: Rows) -> Rows:
+        name = rows.role.name
+        return (
+            self._with_offers(rows) if name == HIGH else Rows(rows.role, rows.table, None, self.cast.masks(name, rows))
+        )
+
+    def hand_over(self, players: Mapping[int, Any]) -> None:
+        """Adopted players play alike under any option, so the base game may play for them."""
+        are_adopted = all(type(each) is Adopted and each.wrapper is self for each in players.values())
+        self.inner.hand_over({seat: each.player for seat, each in players.items()} if are_adopted else {})
+
     def _base_role(self, name: str) -> str:
         return name if name in self._others else self._role
 
@@ -105,131 +129,143 @@ class Hierarchy(Wrapper):
         return cls.role or next(iter(base.roles))
 
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
-        games = slice(None) if self._chosen is None else self._chosen
-        self._started[:, games] = self._accounts.reshape(self.num_games, -1)[games] = 0
+        games = self._chosen_games()
+        self._started[games] = self._accounts.reshape(self.num_games, -1)[games] = 0
         self._progress.option.reshape(self.num_games, -1)[games] = NO_OPTION
-        self._playing = self._chosen
-        return super()._reset(streams)
+        steps = super()._reset(streams)
+        if not self._no_rows:
+            self._no_rows = {name: self._no_rows_of(name, steps) for name in self.roles}
+            self._base = {name: Shelf(self.num_games, step.decisions) for name, step in steps.items()}
+        return self._take_in(steps, None, games, games)
 
     def _stand_by(self, games: NDArray[np.bool_]) -> bool:
         return not self._is_asked[games].all()
 
+    def _chosen_games(self) -> Games:
+        return np.arange(self.num_games) if self._chosen is None else self._chosen.nonzero()[0]
+
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+        games = self._chosen_games()
         if HIGH in actions:
-            self._start_options(actions.pop(HIGH))
+            self._start_options(actions.pop(HIGH), self._choosers(games))
         if not actions:
             self._finished[:], self.took_time = False, False
-            return self._as_steps(self._ask_low(self._chosen), {})
-        playing = self._is_asked if self._chosen is None else self._is_asked & self._chosen
-        self._playing = None if playing.all() else playing.copy()
-        return self._digest(self._step_inner(self._base_actions(actions), self._playing))
+            return self._as_steps(self._ask_low(games), {})
+        playing = games[self._is_asked.take(games)]
+        moving = self._is_asked if self._chosen is None else self._is_asked & self._chosen
+        steps = self._step_inner(self._base_actions(actions, playing), moving)
+        return self._take_in(steps, self.inner.retirements(self._role), playing, games)
 
-    def _base_actions(self, actions: Mapping[str, Arrays]) -> dict[str, Arrays]:
-        base, parts, shares = {}, [], []
-        for name, rows, places in self._low_places(self._playing):
-            asked = Rows(self.roles[name], rows.table.take(places), None, None)
-            chosen = self.cast.to_batch_actions(asked, actions[name])
-            if name in self._others:
-                base[name] = chosen
-            else:
-                parts.append(chosen)
-                shares.append(places)
-        if parts and self._playing is not None:
-            ranks = self._playing.take(self._low.game).cumsum() - 1
-            shares = [ranks.take(places) for places in shares]
-        return base | ({self._role: merge(parts, shares)} if parts else {})
+    def _choosers(self, games: Games) -> NDArray[np.intp]:
+        """The slots that have no option."""
+        slots = self._base[self._role].slots(games)
+        return slots[self._progress.option.take(slots) == NO_OPTION]
 
-    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+    def _start_options(self, options: NDArray[Any], slots: NDArray[np.intp]) -> None:
+        self._progress.start(slots, options)
+        accounts.introduce_low(self._accounts, self._started, self._base[self._role].rows.table, slots, options)
+
+    def _base_actions(self, actions: Mapping[str, Arrays], games: Games) -> dict[str, Arrays]:
+        def convert(name: str, slots: NDArray[np.intp]) -> Arrays:
+            table = self._base[self._base_role(name)].rows.table.take(slots)
+            return self.cast.to_batch_actions(Rows(self.roles[name], table, None, None), actions[name])
+
+        converted = {name: convert(name, self._base[name].slots(games)) for name in self._others if name in actions}
+        slots = self._base[self._role].slots(games)
+        if shares := self._shares(self._progress.option.take(slots)):
+            parts = [convert(name, slots.take(places)) for name, places in shares.items()]
+            converted[self._role] = merge(parts, list(shares.values()))
+        return converted
+
+    def _take_in(self, steps: dict[str, Step], retired: Rows | None, played: Games, games: Games) -> dict[str, Step]:
+        """From the base game's rows, for the games that were `played`, to this batch's, for all of `games`."""
         decisions, leavers = steps[self._role]
-        if not self._no_rows:
-            self._no_rows = {name: self._no_rows_of(name, steps) for name in self.roles}
-        endings = {name: self.cast.observe(name, steps[name].endings) for name in self._others}
+        endings = {name: self._observe(name, steps[name].endings) for name in self._others}
         # In this order: a slot that an ending frees may be taken by a decision of the next episode.
-        ended = [self._review(rows, True)[1] for rows in (leavers, self.inner.retirements(self._role)) if rows]
+        ended = [self._review(rows, True) for rows in (leavers, retired) if rows]
         if len(leavers):
             accounts.pay_high(self._accounts, leavers.table)
-            endings[HIGH] = self._high_rows(leavers, np.arange(len(leavers)))
-        low, finished_options = self._review(decisions, False)
-        endings |= self._end_low([*ended, finished_options])
-        self._started[:, self._finished] = 0
+            endings[HIGH] = self._high_rows(leavers[np.arange(len(leavers))])
+        self._started[self._finished.nonzero()[0]] = 0
+        endings |= self._end_low([*ended, self._review(decisions, False)])
         accounts.pay_high(self._accounts, decisions.table)
-        self._keep(low, {name: step.decisions for name, step in steps.items()})
-        return self._as_steps(self._ask(), endings)
+        for name, step in steps.items():
+            self._base[name].put(step.decisions, played)
+        self._is_asked[played] = False
+        return self._as_steps(self._ask(games), endings)
 
-    def _keep(self, low: Rows, pending: dict[str, Rows]) -> None:
-        """The games that stood still keep the rows that they had."""
-        if self._playing is not None:
-            low = replace_games(self._low, self._playing, low)
-            pending = {name: replace_games(self._pending[name], self._playing, rows) for name, rows in pending.items()}
-        self._low, self._pending, self._options = low, pending, self._progress.option.take(low.slot)
-        self._is_asked[slice(None) if self._playing is None else self._playing] = False
-
-    def _ask(self) -> dict[str, Rows]:
-        choosers = self._choosers()
-        if not len(choosers):
-            return self._ask_low(self._chosen)
-        asked = {HIGH: self._high_rows(self._pending[self._role], choosers)}
-        if self._chosen is None:
-            return asked
-        ready = self._chosen.copy()  # some are being held anyway, so these need not wait for the choosers
-        ready[self._low.game[choosers]] = False
-        return asked | self._ask_low(ready)
-
-    def _choosers(self) -> NDArray[np.intp]:
-        return _places_in(self._low, self._chosen, self._options == NO_OPTION)
-
-    def _no_rows_of(self, name: str, steps: dict[str, Step]) -> Rows:
-        rows, none = steps[self._base_role(name)].decisions, np.zeros(0, np.intp)
-        return self._high_rows(rows, none) if name == HIGH else self.cast.observe(name, rows[none])
-
-    def _high_rows(self, base: Rows, places: NDArray[np.intp]) -> Rows:
-        picked = base[places]
-        offered, rows = self._progress.offered(picked), self.cast.observe(HIGH, picked)
-        accounts.settle_high(self._accounts, rows.table)
-        rows.action_mask = offered
-        return rows
-
-    def _review(self, base: Rows, leaving: bool) -> tuple[Rows, tuple[Rows, NDArray[Any]]]:
-        """The base rows as the low agents'; then those of them whose option is over, with their options."""
-        options, succeeded, ran_out = self._progress.review(base)
-        died = base.table["cause"] != 0 if leaving and "cause" in base.role.labels else np.zeros(len(base), bool)
-        bonus = np.zeros(len(base))
+    def _review(self, base: Rows, is_leaving: bool) -> tuple[Rows, NDArray[Any]]:
+        """Pay the low agents. Returns the rows of those whose option is over, and their options."""
+        review, count = self._progress.review(base), len(base)
+        died = base.table["cause"] != 0 if is_leaving and "cause" in base.role.labels else np.zeros(count, bool)
+        bonuses, places = np.zeros((len(self.choices), count)), np.empty(count, np.intp)
         for index, choice in enumerate(self.choices):
             if choice.bonus:
-                np.copyto(bonus, choice.bonus(base), where=options == index)
-        low = self.cast.bare(Rows(base.role, base.table.take(np.arange(len(base))), base.obs, base.action_mask))
+                bonuses[index] = choice.bonus(base)
         rewards = float(self.success_reward), float(self.failure_reward), float(self.step_reward)
-        accounts.pay_low(self._accounts, low.table, succeeded, ran_out, died, bonus, rewards)
-        places = ((succeeded | ran_out | leaving) & (options != NO_OPTION)).nonzero()[0]
-        over = low[places]
-        self._progress.option[over.slot] = NO_OPTION
-        return low, (over, options[places])
+        places = places[
+            : accounts.pay_low(self._accounts, base.table, review, died, is_leaving, bonuses, rewards, places)
+        ]
+        over = self._bare(base)[places]
+        accounts.end_low(self._accounts, self._progress.option, over.table, places, review)
+        return over, review[0].take(places)
 
     def _end_low(self, ended: list[tuple[Rows, NDArray[Any]]]) -> dict[str, Rows]:
+        if not (ended := [(rows, options) for rows, options in ended if len(options)]):
+            return {}
         rows, options = join([rows for rows, _ in ended]), np.concatenate([options for _, options in ended])
-        options = options[np.concatenate([rows.game for rows, _ in ended]).argsort(kind="stable")]
-        return {name: self.cast.observe(name, part) for name, part, _ in split(rows, self._names, options)}
+        if len(ended) > 1:
+            options = options[np.concatenate([rows.game for rows, _ in ended]).argsort(kind="stable")]
+        return {name: self._observe(name, rows[places]) for name, places in self._shares(options).items()}
 
-    def _start_options(self, options: NDArray[Any]) -> None:
-        choosers = self._choosers()
-        self._options[choosers] = options
-        self._progress.start(self._low.slot[choosers], options)
-        accounts.introduce_low(self._accounts, self._started, self._low.table, choosers, options)
+    def _ask(self, games: Games) -> dict[str, Rows]:
+        if not len(choosers := self._choosers(games)):
+            return self._ask_low(games)
+        high = self._high_rows(self._base[self._role].rows[choosers])
+        if self._chosen is None:
+            return {HIGH: high}
+        ready = self._chosen.copy()  # some are being held anyway, so these need not wait for the choosers
+        ready[high.game] = False
+        return {HIGH: high} | self._ask_low(ready.nonzero()[0])
 
-    def _ask_low(self, games: NDArray[np.bool_] | None) -> dict[str, Rows]:
-        self._is_asked[slice(None) if games is None else games] = True
-        return {name: self.cast.observe(name, rows[places]) for name, rows, places in self._low_places(games)}
+    def _ask_low(self, games: Games) -> dict[str, Rows]:
+        self._is_asked[games] = True
+        base, slots, asked = self._bare(self._base[self._role].rows), self._base[self._role].slots(games), {}
+        for name, places in self._shares(self._progress.option.take(slots)).items():
+            accounts.ask_low(self._accounts, (rows := base[slots.take(places)]).table)
+            asked[name] = self._observe(name, rows)
+        for name in self._others:
+            if len(slots := self._base[name].slots(games)):
+                asked[name] = self._observe(name, self._base[name].rows[slots])
+        return asked
 
-    def _low_places(self, games: NDArray[np.bool_] | None) -> list[tuple[str, Rows, NDArray[np.intp]]]:
-        """For each role but the high one that has any in these games: some rows, and the places of its own."""
-        shares = [(name, self._low, self._options == index) for index, name in enumerate(self._names)]
-        shares += [(name, self._pending[name], np.ones(len(self._pending[name]), bool)) for name in self._others]
-        places = [(name, rows, _places_in(rows, games, are_own)) for name, rows, are_own in shares]
-        return [share for share in places if len(share[2])]
+    def _shares(self, options: NDArray[Any]) -> dict[str, NDArray[np.intp]]:
+        """The places of each option that has any."""
+        return {name: at for index, name in enumerate(self._names) if len(at := (options == index).nonzero()[0])}
+
+    def _high_rows(self, base: Rows) -> Rows:
+        """`base` becomes them."""
+        offers = self._progress.offered(base)
+        accounts.settle_high(self._accounts, base.table)
+        rows = self._observe(HIGH, base)
+        if self.is_drawing:
+            rows.action_mask = offers
+        else:
+            self._offers[rows.slot] = offers
+        return rows
+
+    def _with_offers(self, rows: Rows) -> Rows:
+        return Rows(rows.role, rows.table, rows.obs, self._offers.take(rows.slot, 0))
+
+    def _observe(self, name: str, base: Rows) -> Rows:
+        return self.cast.observe(name, base) if self.is_drawing else Rows(self.roles[name], base.table, None, None)
+
+    def _bare(self, base: Rows) -> Rows:
+        return Rows(base.role, base.table, None, None) if self.cast.draws_its_own else base
+
+    def _no_rows_of(self, name: str, steps: dict[str, Step]) -> Rows:
+        none = steps[self._base_role(name)].decisions[np.zeros(0, np.intp)]
+        return self._with_offers(self.cast.observe(name, none)) if name == HIGH else self.cast.observe(name, none)
 
     def _as_steps(self, decisions: Mapping[str, Rows], endings: Mapping[str, Rows]) -> dict[str, Step]:
         return {name: Step(decisions.get(name, none), endings.get(name, none)) for name, none in self._no_rows.items()}
-
-
-def _places_in(rows: Rows, games: NDArray[np.bool_] | None, flags: NDArray[np.bool_]) -> NDArray[np.intp]:
-    return (flags if games is None else flags & games.take(rows.game)).nonzero()[0]

@@ -52,7 +52,7 @@ class Adopted(Relay):
         return partial(np.argmax, np.asarray(rows.action_mask), 1) if rows.role.name == HIGH else super()._begin(rows)
 
     def _own_actions(self, rows: Rows, inner_actions: Arrays) -> Arrays:
-        return self._wrapper.cast.from_batch_actions(rows, inner_actions)
+        return self.wrapper.cast.from_batch_actions(rows, inner_actions)
 
 
 class HierarchyView:

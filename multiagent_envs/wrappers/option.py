@@ -39,22 +39,25 @@ class Progress:
 
     def offered(self, rows: Rows) -> NDArray[np.bool_]:
         """If no option is offered, all are."""
-        offers = np.ones((len(self._hierarchy.choices), len(rows)), bool)
-        for offer, choice in zip(offers, self._hierarchy.choices, strict=True):
-            if choice.offered:
-                offer[:] = choice.offered(rows)
-        return np.ascontiguousarray((offers | ~offers.any(axis=0)).T)
+        choices = self._hierarchy.choices
+        verdicts, offers = np.empty((len(choices), len(rows)), bool), np.empty((len(rows), len(choices)), bool)
+        for index, choice in enumerate(choices):
+            verdicts[index] = choice.offered(rows) if choice.offered else True
+        _offer(verdicts, offers)
+        return offers
 
     def start(self, slots: NDArray[Any], options: NDArray[Any]) -> None:
         self.option[slots], self._age[slots] = options, 0
 
     def review(self, rows: Rows) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[np.bool_]]:
         """Take in the results of actions. Returns each row's option, whether it succeeded, and whether it ran out."""
-        options, (succeeded, ran_out) = np.empty(len(rows), np.int16), np.zeros((2, len(rows)), bool)
-        _age_options(self.option, self._age, self._hierarchy.option_steps, rows.table, options, ran_out)
-        for index, choice in enumerate(self._hierarchy.choices):
-            succeeded |= (options == index) & np.asarray(choice.succeeded(rows), bool)
-        return options, succeeded, ran_out
+        choices, count = self._hierarchy.choices, len(rows)
+        verdicts = np.empty((len(choices), count), bool)
+        for index, choice in enumerate(choices):
+            verdicts[index] = choice.succeeded(rows)
+        review = np.empty(count, np.int16), np.empty(count, bool), np.empty(count, bool)
+        _review(self.option, self._age, self._hierarchy.option_steps, rows.table, verdicts, *review)
+        return review
 
 
 class Cast:
@@ -76,6 +79,7 @@ class Cast:
         wanted |= {choice.name: {**viewing, **choice.view} for choice in choices}
         self._shown, self._banned = shown, {choice.name: np.unique(np.array(choice.banned, int)) for choice in choices}
         self._views = {name: shown if view == shown_as else batch.view(**view) for name, view in wanted.items()}
+        self.draws_its_own = shown not in self._views.values()  # so no role needs the observations of the base rows
         self._base_roles = {name: batch.roles.get(name, batch.roles[role]) for name in wanted}
         self._base_roles |= dict.fromkeys([HIGH, *self._banned], batch.roles[role])
         self.roles: dict[str, Role] = {
@@ -94,18 +98,21 @@ class Cast:
             self.roles[name] = replace(self._views[name].roles[role], name=name, max_agents=None, is_deputy=True)
         self.roles |= {name: self._views[name].roles[name] for name in batch.roles if name != role}
 
-    def bare(self, rows: Rows) -> Rows:
-        """Without the observations, if every role draws its own."""
-        return rows if self._shown in self._views.values() else Rows(rows.role, rows.table, None, None)
-
     def observe(self, name: str, rows: Rows) -> Rows:
         """Base rows as rows of a role. They must be the caller's to change. The high agent's mask is left to it."""
         view = self._views[name]
         seen = rows if view is self._shown else view.observe(rows)
-        masks = seen.action_mask
+        return Rows(self.roles[name], seen.table, seen.obs, self._narrowed(name, seen.action_mask))
+
+    def masks(self, name: str, rows: Rows) -> NDArray[np.bool_] | None:
+        """As those of `observe`. A view that has `masks` is spared the observations."""
+        view: Any = self._views[name]
+        return self._narrowed(name, view.masks(rows) if hasattr(view, "masks") else view.observe(rows).action_mask)
+
+    def _narrowed(self, name: str, masks: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
         if len(self._banned.get(name, ())) and masks is not None:
             _ban(masks, self._banned[name])
-        return Rows(self.roles[name], seen.table, seen.obs, masks)
+        return masks
 
     def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
         return self._views[rows.role.name].to_batch_actions(self._as_base(rows), actions)
@@ -131,7 +138,20 @@ def _ban(masks: Any, actions: Any) -> None:
 
 
 @kernel
-def _age_options(option: Any, age: Any, max_steps: int, rows: Any, options: Any, ran_out: Any) -> None:
+def _offer(verdicts: Any, offers: Any) -> None:
+    for row in range(len(offers)):
+        has_any = False
+        for option in range(len(verdicts)):
+            has_any |= verdicts[option, row]
+        for option in range(len(verdicts)):
+            offers[row, option] = verdicts[option, row] | (not has_any)
+
+
+@kernel
+def _review(
+    option: Any, age: Any, max_steps: int, rows: Any, verdicts: Any, options: Any, succeeded: Any, ran_out: Any
+) -> None:
     for index, row in enumerate(rows):
         age[row.slot] += row.elapsed
-        options[index], ran_out[index] = NO_OPTION if row.first else option[row.slot], age[row.slot] >= max_steps
+        options[index] = own = NO_OPTION if row.first else option[row.slot]
+        succeeded[index], ran_out[index] = (own != NO_OPTION) & verdicts[own, index], age[row.slot] >= max_steps

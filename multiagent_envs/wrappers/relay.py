@@ -9,8 +9,10 @@ from multiagent_envs.rows import Arrays, Rows
 
 
 class Relay:
+    reads_only_masks = True
+
     def __init__(self, wrapper: Any, player: Any) -> None:
-        self._wrapper, self._player = wrapper, player
+        self.wrapper, self.player = wrapper, player
         take_over_duties(self, player)
         if hasattr(player, "ask"):
             self.ask = self._begin
@@ -21,7 +23,7 @@ class Relay:
     def _begin(self, rows: Rows) -> Callable[[], Arrays]:
         if not len(rows):
             return list
-        player, inner = self._player, self._wrapper.base_rows(rows)
+        player, inner = self.player, self.wrapper.base_rows(rows)
         wait = player.ask(inner) if hasattr(player, "ask") else partial(player.act, inner)
         return lambda: self._own_actions(rows, wait())
 

@@ -1,8 +1,7 @@
 """What every batch around another batch shares."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -17,8 +16,6 @@ from multiagent_envs.rows import Arrays, Role, Rows
 class Wrapper(Batch[Any]):
     """Seeds, scores, rule changes and drawing are the inner batch's. A wrapper implements `_digest` and `_step`."""
 
-    _chosen: NDArray[np.bool_] | None = None
-
     def __init__(self, inner: Batch[Any], roles: Sequence[Role], options: EnvOptions | None = None) -> None:
         self.inner = inner
         super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
@@ -30,7 +27,7 @@ class Wrapper(Batch[Any]):
     def base_rows(self, rows: Rows) -> Rows:
         """The inner batch's decisions behind some of this batch's."""
         pending = self._pending[self._base_role(rows.role.name)]
-        return pending[rows_at(pending, rows.slot)]
+        return pending[pending.places_of(rows.slot)]
 
     def _base_role(self, name: str) -> str:
         return name
@@ -85,14 +82,6 @@ class Wrapper(Batch[Any]):
         self._finished[:], self._scores[:], self.took_time = inner._finished, inner._scores, inner.took_time
         return steps
 
-    @contextmanager
-    def _holding(self, chosen: NDArray[np.bool_]) -> Iterator[None]:
-        self._chosen = chosen
-        try:
-            yield
-        finally:
-            self._chosen = None
-
     def _own_streams(self, streams: NDArray[np.uint64] | None) -> NDArray[Any]:
         """For a wrapper's own chance. They start anew with the games', and have nothing in common with them."""
         if streams is not None or self._chance is None:
@@ -126,9 +115,3 @@ def with_infos(role: Role, rows: Rows, **infos: Any) -> Rows:
     for name in role.row_type.names or ():
         table[name] = infos[name] if name in infos else rows.table[name]
     return Rows(role, table, rows.obs, rows.action_mask)
-
-
-def rows_at(pending: Rows, slots: NDArray[Any]) -> NDArray[np.intp]:
-    """The places of these slots among some rows."""
-    order = pending.slot.argsort()
-    return order[pending.slot.searchsorted(slots, sorter=order)]

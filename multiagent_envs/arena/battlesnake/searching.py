@@ -14,7 +14,6 @@ from games.battlesnake.search import Search
 from multiagent_envs.player import Player, reads_obs, take_over_duties
 from multiagent_envs.rows import Rows
 from multiagent_envs.thoughts import listening
-from multiagent_envs.wrappers.wrapper import rows_at
 
 TRUST = 0.04  # in the policy: the value that a factor of e in its chances is worth
 LEAST_CHANCE = 1e-4
@@ -45,7 +44,7 @@ class SearchingPlayer:
             seen, moves = thought.rows, np.arange(4)
             if seen.role.action_names[0] != "up":  # its actions are relative to the heading
                 moves = MOVE_OF_ACTION[games["heading"][seen.game, seen.seat]]
-            chances[rows_at(rows, seen.slot)[:, None], moves] = thought.chances
+            chances[rows.places_of(seen.slot)[:, None], moves] = thought.chances
         chances = chances.clip(LEAST_CHANCE) * self._view.observe(rows).action_mask
         return [
             partial(_look_ahead, games[game : game + 1].copy(), seat, own)

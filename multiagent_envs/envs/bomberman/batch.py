@@ -54,14 +54,15 @@ class Bomberman(LockstepBatch[BombermanOptions]):
             self._stand_ins = seats, tuple(bot.kind.value for bot in bots), tuple(bot.streams for bot in bots)
 
     def retirements(self, role: str) -> Rows:
-        return self._rows_for(RETIREMENTS)
+        return self._rows_for(RETIREMENTS, self._stepped)
 
     def waiting(self, role: str) -> Rows:
-        return self._rows_for(WAITING)
+        return self._rows_for(WAITING, self._all_parts)
 
-    def _rows_for(self, purpose: int) -> Rows:
-        table = blank_table(self._role.row_type, self.num_games * self.num_seats)
-        count = list_rows(self.games, (0, self.num_games), purpose, self._terms, self._finished, table)
+    def _rows_for(self, purpose: int, parts: list[Part]) -> Rows:
+        table, count = blank_table(self._role.row_type, sum(map(len, parts)) * self.num_seats), 0
+        for part in parts:
+            count += list_rows(self.games, part, purpose, self._terms, self._finished, table[count:])
         return self.drawn(Rows(self._role, table[:count], None, None))
 
     def _reconfigure(self, options: BombermanOptions) -> None:
@@ -129,3 +130,8 @@ class _View(OwnView):
         seen.table = self._batch.own_table(rows)
         self._sight.fill(self._batch.games, self._batch.locate(seen.table), seen.obs, seen.action_mask)
         return seen
+
+    def masks(self, rows: Rows) -> NDArray[np.bool_]:
+        batch, masks = self._batch, np.empty((len(rows), NUM_ACTIONS), bool)
+        self._sight.fill_masks(batch.games, batch.locate(batch.own_table(rows)), masks)
+        return masks

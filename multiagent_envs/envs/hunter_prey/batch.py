@@ -34,9 +34,9 @@ from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS, advance, fill_
 from games.randomness import bot_streams
 from multiagent_envs.allocating import Allocator, row_bytes
 from multiagent_envs.batch import BatchSettings, Crowd, EnvOptions, Step
-from multiagent_envs.envs.holding import RecordBatch
+from multiagent_envs.envs.records import RecordBatch
 from multiagent_envs.rows import Arrays, Role, Rows
-from multiagent_envs.threads import in_parallel, split_games
+from multiagent_envs.threads import in_parallel
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _NO_ACTIONS = np.zeros(0, np.int64)
@@ -65,10 +65,10 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         self._no_rows = [allocate(0) for allocate in self._allocators]
         self._capacity = options.capacity
         self._seated = [(SPECIES[one], 2 * one + DECISIONS, 2 * one + ENDINGS) for one in options.agent_species]
-        self._parts = split_games(self.num_games, settings.threads, max(sum(options.starts) // ANIMALS_A_GAME, 1))
+        self._divide(max(sum(options.starts) // ANIMALS_A_GAME, 1))
         self._none = np.zeros(self.num_games, bool)
         self._totals = np.zeros((self.num_games, 2, TOTALS), np.int64)
-        self._counts = np.zeros((len(self._parts), KINDS), np.int64)  # of rows
+        self._counts = np.zeros((len(self._parts), KINDS), np.int64)  # of rows, by part
 
     def animals(self, species: str, game: int = 0) -> dict[str, NDArray[Any]]:
         """The living of one species, oldest first: `number`, `parent`, `x`, `y`, `age` and `energy`."""
@@ -78,7 +78,7 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         return {name: living[name].copy() for name in ("number", "parent", "x", "y", "age", "energy")}
 
     def step_on_loan(self, actions: Mapping[str, Any]) -> dict[str, Any]:
-        if self.num_games > 1:
+        if self.num_games > 1 or self._is_shelved:
             return self.step(actions)
         restarts, loan = self._play(self._check(actions)), self._loan
         steps: dict[str, Any] = {}
@@ -105,16 +105,14 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
     def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
         if streams is not None:
             self.state.worlds["rng"] = streams
-        opening, counts = self._begin_reset()
+        sizes = [*map(len, self._choose_parts())]
+        self.state.worlds["over"][slice(None) if self._chosen is None else self._chosen] = True  # so it has no endings
         self._counts.fill(0)
-        if opening.all():
+        if self._chosen is None:
             self._totals.fill(0)
         for species in self.options.agent_species:
-            self._counts[:, 2 * species + DECISIONS] = np.multiply(counts, self.options.starts[species])
-        return self._report(opening)
-
-    def _over(self) -> NDArray[np.bool_]:
-        return self.state.worlds["over"]
+            self._counts[: len(sizes), 2 * species + DECISIONS] = np.multiply(sizes, self.options.starts[species])
+        return self._report(~self._none)
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         return self._report(self._play(actions))
@@ -122,12 +120,12 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
     def _play(self, actions: dict[str, Arrays]) -> NDArray[np.bool_]:
         """Returns which worlds are to start anew."""
         chosen = actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
-        if len(self._parts) == 1:
-            has_finished, is_capped = self._advance(self._parts[0], chosen, self._counts[0])
+        if len(parts := self._choose_parts()) == 1:
+            has_finished, is_capped = self._advance(parts[0], chosen, self._counts[0])
         else:
             firsts = zip(*map(self._first_rows, SPECIES), strict=True)
             shares = [(chosen[HUNTER][hunter:], chosen[PREY][prey:]) for hunter, prey in firsts][:-1]
-            jobs = list(zip(self._parts, shares, self._counts, strict=True))
+            jobs = list(zip(parts, shares, self._counts, strict=False))
             has_finished, is_capped = map(
                 any, zip(*in_parallel(self._advance, jobs, self.settings.threads), strict=True)
             )
@@ -143,7 +141,7 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         return advance(self.state, part, actions, herds, self.settings.autoreset, self._finished, self._totals, counts)
 
     def _report(self, restarts: NDArray[np.bool_]) -> dict[str, Step]:
-        counts, is_whole, rows = self._counts, len(self._parts) == 1, []
+        counts, is_whole, rows = self._counts[: len(self._parts)], len(self._parts) == 1, []
         for kind, count in enumerate(counts.tolist()[0] if is_whole else counts.sum(axis=0).tolist()):
             rows.append(self._allocators[kind // 2](count) if count else self._no_rows[kind // 2])
         outputs = tuple(map(_output, rows))
