@@ -16,7 +16,7 @@ from games.palette import printable
 from games.randomness import seed_streams
 from multiagent_envs.actions import SingleActions, check_actions, nearest_to_zero
 from multiagent_envs.rows import Arrays, Role, Rows, leaves, map_arrays, role_of, space_tree, take
-from multiagent_envs.shelf import Games, Shelf
+from multiagent_envs.shelf import Shelves
 from multiagent_envs.views import OwnView, View
 
 MAX_BATCH_BYTES = 16 << 30
@@ -69,6 +69,7 @@ class Crowd(NamedTuple):
     own_info: str  # the only one that a role's decisions do not share; it is fixed for life, and has no labels
     usual_info: Any  # the value that many have for it
     usual_rewards: Mapping[str, float]  # by role: what most decisions were paid
+    has_bonuses: bool = True  # false if all were, but for an agent's first
 
 
 OptionsType = TypeVar("OptionsType", bound=EnvOptions)
@@ -102,7 +103,7 @@ class Batch(ABC, Generic[OptionsType]):
         self._scores = np.zeros((self.num_games, num_seats))
         self._streams: NDArray[np.uint64] | None = seed_streams(None, self.num_games)
         self._deciding: dict[str, NDArray[Any]] | None = None
-        self._shelves: dict[str, Shelf] = {}
+        self._shelves = Shelves(self.num_games, roles)
         self._single_actions = SingleActions()
 
     def seed(self, seed: int | None) -> None:
@@ -326,35 +327,21 @@ class Batch(ABC, Generic[OptionsType]):
             self._unshelve()
             return self._await(work())
         games = chosen.nonzero()[0]
-        self._shelve()
-        self._deciding = self._shelved(games) if takes_actions else {}
+        if not self._is_shelved:
+            self._shelves.fill(self._deciding or {})
+        self._deciding, self._is_shelved = self._shelves.tables(games) if takes_actions else {}, True
         self._chosen = chosen
         try:
             steps = work()
         finally:
             self._chosen = None
         for name, (decisions, _) in steps.items():
-            self._shelves[name].put(decisions, games)
+            self._shelves.by_role[name].put(decisions, games)
         return self._await(steps)
-
-    def _shelve(self) -> None:
-        if self._is_shelved:
-            return
-        deciding: Any = self._deciding
-        for name, role in self.roles.items():
-            rows = Rows(role, deciding[name] if name in deciding else np.zeros(0, role.row_type), None, None)
-            if name not in self._shelves:
-                self._shelves[name] = Shelf(self.num_games, rows)
-            self._shelves[name].put(rows, np.arange(self.num_games))
-        self._is_shelved = True
 
     def _unshelve(self) -> None:
         if self._is_shelved:
-            self._deciding, self._is_shelved = self._shelved(np.arange(self.num_games)), False
-
-    def _shelved(self, games: Games) -> dict[str, NDArray[Any]]:
-        shelves = self._shelves.items()
-        return {name: shelf.rows.table.take(slots) for name, shelf in shelves if len(slots := shelf.slots(games))}
+            self._deciding, self._is_shelved = self._shelves.tables(np.arange(self.num_games)), False
 
     def _await(self, steps: dict[str, Step]) -> dict[str, Step]:
         self._deciding = deciding = {}

@@ -1,5 +1,6 @@
 """Keeping each game's latest rows while some games move and the others stand still."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from games.compiling import kernel
 from games.intrinsics import copy_record
 from multiagent_envs.merging import arrays_of, copy_rows
-from multiagent_envs.rows import Rows, map_arrays
+from multiagent_envs.rows import Role, Rows, map_arrays
 
 Games = NDArray[np.intp]  # their numbers, in order
 FEW_SLOTS = 8  # a game; copying them all, and overwriting the excess, is quicker than guessing how many have rows
@@ -41,6 +42,27 @@ class Shelf:
         if count:
             _list_slots(games, self._order, self._counts, slots)
         return slots[:count]
+
+
+class Shelves:
+    """The tables of a batch's decisions. It takes no memory until it is first filled."""
+
+    def __init__(self, num_games: int, roles: Sequence[Role]) -> None:
+        self._num_games, self._roles = num_games, roles
+        self.by_role: dict[str, Shelf] = {}
+
+    def fill(self, tables: Mapping[str, NDArray[Any]]) -> None:
+        """With the rows of all the games. A role that has none may be left out."""
+        for role in self._roles:
+            rows = Rows(role, tables.get(role.name, np.zeros(0, role.row_type)), None, None)
+            if role.name not in self.by_role:
+                self.by_role[role.name] = Shelf(self._num_games, rows)
+            self.by_role[role.name].put(rows, np.arange(self._num_games))
+
+    def tables(self, games: Games) -> dict[str, NDArray[Any]]:
+        """For each role that has rows in these games."""
+        shelves = self.by_role.items()
+        return {name: shelf.rows.table.take(slots) for name, shelf in shelves if len(slots := shelf.slots(games))}
 
 
 @kernel

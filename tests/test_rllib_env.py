@@ -85,11 +85,11 @@ def test_it_renders_pickles_and_changes_size():
     assert len(text.render().splitlines()) == 1 + 7 + 4
 
 
-@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize(("flat", "bonuses"), [(False, {}), (False, {"ate": 2}), (True, {"prey_reproduced": 3})])
 @pytest.mark.parametrize("name", ["hunter-prey-v0", "hunters-v0", "ecosystem-v0"])
-def test_dicts_are_the_same_whether_made_by_rows_or_for_a_crowd(name, flat):
+def test_dicts_are_the_same_whether_made_by_rows_or_for_a_crowd(name, flat, bonuses):
     def episodes(is_crowd):
-        rewards = {"survived": 0.5, "ate": 2, "prey_reproduced": 3, "eaten": -1}
+        rewards = {"survived": 0.5, "eaten": -1, **bonuses}
         batch = mae.make_batch(name, 1, 0, max_steps=30, prey_birth_chance=0.3, max_population=310, rewards=rewards)
         batch.crowd = batch.crowd if is_crowd else None
         env, results = mae.make(batch, flat), []

@@ -63,7 +63,8 @@ class InfoReader:
     """`read(row)` is the info dict of a row that is a tuple."""
 
     def __init__(self, role: Role, with_labels: bool = True) -> None:
-        self._given, labels = (role, with_labels), role.labels if with_labels else {}
+        self._given = role, with_labels
+        self.labels = labels = role.labels if with_labels else {}
         values = {name: f"row[{column}]" for column, name in enumerate(role.infos, len(COLUMNS))}
         values |= {name: f"labels[{name!r}][{values[name]}]" for name in labels}
         # Written out, as `namedtuple` does, since a loop over the infos takes twice as long.
@@ -95,5 +96,7 @@ def _unstack(arrays: Arrays) -> list[Any]:
     if len(arrays) == 2:  # the usual pair of a picture and a vector, in one pass
         (one, ones), (other, others) = arrays.items()
         if type(ones) is type(others) is np.ndarray:
-            return [{one: ones[row], other: others[row]} for row in range(len(ones))]
+            if len(ones) < MANY_ROWS:
+                return [{one: ones[row], other: others[row]} for row in range(len(ones))]
+            return [{one: first, other: second} for first, second in zip(ones, others)]  # noqa: B905
     return [dict(zip(arrays, values, strict=True)) for values in zip(*map(_unstack, arrays.values()), strict=True)]

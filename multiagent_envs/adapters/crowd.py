@@ -9,7 +9,7 @@ from games.compiling import kernel
 from multiagent_envs.adapters.by_id import FLAG, Dicts, RoleById
 from multiagent_envs.adapters.dicts import DictGame
 from multiagent_envs.batch import Batch, Crowd, Step
-from multiagent_envs.rows import AGENT, REWARD, Rows
+from multiagent_envs.rows import AGENT, COLUMNS, REWARD, Rows
 
 SPARE_ATTRIBUTES = 30  # CPython leaves room for this many in a class's first object, and for one fewer in each next
 
@@ -48,11 +48,14 @@ class _Herd:
     """The living of one role."""
 
     def __init__(self, view: RoleById, crowd: Crowd) -> None:
-        self._view, self._usual_reward = view, crowd.usual_rewards[view.role.name]
-        self._own_name, self._usual_info = crowd.own_info, crowd.usual_info
-        self._own_column = list(view.role.row_type.names or ()).index(crowd.own_info)
-        self._info = _with_shared_keys(view.role.infos)
-        self._places = np.empty(view.role.slots, np.intp)
+        role = view.role
+        self._view, self._crowd, self._usual_reward = view, crowd, crowd.usual_rewards[role.name]
+        columns = {name: column for column, name in enumerate(role.infos, len(COLUMNS))}
+        self._own_column = columns.pop(crowd.own_info)
+        self._common_infos = [(name, column, view.infos.labels.get(name)) for name, column in columns.items()]
+        self._info = _with_shared_keys(role.infos)
+        self._info[crowd.own_info] = crowd.usual_info
+        self._places = np.empty(role.slots, np.intp)
         self.members: dict[str, None] = {}  # oldest first
         self.own_infos: dict[str, Any] = {}  # those that are not the usual one
 
@@ -70,12 +73,11 @@ class _Herd:
         observations, rewards, _, _, infos = dicts
         view, table, known, common = self._view, rows.table, len(self.members), self._info
         row = self._welcome(table[known:], dicts, living, usual) if known < len(table) else table.item(0)
-        common |= view.infos.read(row)
-        common[own_name := self._own_name] = self._usual_info
-        ids, key, paid = tuple(self.members), view.key, table["reward"]
-        for index in range(_find_unusual(paid, known, self._usual_reward, self._places)):
-            place = self._places.item(index)
-            rewards[ids[place]] = paid.item(place)
+        for name, column, labels in self._common_infos:
+            common[name] = labels[row[column]] if labels else row[column]
+        ids, key, own_name = tuple(self.members), view.key, self._crowd.own_info
+        if self._crowd.has_bonuses:
+            self._pay_bonuses(table["reward"][:known], ids, rewards)
         if view.is_masked:
             for agent, state, mask in zip(ids, view.states(rows), rows.action_mask.astype(FLAG)):  # noqa: B905
                 observations[agent] = {key: state, "action_mask": mask}
@@ -87,6 +89,10 @@ class _Herd:
             infos[agent][own_name] = own_info
         return ids
 
+    def _pay_bonuses(self, paid: Any, ids: tuple[str, ...], rewards: dict[str, float]) -> None:
+        for place in self._places[: _find_unusual(paid, self._usual_reward, self._places)].tolist():
+            rewards[ids[place]] = paid.item(place)
+
     def _welcome(self, table: Any, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]) -> tuple[Any, ...]:
         """Takes in the rows of the newborn, and returns the last."""
         _, rewards, terminated, truncated, _ = dicts
@@ -94,7 +100,7 @@ class _Herd:
             agent = self._view.ids[row[AGENT]]
             self.members[agent], rewards[agent], usual[agent] = None, row[REWARD], self._usual_reward
             living[agent] = terminated[agent] = truncated[agent] = False
-            if row[self._own_column] != self._usual_info:
+            if row[self._own_column] != self._crowd.usual_info:
                 self.own_infos[agent] = row[self._own_column]
         return row
 
@@ -110,9 +116,9 @@ def _with_shared_keys(keys: Collection[str]) -> dict[str, Any]:
 
 
 @kernel
-def _find_unusual(rewards: Any, known: int, usual: float, places: Any) -> int:
+def _find_unusual(rewards: Any, usual: float, places: Any) -> int:
     count = 0
-    for index in range(min(len(rewards), known, len(places))):
+    for index in range(min(len(rewards), len(places))):
         places[count] = index
         count += rewards[index] != usual
     return count

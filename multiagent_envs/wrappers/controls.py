@@ -72,10 +72,9 @@ class _Panel:
         for key in set(options.exclude_keys) - set(space.keys()):
             raise unknown("key", key, space.keys())
         groups = options.exclusive or () if merges else ()
-        binary = {*options.always_keys, *options.reverse_keys, *(key for group in groups for key in group)}
-        for key in binary - set(keys):
+        pressed = {*options.always_keys, *options.reverse_keys}
+        for key in pressed.union(*groups) - set(keys):
             raise unknown("binary key", key, keys)
-        pressed = (*options.always_keys, *options.reverse_keys)
         self.rest = {key: np.asarray(nearest_to_zero(part) + (key in pressed)) for key, part in space.items()}
         free = [key for key in space.keys() if key not in (*options.always_keys, *options.exclude_keys)]  # noqa: SIM118
         self.controls: list[_Control] = []

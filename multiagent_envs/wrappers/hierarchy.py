@@ -107,10 +107,9 @@ class Hierarchy(Wrapper):
         return self._with_offers(seen) if rows.role.name == HIGH else seen
 
     def masked(self, rows: Rows) -> Rows:
-        name = rows.role.name
-        return (
-            self._with_offers(rows) if name == HIGH else Rows(rows.role, rows.table, None, self.cast.masks(name, rows))
-        )
+        if rows.role.name == HIGH:
+            return self._with_offers(rows)
+        return Rows(rows.role, rows.table, None, self.cast.masks(rows.role.name, rows))
 
     def hand_over(self, players: Mapping[int, Any]) -> None:
         """Adopted players play alike under any option, so the base game may play for them."""

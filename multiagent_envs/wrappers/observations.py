@@ -107,19 +107,25 @@ class MoveAxis(_ImageWrapper):
 class ScaleToFloat(ObservationWrapper):
     """Each bounded box of whole numbers becomes float32 within -1 to 1, such as bytes from 0 to 1."""
 
+    def __init__(self, env: Any, roles: Roles = None) -> None:
+        super().__init__(env, roles)
+        seen = {name: space_tree(role.observation_space) for name, role in self.inner.roles.items()}
+        self._reaches = map_arrays(reach_of, seen)
+
     def _space(self, space: Any) -> Any:
         if isinstance(space, spaces.Dict):
             return spaces.Dict({key: self._space(part) for key, part in space.items()})
         if isinstance(space, spaces.Tuple):
             return spaces.Tuple(map(self._space, space))
-        return space if reach_of(space) is None else _box(*_scaled(space, np.stack([space.low, space.high])))
+        reach = reach_of(space)
+        return space if reach is None else _box(*_scaled(reach, np.stack([space.low, space.high])))
 
-    def _observe(self, obs: Arrays, space: Any) -> Arrays:
-        return map_arrays(_scaled, space_tree(space), obs)
+    def _convert(self, rows: Rows) -> Rows:
+        obs = map_arrays(_scaled, self._reaches[rows.role.name], rows.obs)
+        return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)
 
 
-def _scaled(space: Any, values: Any) -> Any:
-    reach = reach_of(space)
+def _scaled(reach: Any, values: Any) -> Any:
     return values if reach is None else np.divide(values, reach, dtype=np.float32)
 
 

@@ -1,7 +1,6 @@
 import logging
-import threading
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,7 @@ from games.compiling import Part
 from games.errors import InputError, known
 from games.hunter_prey import statistics
 from games.hunter_prey.config import Rules, make_worlds, world_bytes
-from games.hunter_prey.feeding import Herds
-from games.hunter_prey.nearest import Index
-from games.hunter_prey.observing import CHANNELS, Output
+from games.hunter_prey.observing import CHANNELS
 from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import play_by_script
 from games.hunter_prey.state import (
@@ -34,14 +31,13 @@ from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS, advance, fill_
 from games.randomness import bot_streams
 from multiagent_envs.allocating import Allocator, row_bytes
 from multiagent_envs.batch import BatchSettings, Crowd, EnvOptions, Step
+from multiagent_envs.envs.hunter_prey.memory import Loan, output_of, workspaces
 from multiagent_envs.envs.records import RecordBatch
 from multiagent_envs.rows import Arrays, Role, Rows
 from multiagent_envs.threads import in_parallel
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _NO_ACTIONS = np.zeros(0, np.int64)
-_NO_WINDOWS = np.zeros((0, 0, 0, CHANNELS), np.uint8)
-CUTS_KEPT = 1024
 ANIMALS_A_GAME = 10  # of a lockstep game's work, for sharing worlds among threads
 
 
@@ -59,8 +55,9 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         game_bytes = world_bytes(options) + 2 * options.capacity * sum(map(row_bytes, roles))
         super().__init__(options, settings, roles, len(roles), game_bytes)
         self.state = make_worlds(options, self.num_games)
-        for_surviving = self.state.natures["rewards"][:, Event.SURVIVED].tolist()
-        self.crowd = Crowd("parent", NO_PARENT, dict(zip(SPECIES, for_surviving, strict=True)))
+        rewards = self.state.natures["rewards"]
+        for_surviving = dict(zip(SPECIES, rewards[:, Event.SURVIVED].tolist(), strict=True))
+        self.crowd = Crowd("parent", NO_PARENT, for_surviving, bool(rewards[:, [Event.ATE, Event.REPRODUCED]].any()))
         self._allocators = [Allocator(role).rows for role in self._both_roles]
         self._no_rows = [allocate(0) for allocate in self._allocators]
         self._capacity = options.capacity
@@ -78,19 +75,25 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         return {name: living[name].copy() for name in ("number", "parent", "x", "y", "age", "energy")}
 
     def step_on_loan(self, actions: Mapping[str, Any]) -> dict[str, Any]:
-        if self.num_games > 1 or self._is_shelved:
+        """For one world, the kernels are called directly: sharing out work takes as long as ten animals' dicts."""
+        if self.num_games > 1 or self.settings.autoreset or self._is_shelved:
             return self.step(actions)
-        restarts, loan = self._play(self._check(actions)), self._loan
-        steps: dict[str, Any] = {}
-        self._fill(self._parts[0], restarts, loan.outputs, np.zeros(KINDS, np.int64))
-        counts, cuts = self._counts.tolist()[0], loan.cuts
+        loan, chosen = self._loan, _by_species(self._check(actions))
+        news = advance(
+            self.state, self._everything, chosen, loan.herds, False, self._finished, self._totals, loan.counts
+        )
+        if True in news:
+            self._take_note(*news)
+        first_rows = np.zeros(KINDS, np.int64)
+        fill_rows(self.state, self._everything, loan.index, self._none, self._finished, loan.outputs, first_rows)
+        counts, cuts, steps = loan.counts.tolist(), loan.cuts, {}
         for name, decisions, endings in self._seated:
             steps[name] = cuts[decisions](counts[decisions]), cuts[endings](counts[endings])
-        return self._await(steps)
+        return self._await(steps)  # type: ignore[arg-type]
 
     @cached_property
-    def _loan(self) -> "_Loan":
-        return _Loan(self._both_roles)
+    def _loan(self) -> Loan:
+        return Loan(self._both_roles)
 
     def census(self, game: int = 0) -> dict[str, int]:
         self._require_game(game)
@@ -115,36 +118,32 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         return self._report(~self._none)
 
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
-        return self._report(self._play(actions))
-
-    def _play(self, actions: dict[str, Arrays]) -> NDArray[np.bool_]:
-        """Returns which worlds are to start anew."""
-        chosen = actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
+        chosen = _by_species(actions)
         if len(parts := self._choose_parts()) == 1:
-            has_finished, is_capped = self._advance(parts[0], chosen, self._counts[0])
+            self._take_note(*self._advance(parts[0], chosen, self._counts[0]))
         else:
             firsts = zip(*map(self._first_rows, SPECIES), strict=True)
             shares = [(chosen[HUNTER][hunter:], chosen[PREY][prey:]) for hunter, prey in firsts][:-1]
             jobs = list(zip(parts, shares, self._counts, strict=False))
-            has_finished, is_capped = map(
-                any, zip(*in_parallel(self._advance, jobs, self.settings.threads), strict=True)
-            )
+            self._take_note(*map(any, zip(*in_parallel(self._advance, jobs, self.settings.threads), strict=True)))
+        return self._report(self._finished if self.settings.autoreset else self._none)
+
+    def _take_note(self, has_finished: bool, is_capped: bool) -> None:
         if has_finished:
             rewards = self.state.natures["rewards"]
             self._scores[:] = (self._totals[..., : len(Event)] * rewards).sum(axis=2)[:, self.options.agent_species]
         if is_capped:
             _tell_of_cap(self._capacity)
-        return self._finished if has_finished and self.settings.autoreset else self._none
 
     def _advance(self, part: Part, actions: Any, counts: Any) -> tuple[bool, bool]:
-        herds = _workspaces.for_capacity(self._capacity)[0]
+        herds = workspaces.for_capacity(self._capacity)[0]
         return advance(self.state, part, actions, herds, self.settings.autoreset, self._finished, self._totals, counts)
 
     def _report(self, restarts: NDArray[np.bool_]) -> dict[str, Step]:
         counts, is_whole, rows = self._counts[: len(self._parts)], len(self._parts) == 1, []
         for kind, count in enumerate(counts.tolist()[0] if is_whole else counts.sum(axis=0).tolist()):
             rows.append(self._allocators[kind // 2](count) if count else self._no_rows[kind // 2])
-        outputs = tuple(map(_output, rows))
+        outputs = tuple(map(output_of, rows))
         if is_whole:
             self._fill(self._parts[0], restarts, outputs, np.zeros(KINDS, np.int64))
         else:
@@ -157,7 +156,7 @@ class HunterPrey(RecordBatch[HunterPreyOptions]):
         return steps
 
     def _fill(self, part: Part, restarts: NDArray[np.bool_], outputs: Any, first_rows: Any) -> None:
-        index = _workspaces.for_capacity(self._capacity)[1]
+        index = workspaces.for_capacity(self._capacity)[1]
         fill_rows(self.state, part, index, restarts, self._finished, outputs, first_rows)
 
     def snapshot(self, game: int) -> dict[str, Any]:
@@ -196,7 +195,7 @@ class ScriptedBot:
 
     def act(self, rows: Rows) -> NDArray[Any]:
         batch, actions = self._batch, np.zeros(len(rows), np.int64)
-        index, table = _workspaces.for_capacity(batch.options.capacity)[1], np.ascontiguousarray(rows.table)
+        index, table = workspaces.for_capacity(batch.options.capacity)[1], np.ascontiguousarray(rows.table)
         is_own = rows.role.name in batch.roles and table.dtype == batch.roles[rows.role.name].row_type
         if not is_own or not play_by_script(
             batch.state, SPECIES.index(rows.role.name), table, index, self._streams, actions
@@ -207,37 +206,8 @@ class ScriptedBot:
         return actions
 
 
-class _Loan:
-    """Room for one world's rows of each kind. `cuts[kind](count)` is the first few of them."""
-
-    def __init__(self, roles: Sequence[Role]) -> None:
-        self._roles = roles
-        whole = [Allocator(role).rows(role.slots) for role in roles for _ in (DECISIONS, ENDINGS)]
-        self.outputs = tuple(map(_output, whole))
-        self.cuts = [lru_cache(CUTS_KEPT)(lambda count, rows=rows: rows[:count]) for rows in whole]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Loan, (self._roles,)
-
-
-def _output(rows: Rows) -> Output:
-    obs = rows.obs
-    vectors, windows = (obs["status"], obs["window"]) if type(obs) is dict else (obs, _NO_WINDOWS)
-    return rows.table, vectors, windows, rows.action_mask
-
-
-class _Workspaces(threading.local):
-    """Working memory, shared by all the batches of a thread."""
-
-    capacity = 0
-
-    def for_capacity(self, capacity: int) -> tuple[Herds, Index]:
-        if capacity > self.capacity:
-            self.capacity, self._memory = capacity, (Herds.for_population(capacity), Index.for_population(capacity))
-        return self._memory
-
-
-_workspaces = _Workspaces()
+def _by_species(actions: dict[str, Arrays]) -> tuple[Arrays, Arrays]:
+    return actions.get("hunter", _NO_ACTIONS), actions.get("prey", _NO_ACTIONS)
 
 
 @cache
