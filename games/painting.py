@@ -34,11 +34,11 @@ def span(middle: float, reach: float, start: int, stop: int) -> tuple[int, int]:
 def paint_row(line: Any, box: Any, row: int, left: int, right: int) -> None:
     """From each end inwards, until the paint is solid."""
     colour = box[5], box[6], box[7]
-    while left < right and (share := coverage(box, left, row)) < 1:
-        mix(line[left], colour, share)
+    while left < right and coverage(box, left, row) < 1:
+        mix(line[left], colour, coverage(box, left, row))
         left += 1
-    while left < right and (share := coverage(box, right - 1, row)) < 1:
-        mix(line[right - 1], colour, share)
+    while left < right and coverage(box, right - 1, row) < 1:
+        mix(line[right - 1], colour, coverage(box, right - 1, row))
         right -= 1
     red, green, blue = int(box[5]), int(box[6]), int(box[7])
     for pixel in line[left:right]:
