@@ -11,7 +11,7 @@ from multiagent_envs.bench.sheet import Figure, Sheet
 from multiagent_envs.bench.timing import Request, clock
 
 HEADINGS = ("Game", "First start", "Later starts", "Memory then", "Growth in a long run")
-LONG_RUN = 5e8  # actions, for each of a request's seconds: 100 million by default
+LONG_RUN = 5e8  # turns, or animals' actions, for each of a request's seconds: 100 million by default
 
 _FIRST_STEP = """
 import resource, sys, multiagent_envs as mae
@@ -24,7 +24,8 @@ print(peak_mib())
 """
 _LONG_RUN = """
 from multiagent_envs.bench.drivers import batch_steps
-steps = batch_steps(mae.make_batch(sys.argv[1], 16 if batch.seats_are_roles else 1024), per_agent=True, skip=500)
+is_world = batch.seats_are_roles
+steps = batch_steps(mae.make_batch(sys.argv[1], 16 if is_world else 1024), per_agent=is_world, skip=500)
 done, before = next(steps)[1], peak_mib()
 while done < float(sys.argv[2]):
     done += next(steps)[1]
