@@ -16,7 +16,7 @@ from games.palette import printable
 from games.randomness import seed_streams
 from multiagent_envs.actions import SingleActions, check_actions, nearest_to_zero
 from multiagent_envs.rows import Arrays, Role, Rows, leaves, map_arrays, role_of, space_tree, take
-from multiagent_envs.shelf import Shelves
+from multiagent_envs.shelf import Games, Shelves
 from multiagent_envs.views import OwnView, View
 
 MAX_BATCH_BYTES = 16 << 30
@@ -302,6 +302,9 @@ class Batch(ABC, Generic[OptionsType]):
             raise InputError("there is no game to show yet; call reset() first")
         if not 0 <= game < self.num_games:
             raise InputError(f"game is {game}; games are 0 to {self.num_games - 1}")
+
+    def _chosen_games(self) -> Games:
+        return np.arange(self.num_games) if self._chosen is None else self._chosen.nonzero()[0]
 
     def _some(self, games: Any) -> NDArray[np.bool_] | None:
         """None if it is all of them."""

@@ -56,7 +56,7 @@ class _Herd:
         self._info = _with_shared_keys(role.infos)
         self._info[crowd.own_info] = crowd.usual_info
         self._places = np.empty(role.slots, np.intp)
-        self.members: dict[str, None] = {}  # oldest first
+        self.members: dict[str, bool] = {}  # oldest first
         self.own_infos: dict[str, Any] = {}  # those that are not the usual one
 
     def add_endings(self, rows: Rows, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]) -> list[str]:
@@ -96,12 +96,13 @@ class _Herd:
     def _welcome(self, table: Any, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]) -> tuple[Any, ...]:
         """Takes in the rows of the newborn, and returns the last."""
         _, rewards, terminated, truncated, _ = dicts
+        known, column, usual_info = self._view.ids, self._own_column, self._crowd.usual_info
         for row in self._view.role.tuples(table):
-            agent = self._view.ids[row[AGENT]]
-            self.members[agent], rewards[agent], usual[agent] = None, row[REWARD], self._usual_reward
-            living[agent] = terminated[agent] = truncated[agent] = False
-            if row[self._own_column] != self._crowd.usual_info:
-                self.own_infos[agent] = row[self._own_column]
+            agent = known[row[AGENT]]
+            rewards[agent], usual[agent] = row[REWARD], self._usual_reward
+            self.members[agent] = living[agent] = terminated[agent] = truncated[agent] = False
+            if row[column] != usual_info:
+                self.own_infos[agent] = row[column]
         return row
 
 

@@ -43,6 +43,7 @@ class LockstepBatch(RecordBatch[OptionsType]):
         self._role, self._allocate = role, Allocator(role).rows
         self._opening_rows = opening_rows or role.slots  # how many decide at the start of an episode
         self._divide(self.weight)
+        self._stepped = self._parts  # those of the latest step
         self._buffers: dict[str, Rows] = {}
         self._no_rows = self._allocate(0)
 

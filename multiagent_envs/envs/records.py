@@ -19,7 +19,7 @@ class RecordBatch(Batch[OptionsType]):
         """`weight` is how much work one of these games is, beside a small board game."""
         self._weight, self._everything = weight, np.arange(self.num_games)
         self._all_parts = split_games(self._everything, self.settings.threads, weight)
-        self._parts = self._stepped = self._all_parts  # those of the latest step or reset; and of the latest step
+        self._parts = self._all_parts  # those of the latest step or reset
 
     def _choose_parts(self) -> list[Part]:
         """Begin a step or a reset. Kernels will not see the games that stand still."""
@@ -27,7 +27,7 @@ class RecordBatch(Batch[OptionsType]):
             self._parts = self._all_parts
         else:
             self._finished[:] = False
-            self._parts = split_games(self._chosen.nonzero()[0], self.settings.threads, self._weight)
+            self._parts = split_games(self._chosen_games(), self.settings.threads, self._weight)
         return self._parts
 
     def _first_rows(self, role: str) -> list[int]:

@@ -53,8 +53,7 @@ class ZeroSum(LockstepBatch[Any]):
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         if getattr(self.options, "on_illegal", None) == "raise":
             deciding: Any = self._deciding
-            moving = self._everything if self._chosen is None else self._chosen.nonzero()[0]
-            row = kernels_for(self.rules).first_illegal(self.games, moving, actions[ROLE])
+            row = kernels_for(self.rules).first_illegal(self.games, self._chosen_games(), actions[ROLE])
             if row >= 0:
                 game, player = deciding[ROLE][["game", "seat"]][row]
                 where = f" in game {game}" * (self.num_games > 1)

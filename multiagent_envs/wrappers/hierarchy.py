@@ -140,9 +140,6 @@ class Hierarchy(Wrapper):
     def _stand_by(self, games: NDArray[np.bool_]) -> bool:
         return not self._is_asked[games].all()
 
-    def _chosen_games(self) -> Games:
-        return np.arange(self.num_games) if self._chosen is None else self._chosen.nonzero()[0]
-
     def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
         games = self._chosen_games()
         if HIGH in actions:
@@ -202,9 +199,8 @@ class Hierarchy(Wrapper):
             if choice.bonus:
                 bonuses[index] = choice.bonus(base)
         rewards = float(self.success_reward), float(self.failure_reward), float(self.step_reward)
-        places = places[
-            : accounts.pay_low(self._accounts, base.table, review, died, is_leaving, bonuses, rewards, places)
-        ]
+        count = accounts.pay_low(self._accounts, base.table, review, died, is_leaving, bonuses, rewards, places)
+        places = places[:count]
         over = self._bare(base)[places]
         accounts.end_low(self._accounts, self._progress.option, over.table, places, review)
         return over, review[0].take(places)
