@@ -14,7 +14,7 @@ from multiagent_envs.rows import Arrays, Role, concatenate, space_tree
 
 _BYTES = bytes(range(256))
 _FEW = 12  # actions, which are quicker to convert one by one
-_UINT8, _INT64 = np.dtype(np.uint8), np.dtype(np.int64)
+_INT64 = np.dtype(np.int64)
 
 
 def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
@@ -26,10 +26,9 @@ def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
             return np.ascontiguousarray(actions, _INT64)
     elif choices and (kind is tuple or kind is list) and len(actions) == rows:
         try:
-            if not (packed := bytes(actions)).translate(None, _BYTES[:choices]):
-                return (
-                    np.fromiter(packed, _INT64, rows) if rows < _FEW else np.frombuffer(packed, _UINT8).astype(_INT64)
-                )
+            packed = bytes(actions) if rows < _FEW else bytearray(actions)
+            if not packed.translate(None, _BYTES[:choices]):
+                return np.fromiter(packed, _INT64, rows) if rows < _FEW else np.array(packed, _INT64)
         except (TypeError, ValueError):  # `bytes` takes only whole numbers from 0 to 255
             pass
     return _check(role.action_space, actions, _Culprits(role, table, ""))

@@ -12,8 +12,10 @@ from games.hunter_prey.state import HUNTER, MAX_SIZE, PREY, Record, Worlds, livi
 from games.intrinsics import clear
 
 RUN = 32  # animals that are compared at once, however few the buckets hold: a stranger among them does no harm
+FEW = 3 * RUN  # animals, which are quicker to compare all than to sort
 A_BUCKET = 2  # animals, at the least on average; and under four times this
 _FAR = 4 * MAX_SIZE - 1
+_WHOLE_WORLD = MAX_SIZE.bit_length()
 _NOTHING = _FAR << 16
 _unsigned = np.uint64  # as an index, it spares Numba's check for a negative one
 
@@ -36,7 +38,7 @@ def sense_nearest(state: Worlds, game: int, index: Index) -> None:
     laws = state.laws[0]
     for species in (HUNTER, PREY):
         others = living(state, game, 1 - species)
-        shift = build_index(others, laws, index)
+        shift = line_up(others, index) if len(others) <= FEW else build_index(others, laws, index)
         for animals in (
             living(state, game, species),
             state.fallen[game, species, : state.worlds[game].fallen[species]],
@@ -74,9 +76,25 @@ def build_index(animals: Any, laws: Record, index: Index) -> int:
         starts[bucket] += shift != 0
     for at in range((len(starts) - 1) * (shift == 0)):
         starts[at] = starts[at + 1]
-    for place in range(count, count + RUN):
-        index.xs[place], index.ys[place] = index.xs[0], index.ys[0]
+    pad(index, count)
     return shift
+
+
+@helper
+def line_up(animals: Any, index: Index) -> int:
+    """As `build_index`, with one bucket."""
+    for place, animal in enumerate(animals):
+        index.xs[place], index.ys[place] = animal.x, animal.y
+    index.starts[0], index.starts[1] = 0, len(animals)
+    pad(index, len(animals))
+    return _WHOLE_WORLD
+
+
+@helper
+def pad(index: Index, count: int) -> None:
+    x, y = index.xs[0], index.ys[0]
+    for place in range(count, count + RUN):
+        index.xs[_unsigned(place)], index.ys[_unsigned(place)] = x, y
 
 
 @helper
@@ -96,7 +114,7 @@ def find_nearest(index: Index, shift: int, laws: Record, x: int, y: int) -> int:
 def search(index: Index, shift: int, laws: Record, x: int, y: int, best: int) -> int:
     """The three rows of three buckets around it nearly always hold the answer."""
     columns, rows = buckets_along(laws.width, shift), buckets_along(laws.height, shift)
-    if index.starts[columns * rows] <= 3 * RUN:
+    if index.starts[columns * rows] <= FEW:
         return scan_run(index, 0, index.starts[columns * rows], x, y, best)
     column, row, side = x >> shift, y >> shift, 1 << shift
     first, last = max(column - 1, 0), min(column + 1, columns - 1)

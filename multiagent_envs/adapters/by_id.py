@@ -21,13 +21,12 @@ def agent_space(role: Role, key: str = "state") -> spaces.Dict:
 
 
 class RoleById:
-    """`key` names the observation beside its mask. With `copies`, no value shares memory with the rows."""
+    """`key` names the observation beside its mask. With `copies`, the `states` share no memory with the rows."""
 
     def __init__(self, role: Role, flat: bool, key: str, with_labels: bool, copies: bool = False) -> None:
         self.role, self.key, self.ids, self._copies = role, key, _Ids(role), copies
         self.listed = [self.ids[number] for number in range(role.max_agents or min(role.slots, LISTED_IDS))]
         self.is_masked = bool(role.mask_size) and not flat
-        self._as_flags: Any = np.ndarray.astype if copies else np.ndarray.view
         self.infos = InfoReader(role, with_labels)
         self._flattener = Flattener(role) if flat else None
         self.space = self._flattener.space if self._flattener else agent_space(role, key)
@@ -36,7 +35,7 @@ class RoleById:
         """Returns their ids. Those that are new join the living."""
         observations, rewards, terminated, truncated, infos = dicts
         ids, known, key, states, read_info = [], self.ids, self.key, self.states(rows), self.infos.read
-        masks = self._as_flags(rows.action_mask, FLAG) if self.is_masked else None
+        masks = rows.action_mask.view(FLAG) if self.is_masked else None
         for index, row in enumerate(self.role.tuples(rows.table)):
             agent = known[row[AGENT]]
             ids.append(agent)

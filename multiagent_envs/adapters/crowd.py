@@ -1,6 +1,7 @@
 """Dicts for a crowd. Rewards, flags and infos begin as copies of the usual ones, and only exceptions are written."""
 
 from collections.abc import Collection
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from games.compiling import kernel
 from multiagent_envs.adapters.by_id import FLAG, Dicts, RoleById
 from multiagent_envs.adapters.dicts import DictGame
 from multiagent_envs.batch import Batch, Crowd, Step
-from multiagent_envs.rows import AGENT, COLUMNS, REWARD, Rows
+from multiagent_envs.rows import AGENT, COLUMNS, REWARD, TRUNCATED
 
 SPARE_ATTRIBUTES = 30  # CPython leaves room for this many in a class's first object, and for one fewer in each next
 
@@ -38,7 +39,7 @@ class CrowdGame(DictGame):
         self.deciding, self.ended = {}, []
         for role, (decisions, endings) in steps.items():
             if len(endings.table):
-                self.ended += self._herds[role].add_endings(endings, dicts, living, usual)
+                self.ended += self._herds[role].add_endings(endings, dicts, usual)
             if len(decisions.table):
                 self.deciding[role] = self._herds[role].add_decisions(decisions, dicts, living, usual)
         return self._conclude(dicts)
@@ -59,11 +60,16 @@ class _Herd:
         self.members: dict[str, bool] = {}  # oldest first
         self.own_infos: dict[str, Any] = {}  # those that are not the usual one
 
-    def add_endings(self, rows: Rows, dicts: Dicts, living: dict[str, bool], usual: dict[str, float]) -> list[str]:
-        ids = self._view.add_rows(rows, dicts, True, living)
-        for agent in ids:
+    def add_endings(self, rows: Any, dicts: Dicts, usual: dict[str, float]) -> list[str]:
+        observations, rewards, terminated, _, infos = dicts
+        view, ids = self._view, []
+        masks = rows.action_mask.astype(FLAG) if view.is_masked else repeat(None)
+        for row, state, mask in zip(view.role.tuples(rows.table), view.states(rows), masks):  # noqa: B905
+            ids.append(agent := view.ids[row[AGENT]])
             del self.members[agent], usual[agent]
             self.own_infos.pop(agent, None)
+            observations[agent] = state if mask is None else {view.key: state, "action_mask": mask}
+            rewards[agent], terminated[agent], infos[agent] = row[REWARD], not row[TRUNCATED], view.infos.read(row)
         return ids
 
     def add_decisions(
