@@ -42,8 +42,7 @@ def pay_low(
     for index, row in enumerate(rows):
         account, option = accounts[row.slot], options[index]
         if option != NO_OPTION:
-            is_dead = is_leaving and died[index]
-            earned = failure if is_dead else success if succeeded[index] else failure if ran_out[index] else step
+            earned = failure if died[index] else success if succeeded[index] else failure if ran_out[index] else step
             account.low_reward, account.is_new = earned + bonuses[option, index], False
             places[count] = index
             count += is_leaving | succeeded[index] | ran_out[index]

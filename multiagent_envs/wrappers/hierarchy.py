@@ -147,8 +147,8 @@ class Hierarchy(Wrapper):
         if not actions:
             self._finished[:], self.took_time = False, False
             return self._as_steps(self._ask_low(games), {})
-        playing = games[self._is_asked.take(games)]
         moving = self._is_asked if self._chosen is None else self._is_asked & self._chosen
+        playing = moving.nonzero()[0]
         steps = self._step_inner(self._base_actions(actions, playing), moving)
         return self._take_in(steps, self.inner.retirements(self._role), playing, games)
 
