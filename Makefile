@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 # The tests that drive the kernels hardest, for a second run with Numba's bounds checks on.
-KERNEL_TESTS := tests/battlesnake tests/bomberman tests/hunter_prey tests/restricted_games/test_base_games.py tests/test_contract.py tests/test_odd_options.py tests/test_odd_inputs.py tests/test_advantages.py tests/test_wrappers.py
+KERNEL_TESTS := tests/simulators tests/core tests/restricted_games/test_base_games.py tests/learning/test_advantages.py tests/wrappers/test_wrappers.py --ignore tests/simulators/test_compiling.py
 
 .PHONY: install demo test test-bounds lint
 

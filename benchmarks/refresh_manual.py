@@ -4,8 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-from multiagent_envs.bench import bench
-from multiagent_envs.bench.timing import Request
+from multiagent_envs.cli.bench import bench
+from multiagent_envs.cli.bench.timing import Request
 
 PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sized
 from copy import copy
 from typing import Any, Generic, Self, TypeVar
 
+from games.compiler.randomness import seed_streams
 from games.errors import InputError
-from games.randomness import seed_streams
 
 RulesType = TypeVar("RulesType")
 

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from games.errors import InputError
-from multiagent_envs import catalogue  # noqa: F401  (registers the names)
-from multiagent_envs.batch import Batch, EnvOptions, Outcome, Step
-from multiagent_envs.entrants import make_player
-from multiagent_envs.player import Player
-from multiagent_envs.registry import make_batch, names, register
-from multiagent_envs.rows import Role, Rows
-from multiagent_envs.sealed import load_player
-from multiagent_envs.table import Table
+from multiagent_envs import registration  # noqa: F401  (registers the names)
+from multiagent_envs.core.batch import Batch, EnvOptions, Outcome, Step
+from multiagent_envs.core.registry import make_batch, names, register
+from multiagent_envs.core.rows import Role, Rows
+from multiagent_envs.players.loading import make_player
+from multiagent_envs.players.policy_format import load_player
+from multiagent_envs.players.protocol import Player
+from multiagent_envs.players.tabular_policy import Table
 from multiagent_envs.wrappers.hierarchy import Hierarchy
 from multiagent_envs.wrappers.option import Option
 
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from multiagent_envs.arena.hosting.client import RemoteEnv
     from multiagent_envs.arena.replay import load_replay
     from multiagent_envs.arena.tournament import tournament
-    from multiagent_envs.contract import check_env
-    from multiagent_envs.learning.configs import batched_config, rllib_config
+    from multiagent_envs.envs.env_checker import check_env
     from multiagent_envs.learning.policy_file import load_policy
-    from multiagent_envs.runs.training import train
+    from multiagent_envs.learning.rllib.configs import batched_config, rllib_config
+    from multiagent_envs.learning.runs.training import train
     from multiagent_envs.wrappers.stack import register_wrapped, wrap
 
 __version__ = "0.1.0"
@@ -73,7 +73,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "batched_config": "learning.configs",
+    "batched_config": "learning.rllib.configs",
     "evaluate": "arena.evaluation",
     "lift": "adapters.lifting",
     "register_foreign": "adapters.lifting",
@@ -83,16 +83,16 @@ _HOMES = {
     "make_vector": "adapters.gymnasium",
     "wrap": "wrappers.stack",
     "register_wrapped": "wrappers.stack",
-    "check_env": "contract",
+    "check_env": "envs.env_checker",
     "load_policy": "learning.policy_file",
     "tournament": "arena.tournament",
     "RemoteEnv": "arena.hosting.client",
     "load_replay": "arena.replay",
     "make": "adapters.rllib",
     "register_envs": "adapters.ray_setup",
-    "rllib_config": "learning.configs",
+    "rllib_config": "learning.rllib.configs",
     "start_ray": "adapters.ray_setup",
-    "train": "runs.training",
+    "train": "learning.runs.training",
 }
 
 

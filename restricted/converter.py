@@ -8,12 +8,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from games.compiler.randomness import child_seed
 from games.errors import InputError
-from games.randomness import child_seed
-from multiagent_envs.actions import check_actions
-from multiagent_envs.batch import Batch
-from multiagent_envs.player import has_memory
-from multiagent_envs.rows import Arrays, Rows, map_arrays, merge, space_tree, take
+from multiagent_envs.core.actions import check_actions
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Arrays, Rows, map_arrays, merge, space_tree, take
 from restricted.delegates import seat_delegate
 
 MAX_MEMBERS = 10_000
@@ -62,7 +61,7 @@ class Delegates:
         parts, shares = list[Any](), list[Any]()
         for index, player in enumerate(self.players):
             places = (choices == index).nonzero()[0]
-            if has_memory(player):
+            if player.has_memory:
                 parts.append(take(self._ask(index, rows), places))
             elif len(places):
                 parts.append(self._ask(index, rows[places] if len(places) < len(rows) else rows))

@@ -1,34 +1,38 @@
 """From what a user gives as a member of a population to a player of the base game."""
 
 from collections.abc import Callable, Mapping
-from pkgutil import resolve_name
 from typing import Any
 
 from games.errors import InputError
-from multiagent_envs.batch import Batch
-from multiagent_envs.entrants import make_player
-from multiagent_envs.player import Player
-from multiagent_envs.rows import Arrays, Rows
-from multiagent_envs.table import Table
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Arrays, Rows
+from multiagent_envs.players.loading import make_player
+from multiagent_envs.players.protocol import Player, as_player
+from multiagent_envs.players.tabular_policy import Table
 
 
-class _Function:
+class _Function(Player):
     def __init__(self, function: Callable[[Rows], Arrays]) -> None:
-        self.act = function
+        self._function = function
+
+    def act(self, rows: Rows) -> Arrays:
+        return self._function(rows)
 
 
 def seat_delegate(member: Any, batch: Batch[Any], seed: int, sample: bool) -> Player:
     """A function is given rows, and a class is made as `make_player` makes it."""
     if hasattr(member, "forward_inference"):
-        return resolve_name("multiagent_envs.learning.module_player:ModulePlayer")(member, batch, seed, sample)
+        from multiagent_envs.learning.module_player import ModulePlayer  # it imports torch
+
+        return ModulePlayer(member, batch, seed, sample)
     if isinstance(member, Mapping):
         member = Table.from_dict(member, max(role.mask_size for role in batch.roles.values()))
     if isinstance(member, Table):
         return member.seat_at(batch, seed, sample)
     if isinstance(member, type):
-        return member(batch, seed)
+        return as_player(member(batch, seed))
     if hasattr(member, "act"):
-        return member
+        return as_player(member)
     if callable(member):
         return _Function(member)
     if not isinstance(member, str) and not hasattr(member, "__fspath__") and not hasattr(member, "seat_at"):

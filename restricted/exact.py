@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import helper, kernel
+from games.compiler.compiling import helper, kernel
 from restricted.tree import Leaves, Strategy, Tree
 
 Masks = Sequence[NDArray[np.bool_]]

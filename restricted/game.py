@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from multiagent_envs.batch import Batch, EnvOptions, Step
-from multiagent_envs.player import Player
-from multiagent_envs.rows import Arrays, Role, Rows, merge
-from multiagent_envs.views import View
+from multiagent_envs.core.batch import Batch, EnvOptions, Step
+from multiagent_envs.core.rows import Arrays, Role, Rows, merge
+from multiagent_envs.core.views import View
+from multiagent_envs.players.protocol import Choice, Player, PolicyOutput
 from multiagent_envs.wrappers.wrapper import as_batch
 from restricted.converter import Delegates
 from restricted.restriction import Restriction, Seating
@@ -107,21 +107,18 @@ class _Cast:
         return merge(*zip(*parts, strict=True))
 
 
-class _Switcher:
+class _Switcher(Player):
     def __init__(self, view: View, seating: Seating, delegates: Sequence[Delegates], player: Player) -> None:
         self._view, self._cast, self._delegates, self._player = view, _Cast(view.roles, seating), delegates, player
         self.roles = self._cast.roles
 
-    def act(self, rows: Rows) -> Arrays:
+    def choose(self, rows: Rows) -> Choice:
         if not len(rows):
-            return []
-        actions = {
-            name: self._choose(seen)
-            for name, (seen, _) in self._cast.share(self._view.observe(rows)).items()
-            if len(seen)
-        }
-        return self._cast.to_base_actions(rows, actions, self._delegates)
-
-    def _choose(self, seen: Rows) -> Arrays:
-        actions = self._player.act(seen)
-        return self._view.to_batch_actions(seen, actions) if self._cast.is_free(seen.role.name) else actions
+            return Choice([])
+        actions, outputs = {}, list[PolicyOutput]()
+        for name, (seen, _) in self._cast.share(self._view.observe(rows)).items():
+            if len(seen):
+                chosen, behind = self._player.choose(seen)
+                actions[name] = self._view.to_batch_actions(seen, chosen) if self._cast.is_free(name) else chosen
+                outputs += behind
+        return Choice(self._cast.to_base_actions(rows, actions, self._delegates), outputs)

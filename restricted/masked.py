@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import InputError, known
-from multiagent_envs.batch import Batch, EnvOptions, Step
-from multiagent_envs.player import Player
-from multiagent_envs.rows import Arrays, Rows
-from multiagent_envs.table import Table, as_bytes, keys_of
-from multiagent_envs.views import View
+from multiagent_envs.core.batch import Batch, EnvOptions, Step
+from multiagent_envs.core.rows import Arrays, Rows
+from multiagent_envs.core.views import View
+from multiagent_envs.players.protocol import Choice, Player
+from multiagent_envs.players.tabular_policy import Table, as_bytes, keys_of
 from multiagent_envs.wrappers.wrapper import as_batch, with_infos
 from restricted.converter import Delegates
 from restricted.restriction import Restriction, Seating
@@ -136,15 +136,16 @@ class _Cache:
         return picked
 
 
-class _Narrowed:
+class _Narrowed(Player):
     def __init__(self, game: MaskedRestrictedGame, view: View, player: Player, delegates: Sequence[Delegates]) -> None:
         self.roles, self._game, self._view, self._player, self._delegates = view.roles, game, view, player, delegates
 
-    def act(self, rows: Rows) -> Arrays:
+    def choose(self, rows: Rows) -> Choice:
         if not len(rows):
-            return []
+            return Choice([])
         masks, seen = self._game.narrow(rows, self._delegates), self._view.observe(rows)
         # The view may number the actions in its own way.
         meant = [self._view.to_batch_actions(seen, np.full(len(rows), action)) for action in range(masks.shape[1])]
         narrowed = Rows(seen.role, seen.table, seen.obs, np.take_along_axis(masks, np.stack(meant, axis=1), axis=1))
-        return self._view.to_batch_actions(seen, self._player.act(narrowed))
+        actions, outputs = self._player.choose(narrowed)
+        return Choice(self._view.to_batch_actions(seen, actions), outputs)

@@ -9,10 +9,10 @@ from pydantic import Field, create_model, field_serializer
 
 from games.errors import InputError
 from games.options import ANY_CASE
-from multiagent_envs.batch import BatchSettings, EnvOptions
-from multiagent_envs.registry import Entry, lookup
-from multiagent_envs.sealed import load_player
-from multiagent_envs.table import Table
+from multiagent_envs.core.batch import BatchSettings, EnvOptions
+from multiagent_envs.core.registry import Entry, lookup
+from multiagent_envs.players.policy_format import load_player
+from multiagent_envs.players.tabular_policy import Table
 from restricted.game import RestrictedGame
 from restricted.masked import MaskedRestrictedGame
 

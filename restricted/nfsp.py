@@ -8,11 +8,11 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from multiagent_envs.batch import Batch
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Arrays, Rows, map_arrays, scatter, take
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.rollout import Rollout
-from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, take
 
 ANTICIPATION = 0.1  # how often the responder's rival responds too
 EXPLORATION = 0.1

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from games.compiler.randomness import child_seed
 from games.errors import InputError
-from games.randomness import child_seed
 from multiagent_envs.arena.evaluation import evaluate
 from multiagent_envs.arena.match import Lineup, Match
+from multiagent_envs.core.registry import make_batch
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.policy import Policy
-from multiagent_envs.registry import make_batch
-from multiagent_envs.sealed import read_player
+from multiagent_envs.players.policy_format import read_player
 from restricted.converter import RestrictedToBaseGameActionSpaceConverter
 from restricted.exact import exploitability, value_of
 from restricted.nfsp import fictitious_self_play

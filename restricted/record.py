@@ -10,8 +10,8 @@ import numpy as np
 from games.errors import InputError
 from games.options import Options
 from multiagent_envs.files import file_to_resume_from, replacing, require_unused, save_csv
-from multiagent_envs.sealed import NAMES_IN_A_FOLDER, STRATEGY, Sealed, reading, unseal
-from multiagent_envs.table import Table
+from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, STRATEGY, Sealed, reading, unseal
+from multiagent_envs.players.tabular_policy import Table
 from restricted.tabular import Solver, Standing
 from restricted.tree import Tree
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from multiagent_envs.learning.configs import batched_config
 from multiagent_envs.learning.policy import Policy
-from multiagent_envs.learning.quiet import build_quietly
+from multiagent_envs.learning.rllib.configs import batched_config
+from multiagent_envs.learning.rllib.quiet import build_quietly
 from restricted.settings import NXDOSettings
 
 BATCH, LR, ENTROPY = 16_384, 4e-3, 0.02

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games.compiler.randomness import child_seed
 from games.errors import InputError
-from games.randomness import child_seed
-from multiagent_envs.actions import check_actions
-from multiagent_envs.batch import Batch, EnvOptions, Step
-from multiagent_envs.player import Player
-from multiagent_envs.rows import Arrays, Role, Rows, merge, split, take
+from multiagent_envs.core.actions import check_actions
+from multiagent_envs.core.batch import Batch, EnvOptions, Step
+from multiagent_envs.core.rows import Arrays, Role, Rows, merge, split, take
+from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.relay import Relay
 from multiagent_envs.wrappers.wrapper import Wrapper
 from restricted.converter import Delegates, RestrictedToBaseGameActionSpaceConverter

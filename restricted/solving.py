@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from games.errors import InputError, known
-from multiagent_envs.interrupts import deferring_interrupts
-from multiagent_envs.registry import lookup
+from multiagent_envs.core.registry import lookup
+from multiagent_envs.learning.interrupts import deferring_interrupts
 from restricted.record import Record, Row
 from restricted.settings import USUAL_ITERATIONS, Limits, NXDOSettings
 from restricted.tabular import PSRO, SOLVED, XDO, CFRPlusSolver, Solver

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import kernel
+from games.compiler.compiling import kernel
 from games.errors import InputError
 from games.zero_sum.walking import FRAME, NODE, TERMINAL, walker_for
-from multiagent_envs.batch import Batch
-from multiagent_envs.rows import Rows
-from multiagent_envs.table import Table, as_bytes
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Rows
+from multiagent_envs.players.tabular_policy import Table, as_bytes
 
 MAX_TREE_BYTES = 4 << 30
 Strategy = Sequence[NDArray[np.float64]]

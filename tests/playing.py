@@ -4,7 +4,7 @@ import hierarchies  # noqa: F401  (registers its environments)
 import torch
 
 import multiagent_envs as mae
-from multiagent_envs.contract import contents, play, random_actions  # noqa: F401  (for the tests)
+from multiagent_envs.envs.env_checker import contents, play, random_actions  # noqa: F401  (for the tests)
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.policy import Policy

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 import multiagent_envs as mae
-from multiagent_envs.rows import take
+from multiagent_envs.core.rows import take
 
 SEATS, FROG_SLOTS = 2, 4
 FROG = mae.Role("frog", spaces.Box(0, 1, (3,), np.float32), spaces.Discrete(3), FROG_SLOTS, None)

@@ -4,8 +4,8 @@ from typing import Any
 
 from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves
 from games.battlesnake.state import States
-from games.compiling import kernel
-from games.randomness import draw, draw_bit
+from games.compiler.compiling import kernel
+from games.compiler.randomness import draw, draw_bit
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from games.battlesnake.state import DOWN, LEFT, RIGHT, STEP_X, STEP_Y, UP, State, x_of, y_of
-from games.compiling import helper
+from games.compiler.compiling import helper
 
 # [heading, direction in a picture turned so that the heading is up] -> move on the board
 MOVE_OF_ACTION = np.array(

@@ -7,8 +7,8 @@ import numpy as np
 
 from games.battlesnake.rules import is_decided
 from games.battlesnake.state import Cause, State
-from games.bits import is_in
-from games.compiling import helper
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper
 
 
 class Event(IntEnum):

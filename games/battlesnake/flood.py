@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from games.battlesnake.state import MAX_SNAKES, ROWS, STRIDE, State, cell_at, cells_covered
-from games.bits import is_in
-from games.compiling import helper, large_helper
-from games.intrinsics import clear, count_bits
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import clear, count_bits
 
 NEVER, ANYWHERE = 1000, -1
 ROOM_A_TURN = 2

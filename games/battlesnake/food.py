@@ -1,8 +1,8 @@
 """Where and when food appears."""
 
 from games.battlesnake.state import NOBODY, STRIDE, State, cell_at, has_food, toggle_food
-from games.compiling import helper
-from games.randomness import draw
+from games.compiler.compiling import helper
+from games.compiler.randomness import draw
 
 _TRIES_BETWEEN_SCANS = 64
 

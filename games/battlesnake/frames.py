@@ -7,9 +7,9 @@ import numpy as np
 from games.battlesnake.camera import board_bounds, overhead, project
 from games.battlesnake.masks import fill_mask
 from games.battlesnake.state import State, States, x_of, y_of
-from games.bits import is_in
-from games.compiling import helper, kernel
-from games.intrinsics import clear, lowest_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel
+from games.compiler.intrinsics import clear, lowest_bit
 
 CHANNELS = 3
 FOOD, OWN_BODY, RIVAL_BODIES = range(CHANNELS, 2 * CHANNELS)  # in the current frame

@@ -8,10 +8,10 @@ from games.battlesnake.config import Rules, opening_board
 from games.battlesnake.opening import open_game
 from games.battlesnake.rules import is_decided, play_turn
 from games.battlesnake.state import MOVES, States
-from games.compiling import kernel
+from games.compiler.compiling import kernel
+from games.compiler.randomness import seed_streams
 from games.errors import InputError
 from games.forward_model import ForwardModel
-from games.randomness import seed_streams
 
 _MOVE_NUMBERS = {name: number for number, name in enumerate(MOVES)}
 

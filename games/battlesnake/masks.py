@@ -6,8 +6,8 @@ from typing import Any
 from games.battlesnake.camera import MOVE_OF_ACTION, picture_up
 from games.battlesnake.rules import health_on_entering
 from games.battlesnake.state import WALL, State, has_food, has_neck, neighbour, opposite
-from games.bits import is_in
-from games.compiling import helper
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper
 
 ALL_MOVES = 0b1111
 HUNGRY = 30

@@ -7,10 +7,10 @@ from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves
 from games.battlesnake.rules import resolve_moves
 from games.battlesnake.state import State, States, cell_at, has_food, neighbour
 from games.battlesnake.territory import nearest_rival, roomiest_move, steps_between
-from games.bits import is_in
-from games.compiling import helper, kernel
-from games.intrinsics import copy_record
-from games.randomness import draw_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel
+from games.compiler.intrinsics import copy_record
+from games.compiler.randomness import draw_bit
 
 FOOD, SPACE, ATTACK = range(3)
 _WORST = -(1 << 20)

@@ -14,9 +14,9 @@ from games.battlesnake.state import (
     x_of,
     y_of,
 )
-from games.compiling import helper
-from games.intrinsics import copy_record
-from games.randomness import draw, draw_bit, shuffle
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import copy_record
+from games.compiler.randomness import draw, draw_bit, shuffle
 
 
 @helper

@@ -7,9 +7,9 @@ from games.battlesnake.flood import NEVER, survey
 from games.battlesnake.masks import risks_head_on
 from games.battlesnake.state import MAX_HEALTH, STEP_X, STEP_Y, State, States, neighbour, x_of, y_of
 from games.battlesnake.territory import lead_in_length, nearest_among
-from games.bits import is_in
-from games.compiling import helper, kernel
-from games.intrinsics import clear, count_bits
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel
+from games.compiler.intrinsics import clear, count_bits
 
 OF_A_MOVE, OF_A_RIVAL, RIVALS, OWN = 8, 6, 3, 4
 OUTLOOK = 4 * OF_A_MOVE + RIVALS * OF_A_RIVAL + OWN

@@ -6,8 +6,8 @@ import numpy as np
 
 from games.battlesnake.scene import FOOD, HAZARD, Scene, SnakeScene
 from games.battlesnake.state import MAX_HEALTH
-from games.canvas import Canvas, Gauge, Pixels
-from games.palette import BACKGROUND, CELL, WHITE, Colour, blend
+from games.drawing.canvas import Canvas, Gauge, Pixels
+from games.drawing.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
 LEAF: Colour = (110, 204, 110)
 SHINE = blend(FOOD, WHITE, 0.6)

@@ -21,10 +21,10 @@ from games.battlesnake.state import (
     x_of,
     y_of,
 )
-from games.bits import is_in
-from games.compiling import kernel
+from games.compiler.bits import is_in
+from games.compiler.compiling import kernel
+from games.compiler.intrinsics import lowest_bit
 from games.errors import InputError
-from games.intrinsics import lowest_bit
 from games.options import Checked
 
 

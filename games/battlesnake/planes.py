@@ -23,9 +23,9 @@ from games.battlesnake.state import (
     x_of,
     y_of,
 )
-from games.bits import is_in
-from games.compiling import helper, kernel
-from games.intrinsics import clear, count_bits, fill_bytes, lowest_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel
+from games.compiler.intrinsics import clear, count_bits, fill_bytes, lowest_bit
 
 
 class Plane(IntEnum):

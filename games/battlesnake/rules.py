@@ -17,10 +17,10 @@ from games.battlesnake.state import (
     opposite,
     toggle_food,
 )
-from games.bits import is_in
-from games.compiling import helper
-from games.intrinsics import clear, count_bits, lowest_bit
-from games.randomness import draw
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import clear, count_bits, lowest_bit
+from games.compiler.randomness import draw
 
 
 @helper

@@ -9,8 +9,8 @@ from pydantic import Field
 from games.battlesnake import plain
 from games.battlesnake.config import Point, Size
 from games.battlesnake.state import CAUSES, MAX_SNAKES, State
-from games.bits import is_in
-from games.palette import SEAT_COLOURS, Colour, printable
+from games.compiler.bits import is_in
+from games.drawing.palette import SEAT_COLOURS, Colour, printable
 
 HAZARD: Colour = (92, 42, 66)
 FOOD: Colour = (255, 84, 104)

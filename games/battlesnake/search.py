@@ -14,9 +14,9 @@ from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves
 from games.battlesnake.rules import is_decided, resolve_moves
 from games.battlesnake.state import GAME, State, States
 from games.battlesnake.territory import nearest_rival, roomiest_move
-from games.bits import is_in
-from games.compiling import helper, kernel, large_helper
-from games.intrinsics import copy_record, count_bits, lowest_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel, large_helper
+from games.compiler.intrinsics import copy_record, count_bits, lowest_bit
 
 MAX_DEPTH = 24
 NODES_BETWEEN_CLOCKS = 100

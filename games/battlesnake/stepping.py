@@ -7,9 +7,9 @@ from games.battlesnake.events import reward_for
 from games.battlesnake.opening import open_game
 from games.battlesnake.rules import is_decided, play_turn
 from games.battlesnake.state import State, States, fetch_ahead
-from games.bits import is_in
-from games.compiling import Part, helper, kernel
-from games.intrinsics import count_bits, lowest_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import Part, helper, kernel
+from games.compiler.intrinsics import count_bits, lowest_bit
 
 
 @kernel

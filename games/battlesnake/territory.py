@@ -6,10 +6,10 @@ from games.battlesnake.flood import ANYWHERE, survey
 from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves, risks_head_on
 from games.battlesnake.rules import is_decided, resolve_moves
 from games.battlesnake.state import NOBODY, State, States, neighbour, x_of, y_of
-from games.bits import is_in
-from games.compiling import helper, kernel
-from games.intrinsics import copy_record, count_bits
-from games.randomness import draw
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel
+from games.compiler.intrinsics import copy_record, count_bits
+from games.compiler.randomness import draw
 
 # Values are in cells of territory.
 DECISIVE = 10_000.0

@@ -1,7 +1,7 @@
 """A game for the terminal. The characters alone tell it, if the colours are stripped."""
 
 from games.battlesnake.scene import FOOD, HAZARD, Scene
-from games.palette import BACKGROUND, CELL, DOT, blend, paint
+from games.drawing.palette import BACKGROUND, CELL, DOT, blend, paint
 
 _HEADS = {(0, 1): "/\\", (0, -1): "\\/", (-1, 0): "<:", (1, 0): ":>"}
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from games.bits import is_in
 from games.bomberman import plain
 from games.bomberman.config import Rules, empty_board
 from games.bomberman.state import BOMB_TIMER, MAX_AGENTS, State, States, floor_row
+from games.compiler.bits import is_in
 from games.errors import InputError
 
 THINKING_SECONDS = 0.5

@@ -3,15 +3,15 @@
 from enum import IntEnum
 from typing import Any
 
-from games.bits import is_in
 from games.bomberman.escape import possible_actions
 from games.bomberman.forager import actions_for_coins
 from games.bomberman.state import MAX_AGENTS, MOVES, State, States
 from games.bomberman.stepping import record_scores, take_step
 from games.bomberman.tactician import best_actions
-from games.compiling import Part, kernel, large_helper
-from games.intrinsics import count_bits
-from games.randomness import draw_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import Part, kernel, large_helper
+from games.compiler.intrinsics import count_bits
+from games.compiler.randomness import draw_bit
 
 
 class Kind(IntEnum):

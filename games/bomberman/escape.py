@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from games.bits import is_in
 from games.bomberman.state import (
     BOMB,
     BOMB_POWER,
@@ -19,8 +18,9 @@ from games.bomberman.state import (
     is_possible,
     obstacles,
 )
-from games.compiling import helper, large_helper
-from games.intrinsics import scratch
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import scratch
 
 HORIZON = BOMB_TIMER + FIRE_STEPS  # steps until the fire of a bomb laid now is out
 # The search keeps to the rows that an agent can reach in that time, and an empty one on each side.

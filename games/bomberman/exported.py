@@ -14,7 +14,7 @@ from games.bomberman.rules import tick_bombs
 from games.bomberman.sight import Sight, SightOptions
 from games.bomberman.skills import OPTION_STEPS, SKILLS, Skill
 from games.bomberman.state import ACTIONS, KILL_POINTS, Event, States
-from games.compiling import kernel
+from games.compiler.compiling import kernel
 from games.errors import InputError
 
 FORMAT_VERSION = 1

@@ -4,8 +4,8 @@ from games.bomberman.escape import NOBODY, escapable_actions
 from games.bomberman.observing import safe_actions
 from games.bomberman.outlook import COIN, CRATE, find_way, mark_doomed, rivals_of
 from games.bomberman.state import BOMB, ROWS, State
-from games.compiling import helper
-from games.intrinsics import scratch
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import scratch
 
 
 @helper

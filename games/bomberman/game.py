@@ -10,10 +10,10 @@ from games.bomberman.config import Rules, empty_board
 from games.bomberman.opening import open_game
 from games.bomberman.rules import play_step, shuffle_order
 from games.bomberman.state import ACTIONS, MAX_AGENTS, WAIT, States
-from games.compiling import kernel
+from games.compiler.compiling import kernel
+from games.compiler.randomness import seed_streams
 from games.errors import InputError
 from games.forward_model import ForwardModel
-from games.randomness import seed_streams
 
 
 class Game(ForwardModel[Rules]):

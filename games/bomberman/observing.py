@@ -3,7 +3,6 @@
 from enum import IntEnum
 from typing import Any
 
-from games.bits import is_in
 from games.bomberman.escape import NOBODY, escapable_actions, possible_actions
 from games.bomberman.outlook import GOALS, crates_hit, find_way, mark_doomed, rivals_near, rivals_of, would_trap
 from games.bomberman.state import (
@@ -22,8 +21,9 @@ from games.bomberman.state import (
     free_row,
     visible_coins,
 )
-from games.compiling import helper, kernel
-from games.intrinsics import fill_bytes, lowest_bit, scratch, spread_bits
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, kernel
+from games.compiler.intrinsics import fill_bytes, lowest_bit, scratch, spread_bits
 
 FULL, UNARMED, SHADE_A_STEP = 255, 170, 51
 POINTS_A_UNIT, CRATES_A_UNIT = 10, 4

@@ -2,9 +2,9 @@
 
 from games.bomberman.config import DENSITY_BITS
 from games.bomberman.state import MAX_AGENTS, State, floor_row
-from games.compiling import helper
-from games.intrinsics import copy_record, count_bits, lowest_bit
-from games.randomness import draw, draw_bit, draw_word
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import copy_record, count_bits, lowest_bit
+from games.compiler.randomness import draw, draw_bit, draw_word
 
 
 @helper

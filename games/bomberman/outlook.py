@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from games.bits import is_in
 from games.bomberman.escape import NOBODY, escapable_actions, spread
 from games.bomberman.state import (
     BOMB,
@@ -19,8 +18,9 @@ from games.bomberman.state import (
     free_row,
     visible_coins,
 )
-from games.compiling import helper, large_helper
-from games.intrinsics import count_bits, scratch
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import count_bits, scratch
 
 COIN, CRATE, RIVAL = range(3)
 GOALS = 3

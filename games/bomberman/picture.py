@@ -6,8 +6,8 @@ import numpy as np
 
 from games.bomberman.scene import COIN, CRATE, FIRE, SMOKE, WALL, AgentScene, Scene
 from games.bomberman.state import BOMB_TIMER
-from games.canvas import Canvas, Gauge, Pixels
-from games.palette import BACKGROUND, CELL, WHITE, Colour, blend
+from games.drawing.canvas import Canvas, Gauge, Pixels
+from games.drawing.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
 FULL_BAR = 15  # points, unless somebody has more
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from games.bits import is_in
 from games.bomberman.config import Rules, empty_board
 from games.bomberman.state import MAX_AGENTS, MAX_SIZE, MIN_SIZE, Event, State, States, floor_row
+from games.compiler.bits import is_in
 from games.errors import InputError
 from games.options import Checked
 

@@ -4,7 +4,6 @@ from itertools import permutations
 
 import numpy as np
 
-from games.bits import is_in
 from games.bomberman.state import (
     BOMB,
     BOMB_TIMER,
@@ -26,9 +25,10 @@ from games.bomberman.state import (
     lane_of,
     obstacles,
 )
-from games.compiling import helper
-from games.intrinsics import clear, count_bits, fill_bytes, lowest_bit
-from games.randomness import draw
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import clear, count_bits, fill_bytes, lowest_bit
+from games.compiler.randomness import draw
 
 _ORDERS = np.array([*permutations(range(MAX_AGENTS))], np.int8)
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field
 
-from games.bits import is_in
 from games.bomberman import plain
 from games.bomberman.state import CAUSES, FIRE_STEPS, MAX_SIZE, State, blast_row, blast_rows
-from games.palette import SEAT_COLOURS, Colour, printable
+from games.compiler.bits import is_in
+from games.drawing.palette import SEAT_COLOURS, Colour, printable
 
 WALL: Colour = (62, 70, 100)
 CRATE: Colour = (158, 108, 66)

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from games.bits import is_in
-from games.compiling import helper
-from games.intrinsics import prefetch
+from games.compiler.bits import is_in
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import prefetch
 
 MIN_SIZE, MAX_SIZE = 7, 63
 ROWS = MAX_SIZE + 1

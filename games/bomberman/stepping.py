@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from games.bits import is_in
 from games.bomberman.opening import open_game
 from games.bomberman.rules import play_step, shuffle_order
 from games.bomberman.state import COIN_POINTS, KILL_POINTS, MAX_AGENTS, NUM_EVENTS, Event, State, States
-from games.compiling import Part, helper, kernel
-from games.intrinsics import count_bits, lowest_bit
+from games.compiler.bits import is_in
+from games.compiler.compiling import Part, helper, kernel
+from games.compiler.intrinsics import count_bits, lowest_bit
 
 DECISIONS, ENDINGS, RETIREMENTS, WAITING = range(4)
 

@@ -5,8 +5,8 @@ from games.bomberman.forager import among, foraging_actions
 from games.bomberman.observing import safe_actions
 from games.bomberman.outlook import RIVAL, find_way, rivals_near, would_trap
 from games.bomberman.state import BOMB, BOMB_POWER, ROWS, State
-from games.compiling import helper
-from games.intrinsics import scratch
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import scratch
 
 
 @helper

@@ -1,7 +1,7 @@
 """A round for the terminal. The characters alone tell it, if the colours are stripped."""
 
 from games.bomberman.scene import COIN, CRATE, FIRE, SMOKE, WALL, Scene
-from games.palette import BACKGROUND, CELL, DOT, blend, paint
+from games.drawing.palette import BACKGROUND, CELL, DOT, blend, paint
 
 _GROUND = {
     "#": paint("##", WALL, WALL),

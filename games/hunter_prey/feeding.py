@@ -4,10 +4,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from games.compiling import helper
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import clear
+from games.compiler.randomness import draw
 from games.hunter_prey.state import FULL, GRASS_CHANNEL, HUNTER, PREY, Event, Record, Worlds, living, shifted
-from games.intrinsics import clear
-from games.randomness import draw
 
 _END = 0  # of a chain, whose links are places + 1
 _SPREAD = 0x9E3779B1

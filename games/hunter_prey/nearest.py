@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from games.compiling import helper, large_helper
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import clear
 from games.hunter_prey.state import HUNTER, MAX_SIZE, PREY, Record, Worlds, living
-from games.intrinsics import clear
 
 RUN = 32  # animals that are compared at once, however few the buckets hold: a stranger among them does no harm
 FEW = 3 * RUN  # animals, which are quicker to compare all than to sort

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import helper, large_helper
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import copy_bytes, fill_bytes
 from games.hunter_prey.state import (
     AN_ANIMAL,
     FULL,
@@ -20,7 +21,6 @@ from games.hunter_prey.state import (
     can_reproduce,
     living,
 )
-from games.intrinsics import copy_bytes, fill_bytes
 
 CHANNELS = 4
 # One species' decisions or endings: the table; vectors of age, energy if it has any, and dx and dy without a window;

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from games.canvas import Canvas, Gauge, Pixels
+from games.drawing.canvas import Canvas, Gauge, Pixels
+from games.drawing.palette import CELL, Colour
 from games.hunter_prey.scene import COLOURS, GRASS, Scene
 from games.hunter_prey.state import HUNTER, PREY
-from games.palette import CELL, Colour
 
 
 def _cell(animal: Colour | None, ground: Colour, canvas: Canvas) -> None:

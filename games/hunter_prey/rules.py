@@ -1,6 +1,8 @@
 """A step of one world, and its opening."""
 
-from games.compiling import helper, large_helper
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import clear, copy_record
+from games.compiler.randomness import draw
 from games.hunter_prey.feeding import Herds, feed, regrow
 from games.hunter_prey.state import (
     CERTAIN,
@@ -20,8 +22,6 @@ from games.hunter_prey.state import (
     living,
     shifted,
 )
-from games.intrinsics import clear, copy_record
-from games.randomness import draw
 
 
 @helper

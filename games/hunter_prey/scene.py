@@ -6,9 +6,9 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
+from games.drawing.palette import Colour
 from games.hunter_prey.state import GRASS_CHANNEL, HUNTER, PREY, SPECIES, Worlds
 from games.options import Checked
-from games.palette import Colour
 
 LONGEST_SIDE = 220
 COLOURS: Sequence[Colour] = ((255, 96, 96), (120, 200, 255))  # by species

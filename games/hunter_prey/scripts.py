@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from games.compiling import helper, kernel
+from games.compiler.compiling import helper, kernel
+from games.compiler.randomness import draw, draw_bit
 from games.hunter_prey.nearest import Index, sense_nearest
 from games.hunter_prey.state import (
     DOWN,
@@ -21,7 +22,6 @@ from games.hunter_prey.state import (
     living,
     shifted,
 )
-from games.randomness import draw, draw_bit
 
 ALARM = 2  # prey flee from a hunter this far beyond its reach
 _ANY_MOVE = 1 << UP | 1 << RIGHT | 1 << DOWN | 1 << LEFT

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from games.compiling import helper, slicer
+from games.compiler.compiling import helper, slicer
 
 HUNTER, PREY = range(2)
 SPECIES = ("hunter", "prey")

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from games.compiling import Part, helper, kernel, large_helper, undispatched
+from games.compiler.compiling import Part, helper, kernel, large_helper, undispatched
+from games.compiler.intrinsics import clear
 from games.hunter_prey.feeding import Herds
 from games.hunter_prey.nearest import Index, sense_nearest
 from games.hunter_prey.observing import Output, report, show_animals
 from games.hunter_prey.rules import open_world, play_step
 from games.hunter_prey.scripts import scripted_action
 from games.hunter_prey.state import FIRST_ACTION, SCRIPTED, TOTALS, Worlds, living
-from games.intrinsics import clear
 
 DECISIONS, ENDINGS = range(2)
 KINDS = 4  # of rows; each is 2 * species + DECISIONS or ENDINGS

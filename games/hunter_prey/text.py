@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from games.drawing.palette import CELL, DOT, paint
 from games.hunter_prey.scene import COLOURS, GRASS, Scene
-from games.palette import CELL, DOT, paint
 
 LONGEST_SIDE = 50
 _TILES = (paint(" .", DOT, CELL), paint(' "', DOT, GRASS), paint(" o", COLOURS[1], CELL), paint("><", CELL, COLOURS[0]))

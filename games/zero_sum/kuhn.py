@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import helper
+from games.compiler.compiling import helper
 from games.zero_sum.state import FIRST, State, finish, record_with, sign_of
 
 PASS, BET = range(2)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import helper
-from games.intrinsics import copy_bytes
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import copy_bytes
 from games.zero_sum.state import FIRST, State, finish, record_with, sign_of
 
 FOLD, CALL, RAISE = range(3)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import helper
+from games.compiler.compiling import helper
 from games.zero_sum.state import BOTH, State, deal_nothing, finish, no_outcomes, record_with
 
 MOVES, MAX_DIMENSIONS = 10, 16

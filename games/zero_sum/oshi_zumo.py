@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import helper
+from games.compiler.compiling import helper
 from games.zero_sum.state import BOTH, State, deal_nothing, finish, no_outcomes, record_with, sign_of
 
 MAX_COINS, MAX_HORIZON = 1000, 1000

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from games.compiling import helper
+from games.compiler.compiling import helper
 
 FIRST, SECOND, BOTH = 1, 2, 3  # sets of players, as bits
 

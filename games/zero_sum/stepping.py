@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
-from games.bits import is_in
-from games.compiling import Part, helper, kernel
-from games.intrinsics import clear, copy_record, count_bits, lowest_bit
-from games.randomness import draw
+from games.compiler.bits import is_in
+from games.compiler.compiling import Part, helper, kernel
+from games.compiler.intrinsics import clear, copy_record, count_bits, lowest_bit
+from games.compiler.randomness import draw
 from games.zero_sum.state import BOTH, FIRST, State, finish
 
 DECISIONS, ENDINGS, WAITING = range(3)

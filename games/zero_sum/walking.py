@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import kernel
-from games.intrinsics import copy_record, lowest_bit
+from games.compiler.compiling import kernel
+from games.compiler.intrinsics import copy_record, lowest_bit
 from games.zero_sum.stepping import Rules
 
 CHANCE, TERMINAL = -1, -2

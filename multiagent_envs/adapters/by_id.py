@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from multiagent_envs.flat import Flattener
-from multiagent_envs.rows import AGENT, COLUMNS, FIRST, REWARD, TRUNCATED, Arrays, Role, Rows, map_arrays
+from multiagent_envs.core.flattening import Flattener
+from multiagent_envs.core.rows import AGENT, COLUMNS, FIRST, REWARD, TRUNCATED, Arrays, Role, Rows, map_arrays
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 FLAG = np.dtype(np.int8)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import kernel
+from games.compiler.compiling import kernel
 from multiagent_envs.adapters.by_id import FLAG, Dicts, RoleById
 from multiagent_envs.adapters.dicts import DictGame
-from multiagent_envs.batch import Batch, Crowd, Step
-from multiagent_envs.rows import AGENT, COLUMNS, REWARD, TRUNCATED
+from multiagent_envs.core.batch import Batch, Crowd, Step
+from multiagent_envs.core.rows import AGENT, COLUMNS, REWARD, TRUNCATED
 
 SPARE_ATTRIBUTES = 30  # CPython leaves room for this many in a class's first object, and for one fewer in each next
 

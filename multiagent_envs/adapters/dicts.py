@@ -8,10 +8,10 @@ from typing import Any
 from gymnasium import spaces
 
 from games.errors import InputError, unknown
-from multiagent_envs.actions import stack_actions
 from multiagent_envs.adapters.by_id import Dicts, RoleById
-from multiagent_envs.batch import Batch, Step
-from multiagent_envs.rows import role_of
+from multiagent_envs.core.actions import stack_actions
+from multiagent_envs.core.batch import Batch, Step
+from multiagent_envs.core.rows import role_of
 
 
 class DictGame:

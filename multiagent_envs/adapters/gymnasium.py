@@ -8,14 +8,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from games.compiler.randomness import child_seed
 from games.errors import InputError
-from games.randomness import child_seed
-from multiagent_envs.actions import check_actions, stack_actions
 from multiagent_envs.adapters.by_id import InfoReader
 from multiagent_envs.adapters.opening import METADATA, open_batch, show
-from multiagent_envs.adapters.solo import Solo
-from multiagent_envs.batch import Batch, BatchSettings
-from multiagent_envs.rows import AGENT, REWARD, TRUNCATED, Arrays, Rows, concatenate, take
+from multiagent_envs.adapters.single_agent import Solo
+from multiagent_envs.core.actions import check_actions, stack_actions
+from multiagent_envs.core.batch import Batch, BatchSettings
+from multiagent_envs.core.rows import AGENT, REWARD, TRUNCATED, Arrays, Rows, concatenate, take
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
@@ -89,7 +89,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         given = name.num_games if isinstance(name, Batch) else 1
         self.num_envs = BatchSettings.parse({"num_games": given if num_envs is None else num_envs}).num_games
         batches = [open_batch(name, self.num_envs, render_mode, options)]
-        if not batches[0].can_hold and self.num_envs > 1:
+        if not batches[0].supports_partial_step and self.num_envs > 1:
             if isinstance(name, Batch):
                 raise InputError(
                     f"{type(name).__name__} can only move all its games at once; register it, and give its name"

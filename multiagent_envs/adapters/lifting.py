@@ -14,9 +14,9 @@ from pydantic import Field
 
 from games.errors import InputError
 from multiagent_envs.adapters.foreign import News, RLlibDriver, driver_for
-from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, Step
-from multiagent_envs.registry import register
-from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, role_of, space_tree, take
+from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions, Step
+from multiagent_envs.core.registry import register
+from multiagent_envs.core.rows import Arrays, Role, Rows, map_arrays, role_of, space_tree, take
 
 MASK = "action_mask"
 
@@ -135,7 +135,7 @@ class _Game:
 class Lifted(Batch[ForeignOptions]):
     """A seat's score is the sum of its rewards."""
 
-    options_type, can_hold = ForeignOptions, True
+    options_type, supports_partial_step = ForeignOptions, True
     make_env: ClassVar[Callable[..., Any]]
 
     def __init__(self, options: ForeignOptions, settings: BatchSettings, envs: Sequence[Any] = ()) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from games.errors import InputError, unknown
-from multiagent_envs.batch import RENDER_MODES, Batch
-from multiagent_envs.registry import lookup
+from multiagent_envs.core.batch import RENDER_MODES, Batch
+from multiagent_envs.core.registry import lookup
 
 METADATA: dict[str, Any] = {"render_modes": ["human", *RENDER_MODES], "render_fps": 8}
 

@@ -9,12 +9,12 @@ from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
 from games.errors import InputError
-from multiagent_envs.actions import check_actions, stack_actions
 from multiagent_envs.adapters.by_id import Dicts
 from multiagent_envs.adapters.crowd import dict_game
 from multiagent_envs.adapters.opening import METADATA, one_game, show
-from multiagent_envs.batch import Batch
-from multiagent_envs.rows import Role, role_of
+from multiagent_envs.core.actions import check_actions, stack_actions
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Role, role_of
 
 _WHOLE = (int, np.integer)
 
@@ -38,7 +38,7 @@ class _View:
     """A game with births has no `possible_agents`, as PettingZoo has it."""
 
     def __init__(self, batch: Batch[Any], flat: bool, render_mode: str | None) -> None:
-        if any(role.is_deputy for role in batch.roles.values()):
+        if any(role.is_low_level for role in batch.roles.values()):
             raise InputError("PettingZoo has no view of options; use make, or the flat game")
         self.batch, self.render_mode = batch, render_mode
         self._game = dict_game(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from multiagent_envs.registry import DERIVED, Entry, enter, lookup, names
+from multiagent_envs.core.registry import DERIVED, Entry, enter, lookup, names
 
 
 def start_ray(address: str | None = None, **init_options: Any) -> None:

@@ -10,7 +10,7 @@ from multiagent_envs.adapters.by_id import Dicts
 from multiagent_envs.adapters.crowd import dict_game
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
-from multiagent_envs.batch import Batch
+from multiagent_envs.core.batch import Batch
 
 
 def make(name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any) -> "RLlibEnv":

@@ -5,7 +5,7 @@ from typing import Any
 
 from ray.rllib.connectors.module_to_env import NormalizeAndClipActions
 
-from multiagent_envs.rows import role_of
+from multiagent_envs.core.rows import role_of
 
 
 class ByRole(dict[str, Any]):

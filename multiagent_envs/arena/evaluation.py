@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 from games.options import Options
 from multiagent_envs.arena.match import Lineup, Match
-from multiagent_envs.rows import Rows
+from multiagent_envs.core.rows import Rows
 
 
 class EvaluationSettings(Options):
@@ -96,7 +96,7 @@ class _Tally:
         places, role = match.place_of_seat[endings.game, endings.seat], endings.role
         for place in np.unique(places):
             self._agents[place][role.name] += int((places == place).sum())
-            if "cause" in role.labels and not role.is_deputy:
+            if "cause" in role.labels and not role.is_low_level:
                 codes = np.bincount(endings.table["cause"][places == place]).tolist()
                 self._causes[place].update(
                     {cause: n for cause, n in zip(role.labels["cause"], codes, strict=False) if cause and n}
@@ -112,7 +112,7 @@ class _Tally:
             sum_ + totals[match.place_of_seat == place].sum(axis=0) for place, sum_ in enumerate(self._totals)
         ]
         for player in match.players:
-            for (game, seat, kind), count in getattr(player, "faults", {}).items():
+            for (game, seat, kind), count in player.faults.items():
                 self._faults[match.place_of_seat[game, seat]][kind] += count
 
     def standing(self, place: int, name: str, games: int) -> Standing:

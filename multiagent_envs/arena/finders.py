@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from games.errors import InputError
-from multiagent_envs.entrants import Entrant, find_entrant
-from multiagent_envs.registry import lookup
+from multiagent_envs.core.registry import lookup
+from multiagent_envs.players.loading import Entrant, find_entrant
 
 SEARCH_MS = 20
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games.compiler.randomness import child_seed
 from games.errors import InputError, known
-from games.randomness import child_seed
-from multiagent_envs.batch import Batch, Step
-from multiagent_envs.entrants import Entrant, find_entrant
-from multiagent_envs.player import Player, reads_obs
-from multiagent_envs.registry import Entry, lookup
-from multiagent_envs.rows import Arrays, Rows, merge, split
+from multiagent_envs.core.batch import Batch, Step
+from multiagent_envs.core.registry import Entry, lookup
+from multiagent_envs.core.rows import Rows, split
+from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.protocol import Choice, Player, PolicyOutput, merge_choices
 
 GAMES_AT_ONCE, AGENTS_AT_ONCE = 1024, 1 << 16
 
@@ -31,7 +31,7 @@ class Field:
         self.options = self.entry.parse_options({**trained_under, **options})
         batch = self.entry.make_batch(1, **self.options.given())
         self.seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
-        agents = sum(role.slots for role in batch.roles.values() if not role.is_deputy)
+        agents = sum(role.slots for role in batch.roles.values() if not role.is_low_level)
         is_in_turn = any(entrant.plays_games_in_turn for entrant in self.entrants)
         self.games_at_once = 1 if is_in_turn else min(max(AGENTS_AT_ONCE // agents, 1), GAMES_AT_ONCE)
 
@@ -78,34 +78,27 @@ class Match:
         self.players: list[Player] = [
             entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(field.entrants)
         ]
-        if not any(map(reads_obs, self.players)):
+        if not any(player.reads_obs for player in self.players):
             self.batch.stop_drawing()
+        self.outputs: list[PolicyOutput] = []  # those behind the latest step
 
     def play(self) -> Iterator[dict[str, Step]]:
         """Yields the opening, then each step."""
         steps = self.batch.reset()
         yield steps
         while deciding := [step.decisions for step in steps.values() if len(step.decisions)]:
-            actions = {
+            choices = {
                 rows.role.name: ask_all(rows, self.players, self._seating[rows.game, rows.seat]) for rows in deciding
             }
-            steps = self.batch.step(actions)
+            self.outputs = [output for choice in choices.values() for output in choice.outputs]
+            steps = self.batch.step({role: choice.actions for role, choice in choices.items()})
             yield steps
-        finish_all(self.players)
-
-
-def ask_all(rows: Rows, players: Sequence[Any], player_of_row: NDArray[Any]) -> Arrays:
-    """Players that think elsewhere are asked last and together, so that none uses up another's time."""
-    shares = split(rows, players, player_of_row)
-    here = [None if hasattr(player, "ask") else player.act(part) for player, part, _ in shares]
-    away = [player.ask(part) if hasattr(player, "ask") else None for player, part, _ in shares]
-    return merge(
-        [wait() if wait else actions for actions, wait in zip(here, away, strict=True)],
-        [places for *_, places in shares],
-    )
-
-
-def finish_all(players: Sequence[Any]) -> None:
-    for player in players:
-        if hasattr(player, "finish"):
+        for player in self.players:
             player.finish()
+
+
+def ask_all(rows: Rows, players: Sequence[Player], player_of_row: NDArray[Any]) -> Choice:
+    """Remote players are asked last and together, so that none uses up another's time."""
+    shares = sorted(split(rows, players, player_of_row), key=lambda share: share[0].is_remote)
+    answers = [player.ask(part) for player, part, _ in shares]
+    return merge_choices([wait() for wait in answers], [places for *_, places in shares])

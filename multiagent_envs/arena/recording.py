@@ -7,9 +7,9 @@ import numpy as np
 
 from multiagent_envs.arena.match import Lineup, Match
 from multiagent_envs.arena.replay import Decision, Frame, Header, Replay
-from multiagent_envs.batch import Batch, Step
-from multiagent_envs.registry import entry_of
-from multiagent_envs.thoughts import Thought, listening
+from multiagent_envs.core.batch import Batch, Step
+from multiagent_envs.core.registry import entry_of
+from multiagent_envs.players.protocol import PolicyOutput
 
 MOST_CHANCES = 12  # the likeliest actions of a decision that are kept
 
@@ -18,10 +18,8 @@ def record(lineup: Lineup, seed: int) -> Replay:
     """The first game that an evaluation with this seed plays."""
     match = Match(lineup, range(1), seed)
     recorder = Recorder(match.batch, lineup.entry.name, lineup.names, seed)
-    with listening() as thoughts:
-        for steps in match.play():
-            recorder.take_in(steps, thoughts)
-            thoughts.clear()
+    for steps in match.play():
+        recorder.take_in(steps, match.outputs)
     return recorder.replay()
 
 
@@ -44,11 +42,11 @@ class Recorder:
         self.frames: list[Frame] = []
         self._returns, self._causes = np.zeros(batch.num_seats), list[str | None]([None] * batch.num_seats)
 
-    def take_in(self, steps: Mapping[str, Step], thoughts: Sequence[Thought] = ()) -> None:
-        """`thoughts` are those that led to this step."""
+    def take_in(self, steps: Mapping[str, Step], outputs: Sequence[PolicyOutput] = ()) -> None:
+        """`outputs` are those that led to this step."""
         if self.frames:
-            self._note(thoughts)
-        for rows in (rows for step in steps.values() for rows in step if not rows.role.is_deputy):
+            self._note(outputs)
+        for rows in (rows for step in steps.values() for rows in step if not rows.role.is_low_level):
             np.add.at(self._returns, rows.seat, rows.reward)
         if self._batch.took_time:
             state = self._drawn.snapshot(0)
@@ -62,10 +60,10 @@ class Recorder:
     def replay(self) -> Replay:
         return Replay(self._header, self.frames, True)
 
-    def _note(self, thoughts: Sequence[Thought]) -> None:
+    def _note(self, outputs: Sequence[PolicyOutput]) -> None:
         """One agent for each seat and role."""
         decisions = self.frames[-1].decisions
-        for rows, chances, values in thoughts:
+        for rows, chances, values in outputs:
             for row in np.unique(rows.seat, return_index=True)[1]:
                 likeliest = sorted(np.argsort(-chances[row], kind="stable")[:MOST_CHANCES])
                 named = {rows.role.action_name(action): round(float(chances[row, action]), 4) for action in likeliest}

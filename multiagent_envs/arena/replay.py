@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from games.drawing.palette import printable
 from games.errors import InputError
 from games.options import Checked
-from games.palette import printable
-from multiagent_envs.batch import Batch
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.registry import lookup, names
 from multiagent_envs.files import replacing
-from multiagent_envs.registry import lookup, names
 
 FORMAT, FORMAT_VERSION = "multiagent-envs replay", 1
 MAX_BYTES = 256 << 20

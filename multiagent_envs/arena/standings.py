@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from games.palette import printable
+from games.drawing.palette import printable
 from multiagent_envs.arena.tournament import Results
 from multiagent_envs.files import replacing, save_csv
 

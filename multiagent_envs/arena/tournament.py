@@ -68,7 +68,7 @@ def tournament(
             if on_games:
                 on_games(int(match.batch.finished.sum()))
         scores[lot.start : lot.stop] = match.batch.outcome.score
-        faults += [sum(getattr(player, "faults", {}).values()) for player in match.players]
+        faults += [sum(player.faults.values()) for player in match.players]
     ratings = _rate([entrant.name for entrant in field.entrants], seating, scores, faults, seed)
     order = sorted(range(len(ratings)), key=lambda player: -ratings[player].rating)
     shares = [

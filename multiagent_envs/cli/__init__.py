@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from games.errors import InputError
-from multiagent_envs.cli import arena, bench, commands, solve  # noqa: F401  (each adds its commands)
+from multiagent_envs.cli import arena, commands, solve  # noqa: F401  (each adds its commands)
 from multiagent_envs.cli.app import app
+from multiagent_envs.cli.bench import command  # noqa: F401
 
 
 def main(arguments: Sequence[str] | None = None, settings: Mapping[str, Any] | None = None) -> None:

@@ -51,7 +51,7 @@ def tournament(
     assignments: Assignments = None,
 ) -> None:
     """Rate players by playing them against each other."""
-    from multiagent_envs.arena import film, standings
+    from multiagent_envs.arena import export, standings
     from multiagent_envs.arena.tournament import tournament as play_all
 
     values = gather_values(context.obj, config, assignments or [])
@@ -59,7 +59,7 @@ def tournament(
     if out:
         require_unused(out)
     if csv:
-        film.check_target(str(csv), (".csv",))
+        export.check_target(str(csv), (".csv",))
     with counting_games(games) as on_games:
         results = play_all(env, players, games, seed, on_games, **values)
     if as_json:
@@ -82,7 +82,7 @@ def replay(
     battlesnake_log: Annotated[Path | None, typer.Option(help="Write it as a log of the official CLI.")] = None,
 ) -> None:
     """Show a recorded game."""
-    from multiagent_envs.arena import film
+    from multiagent_envs.arena import export
     from multiagent_envs.arena.battlesnake.logs import lines_of
     from multiagent_envs.arena.replay import load_replay, save_lines
 
@@ -95,7 +95,7 @@ def replay(
     if render or not battlesnake_log:
         pages = (file.with_name(f"{file.stem}{f'-{copy}' * (copy > 1)}.html") for copy in range(1, 10**6))
         target = render or str(next(page for page in pages if not page.exists()))
-        film.show(loaded, target, console())
+        export.show(loaded, target, console())
         if target != "terminal":
             print(f"Saved {target}")
 
@@ -119,7 +119,7 @@ def play(
 ) -> None:
     """Host a match for people in a browser, and for other processes through RemoteEnv."""
     from multiagent_envs.arena.hosting.server import make_app
-    from multiagent_envs.arena.hosting.table import Table, usual_players
+    from multiagent_envs.arena.hosting.session import Session, usual_players
     from multiagent_envs.arena.serving import Listener
 
     def report(result: dict[str, Any]) -> None:
@@ -131,7 +131,7 @@ def play(
 
     values = gather_values(context.obj, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
-    table = Table(env, players or usual_players(env, values), tick, seed, values)
+    table = Session(env, players or usual_players(env, values), tick, seed, values)
     listener = Listener(host, port)
     for guest in table.guests:
         print(

@@ -33,7 +33,7 @@ def train(
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join, instead of a local Ray.")] = None,
 ) -> None:
     """Train by self-play. Ctrl-C saves first."""
-    from multiagent_envs.runs import training
+    from multiagent_envs.learning.runs import training
 
     values = gather_values(context.obj, config, assignments or [])
     refuse_clashes(values, "name", "out", "address", "resume")
@@ -62,13 +62,13 @@ def evaluate(
     assignments: Assignments = None,
 ) -> None:
     """Play games with seats rotated, and report win rates, causes of death and the game's own statistics."""
-    from multiagent_envs.arena import film
+    from multiagent_envs.arena import export
     from multiagent_envs.arena.evaluation import evaluate_lineup
     from multiagent_envs.arena.match import Lineup
     from multiagent_envs.arena.recording import record
 
     if render is not None:
-        film.check_target(render)
+        export.check_target(render)
     values = gather_values(context.obj, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
     lineup = Lineup(env, players, sample, **values)
@@ -79,11 +79,11 @@ def evaluate(
     else:
         console().print(report_table(report))
     if render is not None:
-        film.show(record(lineup, seed), render, console(stderr=as_json))
+        export.show(record(lineup, seed), render, console(stderr=as_json))
 
 
-@app.command()
-def export(
+@app.command("export")
+def export_agent_folder(
     player: Annotated[Path, typer.Argument(help="A Bomberman run folder or policy file, flat or hierarchical.")],
     folder: Annotated[Path | None, typer.Argument(help="A new folder, such as agent_code/NAME.")] = None,
     out: Annotated[Path | None, typer.Option(help="The folder, as a flag.")] = None,

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from rich import box
 from rich.table import Column, Table
 
-from games.palette import printable
-from multiagent_envs.registry import lookup, names
+from games.drawing.palette import printable
+from multiagent_envs.core.registry import lookup, names
 
 if TYPE_CHECKING:
     from multiagent_envs.arena.evaluation import Report, Standing

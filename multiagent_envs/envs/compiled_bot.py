@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.randomness import bot_streams
+from games.compiler.randomness import bot_streams
+from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Rows
+from multiagent_envs.players.protocol import Player
 
 
-class CompiledBot:
+class CompiledBot(Player):
     """`choose(games, rows, streams, actions)` is a kernel that fills in an action for each row."""
 
     has_memory = reads_obs = False

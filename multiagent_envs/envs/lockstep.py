@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import Part, kernel
+from games.compiler.compiling import Part, kernel
+from games.compiler.intrinsics import copy_record
 from games.errors import InputError
-from games.intrinsics import copy_record
-from multiagent_envs.allocating import Allocator, blank_table, row_bytes
-from multiagent_envs.batch import BatchSettings, OptionsType, Step
+from multiagent_envs.core.allocating import Allocator, blank_table, row_bytes
+from multiagent_envs.core.batch import BatchSettings, OptionsType, Step
+from multiagent_envs.core.rows import FOREIGN_ROWS, Arrays, Role, Rows
+from multiagent_envs.core.threads import in_parallel
 from multiagent_envs.envs.records import RecordBatch
-from multiagent_envs.player import FOREIGN_ROWS
-from multiagent_envs.rows import Arrays, Role, Rows
-from multiagent_envs.threads import in_parallel
 
 
 class LockstepBatch(RecordBatch[OptionsType]):

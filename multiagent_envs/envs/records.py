@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import Part
-from multiagent_envs.batch import Batch, OptionsType
-from multiagent_envs.threads import split_games
+from games.compiler.compiling import Part
+from multiagent_envs.core.batch import Batch, OptionsType
+from multiagent_envs.core.threads import split_games
 
 
 class RecordBatch(Batch[OptionsType]):
     """A batch with one record a game, played in parts."""
 
-    can_hold = True
+    supports_partial_step = True
 
     def _divide(self, weight: float) -> None:
         """`weight` is how much work one of these games is, beside a small board game."""

@@ -10,19 +10,20 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from games.compiling import Part
+from games.compiler.compiling import Part
+from games.drawing.palette import printable
 from games.errors import InputError, known
 from games.options import ANY_CASE
-from games.palette import printable
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
 from games.zero_sum.state import BOTH
 from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for, list_rows
-from multiagent_envs.allocating import blank_table
-from multiagent_envs.batch import BatchSettings, EnvOptions, Step
+from multiagent_envs.core.allocating import blank_table
+from multiagent_envs.core.batch import BatchSettings, EnvOptions, Step
+from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.envs.compiled_bot import CompiledBot
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.player import Player, RandomPlayer
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.players.protocol import Player
+from multiagent_envs.players.sampling import RandomPlayer
 
 ROLE = "player"
 OSHI_ZUMO_PRESETS = {"small": (4, 1, 6), "medium": (25, 3, 50), "large": (50, 3, 100)}

@@ -15,7 +15,7 @@ import tree
 from gymnasium import spaces
 from torch import Tensor
 
-from multiagent_envs.rows import Arrays, map_arrays, space_tree
+from multiagent_envs.core.rows import Arrays, map_arrays, space_tree
 
 # Finite, so that a banned action adds 0 to an entropy and not NaN.
 BANNED = -1e9

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from multiagent_envs.rows import Rows
+from multiagent_envs.core.rows import Rows
 
 
 class EpisodeTally:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from multiagent_envs.rows import Rows, leaves, map_arrays, scatter
+from multiagent_envs.core.rows import Rows, leaves, map_arrays, scatter
 
 
 class Memory:

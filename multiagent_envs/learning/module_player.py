@@ -7,16 +7,17 @@ import torch
 
 from games.errors import InputError
 from multiagent_envs.adapters.by_id import agent_space
-from multiagent_envs.batch import Batch
-from multiagent_envs.flat import Flattener
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.flattening import Flattener
+from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.learning.distribution import BANNED, ActionHead
 from multiagent_envs.learning.memory import Memory
 from multiagent_envs.learning.network import observation_of, to_tensors
 from multiagent_envs.learning.policy import seeded_torch
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.players.protocol import Player
 
 
-class ModulePlayer:
+class ModulePlayer(Player):
     """The module may take `{"state", "action_mask"}`, the observation alone, or the vector of `flat=True`."""
 
     def __init__(self, module: Any, batch: Batch[Any], seed: int | None, sample: bool) -> None:

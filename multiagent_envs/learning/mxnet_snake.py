@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from games.errors import InputError
-from multiagent_envs.rows import Rows
-from multiagent_envs.sealed import reading
+from multiagent_envs.core.rows import Rows
+from multiagent_envs.players.policy_format import reading
+from multiagent_envs.players.protocol import Player
 
 LIST_MAGIC, ARRAY_MAGIC = 0x112, 0xF993FAC9
 MAX_ARRAYS, MAGNIFICATION, FILTERS, MEMORY = 1000, 3, 6, 163
@@ -124,7 +125,7 @@ def _require_snake(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tupl
             raise InputError(f"{name} should be finite and of shape {shapes[name]}, but its shape is {array.shape}")
 
 
-class _Seated:
+class _Seated(Player):
     """It plays the best move that the default mask allows."""
 
     reads_obs = False

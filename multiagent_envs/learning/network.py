@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from games.errors import InputError
+from multiagent_envs.core.rows import Rows, leaves, map_arrays, scale_of, space_tree
 from multiagent_envs.learning.distribution import BANNED, ActionHead
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.torsos import Convolutions, is_image
-from multiagent_envs.rows import Rows, leaves, map_arrays, scale_of, space_tree
 
 
 class Network(nn.Module):

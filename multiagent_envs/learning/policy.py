@@ -11,14 +11,13 @@ import numpy as np
 import torch
 
 from games.errors import InputError
-from multiagent_envs.batch import Batch
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.registry import lookup
+from multiagent_envs.core.rows import Role, Rows, map_arrays, space_tree, split
 from multiagent_envs.learning.memory import Memory
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
-from multiagent_envs.player import Player, ViewingPlayer
-from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, merge, space_tree, split
-from multiagent_envs.sealed import Sealed
-from multiagent_envs.thoughts import Thought, listener
+from multiagent_envs.players.policy_format import Sealed
+from multiagent_envs.players.protocol import Choice, Player, PolicyOutput, ViewingPlayer, merge_choices
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +57,7 @@ class Policy:
         self.seal().save(path)
 
 
-class NetworkPlayer:
+class NetworkPlayer(Player):
     """Plays on the observations in the rows that it is given."""
 
     def __init__(self, networks: Mapping[str, Sequence[Network]], seed: int | None, sample: bool) -> None:
@@ -67,12 +66,14 @@ class NetworkPlayer:
         self.has_memory = bool(self._memories)
 
     @torch.no_grad()
-    def act(self, rows: Rows) -> Arrays:
+    def choose(self, rows: Rows) -> Choice:
         networks = self._networks[rows.role.name]
         shares = split(rows, networks, rows.seat % len(networks))
-        return merge([self._choose(network, part) for network, part, _ in shares], [places for *_, places in shares])
+        return merge_choices(
+            [self._choose(network, part) for network, part, _ in shares], [places for *_, places in shares]
+        )
 
-    def _choose(self, network: Network, rows: Rows) -> Arrays:
+    def _choose(self, network: Network, rows: Rows) -> Choice:
         obs = to_tensors(observation_of(rows))
         if network.memory is None:
             embeddings = network.embed(obs)
@@ -80,12 +81,12 @@ class NetworkPlayer:
             embeddings = self._memories[rows.role.name].run(network.embed_in_time, obs, rows)
         logits = network.logits(embeddings, obs)
         distribution = network.head.from_logits(logits)
-        if (heard := listener.get()) is not None:
-            heard.append(
-                Thought(rows, logits.softmax(1).numpy()[:, : rows.role.mask_size], network.values(embeddings).numpy())
-            )
+        output = PolicyOutput(
+            rows, logits[:, : rows.role.mask_size].T.softmax(0).T.numpy(), network.values(embeddings).numpy()
+        )
         with seeded_torch(self._rng):
-            return network.head.fit_to_space((distribution if self._rng else distribution.to_deterministic()).sample())
+            actions = (distribution if self._rng else distribution.to_deterministic()).sample()
+        return Choice(network.head.fit_to_space(actions), [output])
 
 
 @contextmanager

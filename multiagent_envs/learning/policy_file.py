@@ -12,11 +12,11 @@ from pydantic import Field
 
 from games.errors import InputError
 from games.options import Checked
+from multiagent_envs.core.registry import lookup
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import OWN, NetworkOptions
 from multiagent_envs.learning.policy import Policy
-from multiagent_envs.registry import lookup
-from multiagent_envs.sealed import POLICY, Sealed, load_player, read_player
+from multiagent_envs.players.policy_format import POLICY, Sealed, load_player, read_player
 
 FORMAT_VERSION = 1
 _ATTACHED = "$attached"

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import kernel
-from multiagent_envs.rows import Arrays, Rows, concatenate, take
+from games.compiler.compiling import kernel
+from multiagent_envs.core.rows import Arrays, Rows, concatenate, take
 
 ENTRY = np.dtype(
     [

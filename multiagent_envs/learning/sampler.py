@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from multiagent_envs.batch import Batch
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Arrays, Rows, concatenate, map_arrays, merge, split
 from multiagent_envs.learning.distribution import ActionHead
 from multiagent_envs.learning.episodes import EpisodeTally
 from multiagent_envs.learning.network import observation_of, to_tensors
-from multiagent_envs.learning.opposition import LEARNER, Opposition
+from multiagent_envs.learning.opponent_pool import LEARNER, OpponentPool
 from multiagent_envs.learning.rollout import Rollout
-from multiagent_envs.rows import Arrays, Rows, concatenate, map_arrays, merge, split
 
 
 class Learning(NamedTuple):
@@ -38,10 +38,10 @@ class Sampler:
         policies: Mapping[str, Learning],
         policy_for: Callable[[str], str],
         device: torch.device | None = None,
-        opposition: Opposition | None = None,
+        opposition: OpponentPool | None = None,
     ) -> None:
         """`policy_for` is asked once for each role and seat, as `role_SEAT`."""
-        self.batch, self.opposition = batch, opposition or Opposition(batch, {})
+        self.batch, self.opposition = batch, opposition or OpponentPool(batch, {})
         self._lanes: dict[str, list[_Lane]] = {}
         self._lane_of_seat: dict[str, NDArray[np.intp]] = {}
         for name, role in batch.roles.items():

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from games.errors import InputError
 from games.options import ANY_CASE
-from multiagent_envs.batch import Batch
+from multiagent_envs.core.batch import Batch
 from multiagent_envs.learning.network_options import NetworkOptions
 
 SELF, LEAGUE = "self", "league"  # among the opponents

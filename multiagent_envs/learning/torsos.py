@@ -6,7 +6,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from multiagent_envs.rows import scale_of
+from multiagent_envs.core.rows import scale_of
 
 WIDEST_UNSTRIDED = 16
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiling import helper, kernel
+from games.compiler.compiling import helper, kernel
 from multiagent_envs.wrappers.option import NO_OPTION
 
 ACCOUNT = np.dtype(  # one a slot

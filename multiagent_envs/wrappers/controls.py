@@ -14,9 +14,9 @@ from pydantic import Field, model_validator
 
 from games.errors import InputError, unknown
 from games.options import Options
-from multiagent_envs.actions import nearest_to_zero
-from multiagent_envs.player import draw_shares
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.core.actions import nearest_to_zero
+from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.players.sampling import draw_shares
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 OPPOSITES = (("forward", "back"), ("left", "right"), ("sneak", "sprint"))

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from games.options import Options
-from multiagent_envs.batch import Step
-from multiagent_envs.merging import join
-from multiagent_envs.rows import Arrays, Rows, map_arrays, scatter, take
+from multiagent_envs.core.batch import Step
+from multiagent_envs.core.merging import join
+from multiagent_envs.core.rows import Arrays, Rows, map_arrays, scatter, take
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 _RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])
@@ -29,7 +29,7 @@ class FrameSkip(RowWrapper):
         self._repeats = _Skipping.parse({"repeats": repeats}).repeats
         super().__init__(env)
         self.inner.stop_reusing_buffers()
-        self.can_hold = False
+        self.supports_partial_step = False
         self._runs = {name: np.zeros(self.num_games * role.slots, _RUN) for name, role in self.roles.items()}
         self._actions: dict[str, Arrays] = {}
         self._slots: dict[str, NDArray[Any]] = {}  # of the inner decisions

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import InputError, unknown
-from multiagent_envs.allocating import row_bytes
-from multiagent_envs.batch import Batch, BatchSettings, EnvOptions, Step
-from multiagent_envs.merging import join
-from multiagent_envs.player import Player
-from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Arrays, Rows, merge
-from multiagent_envs.shelf import Games, Shelf
-from multiagent_envs.views import OwnView, View
+from multiagent_envs.core.allocating import row_bytes
+from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions, Step
+from multiagent_envs.core.merging import join
+from multiagent_envs.core.registry import lookup
+from multiagent_envs.core.rows import Arrays, Rows, merge
+from multiagent_envs.core.shelf import Games, Shelf
+from multiagent_envs.core.views import OwnView, View
+from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers import accounts
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
@@ -64,7 +64,7 @@ class Hierarchy(Wrapper):
         self._base: dict[str, Shelf] = {}  # the base game's decisions
         self._no_rows: dict[str, Rows] = {}
         self._is_asked = np.zeros(self.num_games, bool)  # whether its low agents have their rows
-        self.can_hold = inner.can_hold
+        self.supports_partial_step = inner.supports_partial_step
 
     @classmethod
     def make_cast(cls, base: Batch[Any], viewing: Mapping[str, Any], shown: View) -> Cast:

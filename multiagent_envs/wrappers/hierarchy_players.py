@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from games.errors import InputError
-from multiagent_envs.player import FOREIGN_ROWS, Player
-from multiagent_envs.rows import Arrays, Rows, merge, split
-from multiagent_envs.views import View
+from multiagent_envs.core.rows import FOREIGN_ROWS, Arrays, Rows, split
+from multiagent_envs.core.views import View
+from multiagent_envs.players.protocol import Choice, Player, merge_choices
 from multiagent_envs.wrappers.option import HIGH, NO_OPTION, Cast, Option, Progress
 from multiagent_envs.wrappers.relay import Relay
 
 
-class HierarchyPlayer:
+class HierarchyPlayer(Player):
     """A player of a hierarchy's roles, seated in the base game."""
 
     def __init__(
@@ -23,9 +23,9 @@ class HierarchyPlayer:
         self._names, self._role = [choice.name for choice in choices], role
         self.roles, self._cast, self._shown, self._progress, self._player = cast.roles, cast, shown, progress, player
 
-    def act(self, rows: Rows) -> Arrays:
+    def choose(self, rows: Rows) -> Choice:
         if not len(rows):
-            return []
+            return Choice([])
         rows = self._shown.observe(rows)
         if rows.role.name != self._role:
             return self._play(rows.role.name, rows)
@@ -33,23 +33,29 @@ class HierarchyPlayer:
             raise InputError(FOREIGN_ROWS)
         options, succeeded, ran_out = self._progress.review(rows)
         choosers = rows[(options == NO_OPTION) | succeeded | ran_out]
+        picked = Choice([])
         if len(choosers):
             high = self._cast.observe(HIGH, choosers)
             high.action_mask = self._progress.offered(choosers)
-            self._progress.start(choosers.slot, self._player.act(high))
+            picked = self._player.choose(high)
+            self._progress.start(choosers.slot, picked.actions)
         shares = split(rows, self._names, self._progress.option[rows.slot])
-        return merge([self._play(name, part) for name, part, _ in shares], [places for *_, places in shares])
+        played = merge_choices([self._play(name, part) for name, part, _ in shares], [places for *_, places in shares])
+        return Choice(played.actions, [*picked.outputs, *played.outputs])
 
-    def _play(self, role: str, rows: Rows) -> Arrays:
+    def _play(self, role: str, rows: Rows) -> Choice:
         seen = self._cast.observe(role, rows)
-        return self._cast.to_batch_actions(seen, self._player.act(seen))
+        actions, outputs = self._player.choose(seen)
+        return Choice(self._cast.to_batch_actions(seen, actions), outputs)
 
 
 class Adopted(Relay):
     """A player of the base game, seated in a hierarchy. It takes the first option offered, and plays as it would."""
 
-    def _begin(self, rows: Rows) -> Callable[[], Arrays]:
-        return partial(np.argmax, np.asarray(rows.action_mask), 1) if rows.role.name == HIGH else super()._begin(rows)
+    def ask(self, rows: Rows) -> Callable[[], Choice]:
+        return (
+            partial(Choice, np.argmax(np.asarray(rows.action_mask), 1)) if rows.role.name == HIGH else super().ask(rows)
+        )
 
     def _own_actions(self, rows: Rows, inner_actions: Arrays) -> Arrays:
         return self.wrapper.cast.from_batch_actions(rows, inner_actions)
@@ -57,6 +63,8 @@ class Adopted(Relay):
 
 class HierarchyView:
     """A hierarchy under other viewing options."""
+
+    has_memory = reads_obs = True
 
     def __init__(self, hierarchy: Any, cast: Cast, shown: View) -> None:
         self.roles, self._hierarchy, self._cast, self._shown = cast.roles, hierarchy, cast, shown

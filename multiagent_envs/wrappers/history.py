@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from games.compiling import kernel
+from games.compiler.compiling import kernel
+from games.compiler.intrinsics import copy_bytes
 from games.errors import InputError
-from games.intrinsics import copy_bytes
 from games.options import Options
-from multiagent_envs.rows import Role, Rows
+from multiagent_envs.core.rows import Role, Rows
 from multiagent_envs.wrappers.mapping import RowWrapper
 from multiagent_envs.wrappers.observations import part_of, with_part
 from multiagent_envs.wrappers.wrapper import with_infos

@@ -7,9 +7,9 @@ from typing import Any
 from gymnasium import spaces
 
 from games.errors import InputError, unknown
-from multiagent_envs.batch import Step
-from multiagent_envs.player import Player
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.core.batch import Step
+from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.relay import Relay
 from multiagent_envs.wrappers.wrapper import Wrapper, as_batch
 
@@ -25,7 +25,7 @@ class RowWrapper(Wrapper):
         super().__init__(
             inner, [self._role(role) if name in self._changed else role for name, role in inner.roles.items()]
         )
-        self.can_hold = inner.can_hold
+        self.supports_partial_step = inner.supports_partial_step
 
     def _role(self, role: Role) -> Role:
         return role

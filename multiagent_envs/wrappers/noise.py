@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from games.options import Options
-from multiagent_envs.batch import Step
-from multiagent_envs.player import RandomPlayer, draw_shares
-from multiagent_envs.rows import Arrays, Rows, map_arrays
+from multiagent_envs.core.batch import Step
+from multiagent_envs.core.rows import Arrays, Rows, map_arrays
+from multiagent_envs.players.sampling import RandomPlayer, draw_shares
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium import spaces
 
 from games.errors import InputError, unknown
-from multiagent_envs.flat import Flattener
-from multiagent_envs.rows import Arrays, Role, Rows, map_arrays, reach_of, space_tree
-from multiagent_envs.table import keys_of
+from multiagent_envs.core.flattening import Flattener
+from multiagent_envs.core.rows import Arrays, Role, Rows, map_arrays, reach_of, space_tree
+from multiagent_envs.players.tabular_policy import keys_of
 from multiagent_envs.wrappers.mapping import ObservationWrapper
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)

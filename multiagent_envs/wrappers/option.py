@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.compiling import kernel
+from games.compiler.compiling import kernel
 from games.errors import InputError
-from multiagent_envs.batch import Batch
-from multiagent_envs.rows import Arrays, Role, Rows
-from multiagent_envs.views import View
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.core.views import View
 
 HIGH = "high"
 NO_OPTION = -1
@@ -95,7 +95,7 @@ class Cast:
                 raise InputError(
                     f"option {name!r} bans {banned.tolist()}, which are not all actions that can be masked"
                 )
-            self.roles[name] = replace(self._views[name].roles[role], name=name, max_agents=None, is_deputy=True)
+            self.roles[name] = replace(self._views[name].roles[role], name=name, max_agents=None, is_low_level=True)
         self.roles |= {name: self._views[name].roles[name] for name in batch.roles if name != role}
 
     def observe(self, name: str, rows: Rows) -> Rows:

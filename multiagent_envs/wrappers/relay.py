@@ -4,28 +4,28 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from multiagent_envs.player import take_over_duties
-from multiagent_envs.rows import Arrays, Rows
+from multiagent_envs.core.rows import Arrays, Rows
+from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper
 
 
-class Relay:
-    reads_only_masks = True
+class Relay(PlayerWrapper):
+    def __init__(self, wrapper: Any, player: Player) -> None:
+        super().__init__(player)
+        self.wrapper, self.is_remote, self.reads_obs = wrapper, player.is_remote, True
 
-    def __init__(self, wrapper: Any, player: Any) -> None:
-        self.wrapper, self.player = wrapper, player
-        take_over_duties(self, player)
-        if hasattr(player, "ask"):
-            self.ask = self._begin
+    def choose(self, rows: Rows) -> Choice:
+        return self.ask(rows)()
 
-    def act(self, rows: Rows) -> Arrays:
-        return self._begin(rows)()
-
-    def _begin(self, rows: Rows) -> Callable[[], Arrays]:
+    def ask(self, rows: Rows) -> Callable[[], Choice]:
         if not len(rows):
-            return list
-        player, inner = self.player, self.wrapper.base_rows(rows)
-        wait = player.ask(inner) if hasattr(player, "ask") else partial(player.act, inner)
-        return lambda: self._own_actions(rows, wait())
+            return partial(Choice, [])
+        wait = self.player.ask(self.wrapper.base_rows(rows))
+
+        def translate() -> Choice:
+            actions, outputs = wait()
+            return Choice(self._own_actions(rows, actions), outputs)
+
+        return translate
 
     def _own_actions(self, rows: Rows, inner_actions: Arrays) -> Arrays:
         return inner_actions

@@ -10,14 +10,14 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pydantic import Field
 
+from games.drawing.painting import resize
 from games.errors import InputError
 from games.options import Options
-from games.painting import resize
-from multiagent_envs.batch import Step
+from multiagent_envs.core.batch import Step
+from multiagent_envs.core.merging import join
+from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.files import require_unused
-from multiagent_envs.gif import Reel
-from multiagent_envs.merging import join
-from multiagent_envs.rows import Arrays, Role, Rows
+from multiagent_envs.wrappers.gif import Reel
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 
@@ -31,7 +31,9 @@ class _Numbers(Options):
 class _Restarting(RowWrapper):
     def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
         super().__init__(env, roles)
-        if self.num_games > 1 and (not self.can_hold or any(role.is_deputy for role in self.roles.values())):
+        if self.num_games > 1 and (
+            not self.supports_partial_step or any(role.is_low_level for role in self.roles.values())
+        ):
             raise InputError(
                 f"{type(self.inner).__name__} cannot restart one game of many; put {type(self).__name__} beneath it"
             )
@@ -105,7 +107,7 @@ class TimeLimit(_Restarting):
         return steps
 
     def _count(self, *parts: Rows) -> None:
-        for rows in (rows for rows in parts if not rows.role.is_deputy):
+        for rows in (rows for rows in parts if not rows.role.is_low_level):
             self._returns += np.bincount(
                 rows.game * self.num_seats + rows.seat, rows.reward, self._returns.size
             ).reshape(self._returns.shape)

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from games.options import ANY_CASE, Options
-from multiagent_envs.batch import Batch, BatchSettings, EnvOptions
-from multiagent_envs.registry import lookup, register
+from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions
+from multiagent_envs.core.registry import lookup, register
 from multiagent_envs.wrappers import controls, observations
 from multiagent_envs.wrappers.frame_skip import FrameSkip
 from multiagent_envs.wrappers.history import EpisodeStatistics, FrameStack

@@ -2,15 +2,15 @@
 
 import zlib
 from collections.abc import Sequence
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.randomness import STREAM, seed_streams
-from multiagent_envs.batch import Batch, EnvOptions, Step
-from multiagent_envs.rows import Arrays, Role, Rows
+from games.compiler.randomness import STREAM, seed_streams
+from multiagent_envs.adapters.lifting import lift
+from multiagent_envs.core.batch import Batch, EnvOptions, Step
+from multiagent_envs.core.rows import Arrays, Role, Rows
 
 
 class Wrapper(Batch[Any]):
@@ -106,7 +106,7 @@ def as_batch(env: Any) -> Batch[Any]:
     for candidate in (env, getattr(env, "batch", None)):
         if isinstance(candidate, Batch):
             return candidate
-    return resolve_name("multiagent_envs.adapters.lifting:lift")(env)
+    return lift(env)
 
 
 def with_infos(role: Role, rows: Rows, **infos: Any) -> Rows:

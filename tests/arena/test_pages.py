@@ -8,7 +8,7 @@ from playing import untrained
 from playwright.sync_api import expect, sync_playwright
 from servers import command
 
-from multiagent_envs.arena import film
+from multiagent_envs.arena import export
 from multiagent_envs.arena.match import Lineup
 from multiagent_envs.arena.recording import record
 
@@ -46,7 +46,7 @@ def test_the_viewer_plays_pauses_steps_and_scrubs(page, tmp_path):
     replay = record(Lineup("battlesnake-v0", [untrained(observation="outlook"), "territory", "safe_random"]), 1)
     names = ["</script><script>window.ran = 1</script>", "<img src=x onerror='window.ran = 1'>", "=1+1", "<!--"]
     last = len(replay.frames) - 1
-    film.show(
+    export.show(
         replay._replace(header=replay.header.model_copy(update={"players": names})), str(tmp_path / "game.html"), None
     )
     page.goto((tmp_path / "game.html").as_uri())

@@ -8,7 +8,7 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 import multiagent_envs as mae
 from multiagent_envs.adapters.by_id import agent_space
-from multiagent_envs.learning.module import MaskedModule
+from multiagent_envs.learning.rllib.module import MaskedModule
 from restricted import MaskedRestrictedGame, RestrictedGame, solve
 from restricted import RestrictedToBaseGameActionSpaceConverter as Converter
 

@@ -11,9 +11,9 @@ from typing_extensions import TypedDict
 from games.battlesnake import config, plain
 from games.battlesnake.config import MAX_HAZARDS, Rules
 from games.battlesnake.state import MAX_HEALTH, MAX_SIZE, MAX_SNAKES, MIN_SIZE, States
+from games.drawing.palette import SEAT_COLOURS
 from games.errors import InputError
 from games.options import describe_fault
-from games.palette import SEAT_COLOURS
 
 TIMEOUT_MS = 500
 RULESETS = get_args(config.Ruleset)

@@ -12,13 +12,13 @@ from typing import Any
 
 import httpx
 import numpy as np
-from numpy.typing import NDArray
 
 from games.battlesnake.state import MOVES
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake import api
-from multiagent_envs.arena.complaints import Complaints
-from multiagent_envs.rows import Rows
+from multiagent_envs.arena.fault_log import FaultLog
+from multiagent_envs.core.rows import Rows
+from multiagent_envs.players.protocol import Choice, Player
 
 TIMEOUT = api.TIMEOUT_MS / 1000
 MAX_ANSWER_BYTES, REQUESTS_AT_ONCE, GREETING_SECONDS = 1 << 16, 256, 10
@@ -30,7 +30,7 @@ class Snake:
 
     def __init__(self, url: str) -> None:
         self._url, self._pool = url.rstrip("/"), ThreadPoolExecutor(REQUESTS_AT_ONCE)
-        self.complaints = Complaints(f"{self._url} repeats its heading")
+        self.fault_log = FaultLog(f"{self._url} repeats its heading")
         try:
             is_local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")
             self._client = httpx.Client(
@@ -60,18 +60,18 @@ class Snake:
         return json.loads(body) if path in ("/", "/move") else None
 
 
-class _Seated:
-    reads_obs = False
+class _Seated(Player):
+    reads_obs, is_remote = False, True
 
     def __init__(self, snake: Snake, batch: Any) -> None:
         self._snake, self._batch, self._episodes = snake, batch, Counter[tuple[int, int]]()
         self._latest: dict[tuple[int, int], dict[str, Any]] = {}  # requests, by game and seat
         self.faults: Counter[tuple[int, int, str]] = Counter()
 
-    def act(self, rows: Rows) -> NDArray[Any]:
+    def choose(self, rows: Rows) -> Choice:
         return self.ask(rows)()
 
-    def ask(self, rows: Rows) -> Callable[[], NDArray[Any]]:
+    def ask(self, rows: Rows) -> Callable[[], Choice]:
         """Send the requests. Returns a function that waits for the answers."""
         table = self._batch.own_table(rows)
         keys, fresh = table[["game", "seat"]].tolist(), table[["game", "seat"]][table["first"]].tolist()
@@ -82,11 +82,11 @@ class _Seated:
         answers = [self._snake.post("/move", self._latest[key]) for key in keys]
         deadline = time.monotonic() + TIMEOUT * (1 + len(keys) // REQUESTS_AT_ONCE)
 
-        def collect() -> NDArray[Any]:
+        def collect() -> Choice:
             moves = np.array(
                 [self._move(key, answer, deadline) for key, answer in zip(keys, answers, strict=True)], np.int64
             )
-            return self._batch.observer.to_actions(self._batch.games, table, moves)
+            return Choice(self._batch.observer.to_actions(self._batch.games, table, moves))
 
         return collect
 
@@ -131,5 +131,5 @@ class _Seated:
         except (httpx.HTTPError, ValueError, RecursionError) as error:
             kind, particulars = "broken", str(error)
         self.faults[*key, kind] += 1
-        self._snake.complaints.tell(kind, particulars)
+        self._snake.fault_log.tell(kind, particulars)
         return int(self._batch.games["heading"][key])

@@ -10,10 +10,10 @@ import numpy as np
 from games.battlesnake.state import MAX_SNAKES, States
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake import api
-from multiagent_envs.entrants import Entrant
-from multiagent_envs.player import reads_obs
-from multiagent_envs.registry import lookup
-from multiagent_envs.rows import Rows
+from multiagent_envs.arena.battlesnake.searching import SearchingPlayer
+from multiagent_envs.core.registry import lookup
+from multiagent_envs.core.rows import Rows
+from multiagent_envs.players.loading import Entrant
 
 ENV, STAND_IN = "battlesnake-v0", "territory"
 MAX_GAMES, MAX_BOARDS = 512, 8  # the least recent are forgotten, so that memory is bounded when `/end` never comes
@@ -78,8 +78,8 @@ class _Board:
         table["first"] |= table["turn"] == 0
         table["health"], table["length"] = (self.batch.games[name][games, seats] for name in ("health", "length"))
         rows = Rows(role, table, None, None)
-        rows = self.batch.drawn(rows) if reads_obs(self.player) else rows
-        if hasattr(self.player, "prepare"):
+        rows = self.batch.drawn(rows) if self.player.reads_obs else rows
+        if isinstance(self.player, SearchingPlayer):
             return self.player.prepare(rows)
         return self.batch.observer.to_moves(self.batch.games, table, np.asarray(self.player.act(rows))).tolist()
 

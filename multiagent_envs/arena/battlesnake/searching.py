@@ -11,53 +11,54 @@ from numpy.typing import NDArray
 
 from games.battlesnake.camera import MOVE_OF_ACTION
 from games.battlesnake.search import Search
-from multiagent_envs.player import Player, reads_obs, take_over_duties
-from multiagent_envs.rows import Rows
-from multiagent_envs.thoughts import listening
+from multiagent_envs.core.rows import Rows
+from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper
 
-TRUST = 0.04  # in the policy: the value that a factor of e in its chances is worth
+TRUST = 0.04  # in the policy: the value that a factor of e in its probs is worth
 LEAST_CHANCE = 1e-4
 MARGIN_SECONDS = 0.001
 _searches = threading.local()
 
 
-class SearchingPlayer:
+class SearchingPlayer(PlayerWrapper):
     """It plays the move with the best sum of searched value and the guide's preference. A bot prefers its own move."""
 
     def __init__(self, guide: Player, batch: Any, seconds: float) -> None:
-        self._guide, self._batch, self.seconds = guide, batch, seconds
-        self._view, self.reads_obs = batch.view(), reads_obs(guide)
-        take_over_duties(self, guide)
+        super().__init__(guide)
+        self._batch, self._view, self.seconds = batch, batch.view(), seconds
         _own_search()
 
-    def act(self, rows: Rows) -> NDArray[Any]:
-        moves = np.array([search(time.monotonic() + self.seconds) for search in self.prepare(rows)], np.int64)
-        return self._batch.observer.to_actions(self._batch.games, rows.table, moves)
+    def choose(self, rows: Rows) -> Choice:
+        advice = self.player.choose(rows)
+        moves = np.array([search(time.monotonic() + self.seconds) for search in self._searches(rows, advice)], np.int64)
+        return Choice(self._batch.observer.to_actions(self._batch.games, rows.table, moves), advice.outputs)
 
     def prepare(self, rows: Rows) -> list[Callable[[float], int]]:
         """Ask the guide. Returns a search for each row: it takes a deadline, gives a move, and runs on any thread."""
-        games, chances = self._batch.games, np.full((len(rows), 4), 0.05)
-        with listening() as thoughts:
-            picked = self._batch.observer.to_moves(games, rows.table, np.asarray(self._guide.act(rows), np.int64))
-        chances[np.arange(len(rows)), picked] = 1
-        for thought in (thought for thought in thoughts if thought.rows.role.action_names):
-            seen, moves = thought.rows, np.arange(4)
+        return self._searches(rows, self.player.choose(rows))
+
+    def _searches(self, rows: Rows, advice: Choice) -> list[Callable[[float], int]]:
+        games, probs = self._batch.games, np.full((len(rows), 4), 0.05)
+        picked = self._batch.observer.to_moves(games, rows.table, np.asarray(advice.actions, np.int64))
+        probs[np.arange(len(rows)), picked] = 1
+        for output in (output for output in advice.outputs if output.rows.role.action_names):
+            seen, moves = output.rows, np.arange(4)
             if seen.role.action_names[0] != "up":  # its actions are relative to the heading
                 moves = MOVE_OF_ACTION[games["heading"][seen.game, seen.seat]]
-            chances[rows.places_of(seen.slot)[:, None], moves] = thought.chances
-        chances = chances.clip(LEAST_CHANCE) * self._view.observe(rows).action_mask
+            probs[rows.places_of(seen.slot)[:, None], moves] = output.probs
+        probs = probs.clip(LEAST_CHANCE) * self._view.observe(rows).action_mask
         return [
             partial(_look_ahead, games[game : game + 1].copy(), seat, own)
-            for game, seat, own in zip(rows.game.tolist(), rows.seat.tolist(), chances, strict=True)
+            for game, seat, own in zip(rows.game.tolist(), rows.seat.tolist(), probs, strict=True)
         ]
 
 
-def _look_ahead(game: Any, snake: int, chances: NDArray[Any], deadline: float) -> int:
-    moves = chances.nonzero()[0].tolist()
+def _look_ahead(game: Any, snake: int, probs: NDArray[Any], deadline: float) -> int:
+    moves = probs.nonzero()[0].tolist()
     if len(moves) == 1:
         return moves[0]
     values = _own_search().values(game, snake, moves, deadline - MARGIN_SECONDS)
-    return moves[(values + TRUST * np.log(chances[moves])).argmax()]
+    return moves[(values + TRUST * np.log(probs[moves])).argmax()]
 
 
 def _own_search() -> Search:

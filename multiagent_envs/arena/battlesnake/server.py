@@ -17,8 +17,8 @@ from games.errors import InputError
 from multiagent_envs import __version__
 from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.arena.battlesnake.mover import ENV, MAX_GAMES, STAND_IN, Key, Mover, Turn
-from multiagent_envs.entrants import find_entrant
-from multiagent_envs.registry import lookup
+from multiagent_envs.core.registry import lookup
+from multiagent_envs.players.loading import find_entrant
 
 MAX_REQUEST_BYTES = 1 << 20
 SEARCHES_AT_ONCE = 64

@@ -11,9 +11,10 @@ from games.bomberman.config import Rules
 from games.bomberman.state import ACTIONS, WAIT
 from games.errors import InputError
 from multiagent_envs.arena.bomberle.process import AgentProcess, Fault
-from multiagent_envs.arena.complaints import Complaints
-from multiagent_envs.entrants import Entrant
-from multiagent_envs.rows import Rows
+from multiagent_envs.arena.fault_log import FaultLog
+from multiagent_envs.core.rows import Rows
+from multiagent_envs.players.loading import Entrant
+from multiagent_envs.players.protocol import Player
 
 RESTARTS_A_ROUND = 3  # then it waits the round out: each costs seconds
 
@@ -30,7 +31,7 @@ class _Folder:
     """It outlives a batch, so that `setup` runs once for all the rounds of an evaluation."""
 
     def __init__(self, path: Path, name: str) -> None:
-        self._path, self._name, self.complaints = path, name, Complaints(f"{name} waits for a step")
+        self._path, self._name, self.fault_log = path, name, FaultLog(f"{name} waits for a step")
         self._process: AgentProcess | None = None
         self.rounds: Counter[Any] = Counter()
 
@@ -53,7 +54,7 @@ class _Folder:
         return self._process
 
 
-class _Seated:
+class _Seated(Player):
     reads_obs = False
 
     def __init__(self, folder: _Folder, batch: Any) -> None:
@@ -83,5 +84,5 @@ class _Seated:
             return ACTIONS.index(folder.process().act(key, game_state))
         except Fault as fault:
             self.faults[game, seat, fault.args[0]] += 1
-            folder.complaints.tell(*fault.args)
+            folder.fault_log.tell(*fault.args)
             return WAIT

@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Any
 
 from games.errors import InputError
-from multiagent_envs.actions import check_actions, stack_actions
 from multiagent_envs.arena.hosting.wire import write_value
-from multiagent_envs.rows import Arrays, Role, Rows, take
+from multiagent_envs.core.actions import check_actions, stack_actions
+from multiagent_envs.core.rows import Arrays, Role, Rows, take
 
 MAX_UNSENT = 64  # past this, a watcher that does not read gets no more pictures until it does
 

@@ -13,9 +13,9 @@ from pydantic import Field
 
 from games.errors import InputError
 from games.options import Checked
-from multiagent_envs.arena.film import page
+from multiagent_envs.arena.export import page
 from multiagent_envs.arena.hosting.guest import MAX_UNSENT, Guest
-from multiagent_envs.arena.hosting.table import Table
+from multiagent_envs.arena.hosting.session import Session
 from multiagent_envs.arena.hosting.wire import VERSION, write_space
 
 REFUSED, FINISHED, LAST_WORDS_SECONDS = 1008, 1000, 5
@@ -28,7 +28,7 @@ class _Message(Checked):
 
 
 def make_app(
-    table: Table, games: int | None, on_result: Callable[[dict[str, Any]], None], on_end: Callable[[], None]
+    table: Session, games: int | None, on_result: Callable[[dict[str, Any]], None], on_end: Callable[[], None]
 ) -> FastAPI:
     """`on_end` is called when `games` games are over, or the match has failed."""
 
@@ -78,7 +78,7 @@ def make_app(
     return app
 
 
-async def _attend(socket: WebSocket, guest: Guest, table: Table) -> None:
+async def _attend(socket: WebSocket, guest: Guest, table: Session) -> None:
     outbox = guest.outbox = asyncio.Queue()
     role, guest.has_come = guest.role, True
     about = {
@@ -113,7 +113,7 @@ async def _send_all(socket: WebSocket, outbox: asyncio.Queue[dict[str, Any]]) ->
         await socket.close(FINISHED, "the match is over")
 
 
-def _handle(text: str, guest: Guest, table: Table) -> None:
+def _handle(text: str, guest: Guest, table: Session) -> None:
     try:
         message = _Message.parse(json.loads(text))
         match message.type:

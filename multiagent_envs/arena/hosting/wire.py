@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from multiagent_envs.rows import map_arrays, space_tree
+from multiagent_envs.core.rows import map_arrays, space_tree
 
 VERSION = 1
 

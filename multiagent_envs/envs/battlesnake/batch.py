@@ -9,14 +9,14 @@ from games.battlesnake.config import opening_board
 from games.battlesnake.scene import Scene, snapshot_of
 from games.battlesnake.state import GAME
 from games.battlesnake.stepping import advance, list_rows, restart
-from games.compiling import Part
+from games.compiler.compiling import Part
 from games.errors import InputError
-from multiagent_envs.allocating import Allocator
-from multiagent_envs.batch import BatchSettings, Step
+from multiagent_envs.core.allocating import Allocator
+from multiagent_envs.core.batch import BatchSettings, Step
+from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.battlesnake.observer import Observer
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Rows
 
 
 class Battlesnake(LockstepBatch[BattlesnakeOptions]):

@@ -11,9 +11,9 @@ from games.battlesnake.flood import FLOOD
 from games.battlesnake.one_sided import ATTACK, FOOD, SPACE, move_for_one_thing
 from games.battlesnake.state import GAME
 from games.battlesnake.territory import move_for_territory
+from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.battlesnake.batch import Battlesnake
 from multiagent_envs.envs.compiled_bot import CompiledBot
-from multiagent_envs.rows import Rows
 
 
 class Bot(CompiledBot):

@@ -15,8 +15,8 @@ from games.battlesnake.outlook import OUTLOOK, observe_outlook
 from games.battlesnake.planes import FULL, MARKS, Plane, observe_planes
 from games.battlesnake.state import CAUSES, MOVES, START_LENGTH, UP, States
 from games.errors import InputError
+from multiagent_envs.core.rows import Role
 from multiagent_envs.envs.battlesnake.options import HEURISTICS, BattlesnakeOptions
-from multiagent_envs.rows import Role
 
 _ACTION_OF_MOVE = np.argsort(MOVE_OF_ACTION, axis=1)
 

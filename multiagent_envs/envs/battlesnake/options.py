@@ -7,10 +7,10 @@ from games.battlesnake.config import Rules
 from games.battlesnake.events import Event
 from games.battlesnake.masks import CERTAIN_DEATH, Heuristic
 from games.battlesnake.state import MAX_SIZE
-from games.bits import is_in
+from games.compiler.bits import is_in
 from games.errors import InputError, known, with_known_keys
 from games.options import ANY_CASE
-from multiagent_envs.batch import EnvOptions
+from multiagent_envs.core.batch import EnvOptions
 
 Observation = Literal[
     "planes",

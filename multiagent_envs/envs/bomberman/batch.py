@@ -13,14 +13,14 @@ from games.bomberman.scene import Scene, snapshot_of
 from games.bomberman.sight import Sight
 from games.bomberman.state import ACTIONS, CAUSES, GAME, KILL_POINTS, MAX_AGENTS, MAX_SIZE, WAIT
 from games.bomberman.stepping import DECISIONS, ENDINGS, RETIREMENTS, WAITING, advance, list_rows, restart
-from games.compiling import Part
-from multiagent_envs.allocating import Allocator, blank_table
-from multiagent_envs.batch import BatchSettings
+from games.compiler.compiling import Part
+from multiagent_envs.core.allocating import Allocator, blank_table
+from multiagent_envs.core.batch import BatchSettings
+from multiagent_envs.core.rows import Role, Rows
+from multiagent_envs.core.views import OwnView
 from multiagent_envs.envs.bomberman.bots import Bot
 from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.envs.lockstep import LockstepBatch
-from multiagent_envs.rows import Role, Rows
-from multiagent_envs.views import OwnView
 
 ROLE = "agent"
 _INFOS = dict.fromkeys(("step", "score"), np.int32) | dict.fromkeys(

@@ -2,7 +2,7 @@ from functools import partial
 from typing import Any
 
 from games.bomberman.skills import OPTION_STEPS, SKILLS, Skill
-from multiagent_envs.rows import Rows
+from multiagent_envs.core.rows import Rows
 from multiagent_envs.wrappers.hierarchy import Hierarchy
 from multiagent_envs.wrappers.option import Option
 

@@ -10,7 +10,7 @@ from games.bomberman.state import Event
 from games.bomberman.stepping import TERMS
 from games.errors import with_known_keys
 from games.options import ANY_CASE
-from multiagent_envs.batch import EnvOptions
+from multiagent_envs.core.batch import EnvOptions
 
 EVENTS = [event.name.lower() for event in Event]
 

@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.compiling import Part
+from games.compiler.compiling import Part
+from games.compiler.randomness import bot_streams
 from games.errors import InputError, known
 from games.hunter_prey import statistics
 from games.hunter_prey.config import Rules, make_worlds, world_bytes
@@ -28,13 +29,13 @@ from games.hunter_prey.state import (
     Event,
 )
 from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS, advance, fill_rows
-from games.randomness import bot_streams
-from multiagent_envs.allocating import Allocator, row_bytes
-from multiagent_envs.batch import BatchSettings, Crowd, EnvOptions, Step
+from multiagent_envs.core.allocating import Allocator, row_bytes
+from multiagent_envs.core.batch import BatchSettings, Crowd, EnvOptions, Step
+from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.core.threads import in_parallel
 from multiagent_envs.envs.hunter_prey.memory import Loan, output_of, workspaces
 from multiagent_envs.envs.records import RecordBatch
-from multiagent_envs.rows import Arrays, Role, Rows
-from multiagent_envs.threads import in_parallel
+from multiagent_envs.players.protocol import Player
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _NO_ACTIONS = np.zeros(0, np.int64)
@@ -185,7 +186,7 @@ class Ecosystem(HunterPrey):
     options_type = EcosystemOptions
 
 
-class ScriptedBot:
+class ScriptedBot(Player):
     """Hunters chase the nearest prey, and prey flee the nearest hunter."""
 
     has_memory = reads_obs = False

@@ -11,8 +11,8 @@ from games.hunter_prey.feeding import Herds
 from games.hunter_prey.nearest import Index
 from games.hunter_prey.observing import CHANNELS, Output
 from games.hunter_prey.stepping import DECISIONS, ENDINGS, KINDS
-from multiagent_envs.allocating import Allocator
-from multiagent_envs.rows import Role, Rows
+from multiagent_envs.core.allocating import Allocator
+from multiagent_envs.core.rows import Role, Rows
 
 CUTS_KEPT = 1024
 _NO_WINDOWS = np.zeros((0, 0, 0, CHANNELS), np.uint8)

@@ -1,0 +1,1 @@
+"""What the compiled games share: Numba's settings, the kernel cache, the driver, and random numbers."""

@@ -1,0 +1,78 @@
+"""Who sits in the seats that the learning policies do not hold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from multiagent_envs.core.batch import Batch
+from multiagent_envs.learning.policy import NetworkPlayer
+from multiagent_envs.learning.settings import SELF
+from multiagent_envs.players.loading import seater
+from multiagent_envs.players.protocol import Player
+
+LEARNER = -1
+
+
+class OpponentPool:
+    """In each episode the learner has one seat for certain, and the others are drawn by weight."""
+
+    def __init__(self, batch: Batch[Any], weights: Mapping[Any, float], seed: int | None = None) -> None:
+        self._batch, self._rng = batch, np.random.default_rng(seed)
+        self.players: list[Player] = []
+        self._names: list[Any] = []
+        self._results = np.zeros((2, 0))
+        self.player_of_seat = np.full((batch.num_games, batch.num_seats), LEARNER)
+        self._home = np.zeros(batch.num_games, int)  # the seat that the learner has for certain
+        self.choose_from(weights, {})
+        self._draw_seats(np.arange(batch.num_games))
+
+    def choose_from(self, weights: Mapping[Any, float], snapshots: Mapping[str, Any]) -> None:
+        """From each game's next episode. `snapshots` has the networks behind the names that are past learners."""
+        weights = weights or {SELF: 1}
+        for name in (name for name in weights if name != SELF and name not in self._names):
+            seed = int(self._rng.integers(1 << 62))
+            player = (
+                NetworkPlayer(snapshots[name], seed, True)
+                if name in snapshots
+                else seater(name, self._batch, True)(seed)
+            )
+            self._admit(name, player, weights)
+        self._candidates = np.array([LEARNER if name == SELF else self._names.index(name) for name in weights])
+        self._chances = np.array(list(weights.values())) / sum(weights.values())
+
+    def reseat(self, finished: NDArray[np.bool_]) -> None:
+        games = finished.nonzero()[0]
+        if self.players and len(games):
+            scores, seated = self._batch._scores[games], self.player_of_seat[games]
+            points = np.sign(scores - scores[np.arange(len(games)), self._home[games], None]) / 2 + 0.5
+            for total, values in zip(self._results, (1, points[seated != LEARNER]), strict=True):
+                np.add.at(total, seated[seated != LEARNER], values)
+            self._draw_seats(games)
+
+    def collect_results(self) -> dict[Any, tuple[float, float]]:
+        """Since the last call: each opponent's meetings with the learner, and in how many it finished ahead."""
+        results = {
+            name: (count, ahead)
+            for name, (count, ahead) in zip(self._names, self._results.T.tolist(), strict=True)
+            if count
+        }
+        self._results[:] = 0
+        return results
+
+    def _admit(self, name: Any, player: Player, wanted: Mapping[Any, float]) -> None:
+        """In the place of one that is neither wanted nor playing, if there is any."""
+        for index, other in enumerate(self._names):
+            if other not in wanted and index not in self.player_of_seat:
+                self._names[index], self.players[index], self._results[:, index] = name, player, 0
+                return
+        self._names.append(name)
+        self.players.append(player)
+        self._results = np.pad(self._results, [(0, 0), (0, 1)])
+
+    def _draw_seats(self, games: NDArray[np.intp]) -> None:
+        seats = self._batch.num_seats
+        self.player_of_seat[games] = self._rng.choice(self._candidates, (len(games), seats), p=self._chances)
+        self._home[games] = self._rng.integers(seats, size=len(games))
+        self.player_of_seat[games, self._home[games]] = LEARNER

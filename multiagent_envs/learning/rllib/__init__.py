@@ -1,0 +1,1 @@
+"""The classes that RLlib runs, and configs for them."""

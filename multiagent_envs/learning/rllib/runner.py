@@ -1,0 +1,86 @@
+"""An RLlib runner that samples whole arrays from a batch."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.utils import metrics as keys
+
+from games.compiler.randomness import child_seed
+from games.errors import InputError, unknown
+from multiagent_envs.adapters.rllib import RLlibEnv
+from multiagent_envs.core.registry import entry_of
+from multiagent_envs.core.rows import Arrays
+from multiagent_envs.learning.opponent_pool import OpponentPool
+from multiagent_envs.learning.sampler import Learning, Sample, Sampler
+
+
+class BatchedRunner(MultiAgentEnvRunner):
+    """The stock `sample` is left as it is, for RLlib's own evaluation."""
+
+    seed_offset = 0  # so that a restored run does not play its first games again
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        env = self.env.envs[0].unwrapped
+        entry = entry_of(env.batch) if isinstance(env, RLlibEnv) else None
+        if entry is None or env.flat:
+            raise InputError("the batched runner needs a registered environment of this suite, without flat=True")
+        seed = (
+            None
+            if self.config.seed is None
+            else child_seed(self.config.seed, (self.worker_index or 0) + (self.seed_offset << 16))
+        )
+        batch = entry.make_batch(self.config.num_games, seed, **env.batch.options.given())
+        if self.config.num_learners == 0 and self.config.num_gpus_per_learner and not self.worker_index:
+            self._device = self.config.local_gpu_idx  # it shares the learner's process, and so its GPU
+            self.module.foreach_module(lambda _, module: module.to(self._device))
+        policies = {}
+        for name, module in self.module.items():
+            config = self.config.get_config_for_module(name)
+            policies[name] = Learning(module, config.gamma, config.lambda_)
+        return Sampler(
+            batch, policies, self._policy_for, self._device, OpponentPool(batch, self.config.opponents, seed)
+        )
+
+    def sample_arrays(self, agent_steps: int) -> tuple[dict[str, dict[str, Arrays]], Any]:
+        """Columns by policy, and the metrics of the sampling."""
+        with self.metrics.log_time(keys.SAMPLE_TIMER):
+            sample = self.sampler.sample(agent_steps)
+        self._log_counts(sample)
+        self._log_episodes()
+        return sample.columns, self.metrics.reduce()
+
+    def enter_stage(
+        self, options: Mapping[str, Any], opponents: Mapping[Any, float], snapshots: Mapping[str, Any]
+    ) -> Any:
+        """Returns how the opponents have done since the last call."""
+        results = self.sampler.opposition.collect_results()
+        self.sampler.batch.reconfigure(**options)
+        self.sampler.opposition.choose_from(opponents, snapshots)
+        return results
+
+    def _policy_for(self, agent_id: str) -> str:
+        policy = self.config.policy_mapping_fn(agent_id, None)
+        if policy not in self.module:
+            raise unknown("policy", policy, self.module.keys())
+        return policy
+
+    def _log_counts(self, sample: Sample) -> None:
+        self._count(keys.NUM_ENV_STEPS_SAMPLED, sample.env_steps)
+        for policy, steps in sample.agent_steps.items():
+            self._count(keys.NUM_AGENT_STEPS_SAMPLED, steps, policy)
+            self._count(keys.NUM_MODULE_STEPS_SAMPLED, steps, policy)
+
+    def _count(self, key: str, amount: int, *within: str) -> None:
+        self.metrics.log_value((key, *within), amount, reduce="sum")
+        self.metrics.log_value((f"{key}_lifetime", *within), amount, reduce="lifetime_sum")
+
+    def _log_episodes(self) -> None:
+        lengths, returns = self.sampler.episodes.collect()
+        self._count(keys.NUM_EPISODES, len(lengths))
+        if len(lengths):
+            means = {policy: float(values.mean()) for policy, values in returns.items()}
+            summary = {keys.EPISODE_LEN_MEAN: float(lengths.mean()), keys.EPISODE_RETURN_MEAN: sum(means.values())}
+            self.metrics.log_dict({**summary, keys.EPISODE_MODULE_RETURN_MEAN: means}, window=1)

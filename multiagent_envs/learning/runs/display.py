@@ -1,0 +1,46 @@
+"""What the user sees while a run goes on."""
+
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from multiagent_envs.learning.runs.measures import Point
+
+
+class Display:
+    """A bar in a terminal; in a log, a line for each point of the curve."""
+
+    def __init__(self, yardstick: str) -> None:
+        self._yardstick, self._skill, self._speed = yardstick, "", ""
+        self._console = Console(markup=False, highlight=False, soft_wrap=True)
+        status = TextColumn("{task.description}", markup=False)
+        columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), status
+        self._bar = Progress(*columns, console=self._console, disable=not self._console.is_terminal)
+        self._task = self._bar.add_task("", total=1)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._bar.stop()
+
+    def say(self, text: str) -> None:
+        self._console.print(text)
+
+    def show_progress(self, share_done: float, steps_a_second: float) -> None:
+        self._speed = f"{steps_a_second:,.0f} steps/s"
+        self._bar.update(self._task, completed=share_done, description=f"{self._speed}  {self._skill}")
+
+    def show_point(self, point: Point) -> None:
+        shown = [
+            f"{name.replace('_', ' ')} {value:{'.0%' if name == 'win_rate' else '.3g'}}"
+            for name, value in point.measures.items()
+            if not name.endswith(("_low", "_high", "_rating"))
+        ]
+        self._skill = f"{', '.join(shown)} v {self._yardstick}"
+        self._bar.update(self._task, description=f"{self._speed}  {self._skill}")
+        if self._bar.disable:
+            self.say(f"{point.seconds:6.0f} s  {point.agent_steps:>12,} steps  {self._speed:>15}  {self._skill}")

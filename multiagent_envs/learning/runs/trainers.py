@@ -1,0 +1,83 @@
+"""One update at a time, by the batched PPO or by a stock algorithm."""
+
+import dataclasses
+from typing import Any
+
+from ray.rllib.utils import metrics as keys
+
+from multiagent_envs.learning.league import League
+from multiagent_envs.learning.policy import Policy
+from multiagent_envs.learning.rllib.configs import batched_config, rllib_config, with_hardware
+from multiagent_envs.learning.rllib.quiet import build_quietly
+from multiagent_envs.learning.runs.plan import Plan, Stage
+from multiagent_envs.learning.settings import LEAGUE, PolicySettings
+
+FINAL_LR_SHARE = 0.05
+STOCK_AGENTS_AT_ONCE = 64
+
+
+class Trainer:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self.algorithm = plan, build_quietly(self._config(plan).debugging(seed=plan.run.seed))
+        self.league, self.agent_steps = League(plan.run.league, plan.run.seed), 0
+
+    def policy(self) -> Policy:
+        return dataclasses.replace(Policy.from_algorithm(self.algorithm), options=self._plan.saved_options)
+
+    def learn(self, share_done: float) -> dict[str, Any]:
+        self._prepare(self._plan.stage_at(share_done), share_done)
+        result = self.algorithm.train()
+        counts = result.get(keys.ENV_RUNNER_RESULTS, {}).get(keys.NUM_MODULE_STEPS_SAMPLED, {})
+        self.agent_steps += int(sum(count for count in counts.values() if count == count))  # NaN if it had none
+        return result
+
+    def _on_runners(self, work: Any) -> list[Any]:
+        return self.algorithm.env_runner_group.foreach_env_runner(work, local_env_runner=not self._plan.ppo.runners)
+
+    def _config(self, plan: Plan) -> Any:
+        raise NotImplementedError
+
+    def _prepare(self, stage: Stage, share_done: float) -> None:
+        raise NotImplementedError
+
+
+class BatchedTrainer(Trainer):
+    def _config(self, plan: Plan) -> Any:
+        opponents = League(plan.run.league, None).spell_out(plan.stages[0].opponents)
+        return batched_config(plan.entry.name, **{**plan.ppo.given(), "opponents": opponents}, **plan.first_options)
+
+    def _prepare(self, stage: Stage, share_done: float) -> None:
+        self.algorithm.set_lr(self._plan.ppo.lr * (1 - share_done * (1 - FINAL_LR_SHARE)))
+        updates, league = self.algorithm.iteration, self.league
+        if LEAGUE in stage.opponents and updates % self._plan.run.snapshot_every == 0 and updates:
+            league.add(f"update-{updates}", self.policy())
+        weights = league.spell_out(stage.opponents)
+        networks = {name: policy.networks for name, policy in league.snapshots.items() if name in weights}
+        for results in self._on_runners(lambda runner: runner.enter_stage(stage.options, weights, networks)):
+            league.take_in(results)
+
+
+class StockTrainer(Trainer):
+    def _config(self, plan: Plan) -> Any:
+        shape = {name: getattr(plan.ppo, name) for name in PolicySettings.model_fields}
+        config = with_hardware(rllib_config(plan.entry.name, plan.run.algo, **shape, **plan.first_options), plan.ppo)
+        config.training(gamma=plan.ppo.gamma, **({"lr": plan.ppo.lr} if "lr" in plan.ppo.given() else {}))
+        config.env_runners(num_envs_per_env_runner=max(STOCK_AGENTS_AT_ONCE // plan.agents_a_game, 1))
+        if plan.run.algo == "dqn":
+            config.training(
+                epsilon=[(0, 1.0), (20_000, 0.02)], train_batch_size_per_learner=256, target_network_update_freq=1000
+            )
+            config.env_runners(rollout_fragment_length=2)
+        elif plan.run.algo == "ppo":
+            config.training(
+                lr=config.lr if "lr" in plan.ppo.given() else 5e-4,
+                num_epochs=2,
+                train_batch_size_per_learner=1024,
+                minibatch_size=256,
+            )
+            config.env_runners(rollout_fragment_length="auto")
+        config.log_sys_usage = False
+        return config.reporting(min_time_s_per_iteration=1, min_sample_timesteps_per_iteration=0)
+
+    def _prepare(self, stage: Stage, share_done: float) -> None:
+        self._on_runners(lambda runner: [env.unwrapped.batch.reconfigure(**stage.options) for env in runner.env.envs])

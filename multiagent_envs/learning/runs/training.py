@@ -1,0 +1,43 @@
+"""`train`: the way in. It checks the request first, and only then pays for importing Ray and torch."""
+
+from pathlib import Path
+from typing import Any
+
+from games.errors import InputError
+from multiagent_envs.files import require_unused, unused_run_folder
+from multiagent_envs.learning.runs.folder import read_description
+from multiagent_envs.learning.runs.plan import Plan
+
+# What a resumed run may do differently.
+_CHANGEABLE = ("minutes", "steps", "checkpoint_seconds", "evaluation_games", "runners", "gpu")
+
+
+def train(
+    name: str, out: str | Path | None = None, address: str | None = None, resume: bool = False, **values: Any
+) -> Path:
+    """Train, and return the run folder. With `resume`, carry on the run in `out` from its last checkpoint.
+
+    `values` are the game's options and the training settings. Ctrl-C saves, then raises `KeyboardInterrupt`.
+    """
+    path = None if out is None else Path(out).expanduser()
+    plan = _resumed_plan(name, path, values) if resume else Plan(name, values)
+    if path is not None and not resume:
+        require_unused(path)
+    from multiagent_envs.learning.runs.loop import run
+
+    return run(plan, path or unused_run_folder(name), address)
+
+
+def _resumed_plan(name: str, path: Path | None, values: dict[str, Any]) -> Plan:
+    earlier = read_description(path)
+    if earlier["env"] != name:
+        raise InputError(f"{path} is a run of {earlier['env']}, not of {name}")
+    before = {**earlier["options"], **earlier["settings"]}
+    plan = Plan(name, {**before, **({"steps": None} if "minutes" in values else {}), **values}, is_complete=True)
+    now = plan.describe()
+    for key, value in {**now["options"], **now["settings"]}.items():
+        if key in values and key not in _CHANGEABLE and value != before.get(key):
+            raise InputError(
+                f"{path} was started with {key}={before.get(key)}; resuming can change only {', '.join(_CHANGEABLE)}"
+            )
+    return plan

@@ -1,0 +1,1 @@
+"""The player protocol, and loading players by name or path."""

@@ -1,0 +1,95 @@
+"""The container behind policy files and strategies: safetensors, with a description and a checksum. It runs no code."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from games.errors import InputError
+from multiagent_envs.files import replacing
+
+MAX_BYTES = 4 << 30
+POLICY, STRATEGY = "multiagent-envs policy", "multiagent-envs strategy"
+NAMES_IN_A_FOLDER = {POLICY: "policy.safetensors", STRATEGY: "strategy.safetensors"}
+# By name, since they are in higher layers.
+_PLAYER_READERS = {
+    POLICY: "multiagent_envs.learning.policy_file:read_policy",
+    STRATEGY: "multiagent_envs.players.tabular_policy:read_table",
+}
+
+
+class Sealed(NamedTuple):
+    format: str
+    version: int
+    description: Mapping[str, str]
+    arrays: Mapping[str, NDArray[Any]]
+
+    def to_bytes(self) -> bytes:
+        metadata = {"format": self.format, "format_version": str(self.version), **self.description}
+        arrays = {name: array.copy(order="C") for name, array in self.arrays.items()}
+        return safetensors.numpy.save(arrays, {**metadata, "sha256": _digest(metadata, arrays)})
+
+    def save(self, path: str | Path) -> None:
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(self.to_bytes())
+
+    def require_version(self, newest: int) -> None:
+        if not 1 <= self.version <= newest:
+            raise InputError(f"its format version is {self.version}, and this release reads {newest}; upgrade it")
+
+
+def unseal(data: bytes, *formats: str) -> Sealed:
+    try:
+        metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
+        if metadata.get("format") not in formats:
+            raise InputError("it is a safetensors file, but not a policy file or strategy of this package")
+        arrays = safetensors.numpy.load(data)
+        if metadata.pop("sha256", None) != _digest(metadata, arrays):
+            raise InputError("it is damaged: its contents do not match its checksum")
+        return Sealed(metadata.pop("format"), int(metadata.pop("format_version")), metadata, arrays)
+    except InputError:
+        raise
+    except (SafetensorError, ValueError, AttributeError, KeyError, RecursionError) as error:
+        raise InputError(f"it is damaged, or is not a policy file ({str(error)[:80]})") from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[bytes]:
+    """Yields the file's bytes, and names the file in any fault found in them."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is over the limit of {MAX_BYTES >> 30} GiB")
+        yield path.read_bytes()
+    except (InputError, json.JSONDecodeError) as error:
+        raise InputError(f"cannot load {path}: {error}") from None
+
+
+def read_player(data: bytes) -> Any:
+    """A `Policy` or a `Table`."""
+    sealed = unseal(data, *_PLAYER_READERS)
+    return resolve_name(_PLAYER_READERS[sealed.format])(sealed)
+
+
+def load_player(path: str | Path) -> Any:
+    """From a file, or from the one in a run folder."""
+    path = Path(path).expanduser()
+    candidates = [path / name for name in NAMES_IN_A_FOLDER.values()] if path.is_dir() else [path]
+    for file in filter(Path.is_file, candidates):
+        with reading(file) as data:
+            return read_player(data)
+    raise InputError(f"there is no policy file at {candidates[0]}")
+
+
+def _digest(metadata: Mapping[str, str], arrays: Mapping[str, NDArray[Any]]) -> str:
+    digest = hashlib.sha256(json.dumps(metadata, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {list(array.shape)}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,106 @@
+"""The suite's own environments, and the settings that `train` starts each from."""
+
+from functools import partial
+
+from multiagent_envs.core.registry import register
+from multiagent_envs.players.baselines import BaselineSnake, seat_baseline
+
+register(
+    "battlesnake-v0",
+    "multiagent_envs.envs.battlesnake.batch:Battlesnake",
+    summary="Battlesnake by the official rules, 1 to 16 snakes",
+    bots={
+        name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot"
+        for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
+    }
+    | {"baseline": BaselineSnake},
+    yardstick="safe_random",
+    finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
+    training={
+        "observation": "outlook",
+        "window": 7,
+        # Without a taste for food, self-play settles on short snakes that lose every meeting of heads.
+        "rewards": {"won": 1, "died": -1, "ate_food": 0.03},
+        "gamma": 0.985,
+        "gae_lambda": 0.8,
+        "lr": 1.5e-3,
+        "entropy": 0.003,
+    },
+)
+
+_BOMBERMAN_TRAINING = {
+    "window": 7,
+    "mask": "escapable",
+    "rewards": {"crate_destroyed": 0.1, "got_killed": -2},
+    "minutes": 10,
+    "gamma": 0.95,
+    "gae_lambda": 0.8,
+    "lr": 2e-3,
+    "curriculum": [
+        {"scenario": "loot-crate", "opponents": {"self": 1, "peaceful": 1}},
+        {"scenario": "classic", "opponents": {"self": 1, "peaceful": 1}},
+        {"opponents": {"self": 2, "peaceful": 1, "coin_collector": 1}},
+        {"opponents": {"self": 3, "peaceful": 1, "coin_collector": 1, "tactician": 1}},
+    ],
+}
+register(
+    "bomberman-v0",
+    "multiagent_envs.envs.bomberman.batch:Bomberman",
+    summary="Bomberman by BombeRLe's rules, 1 to 4 agents",
+    bots={
+        name: f"multiagent_envs.envs.bomberman.bots:{name}_bot"
+        for name in ("random", "peaceful", "coin_collector", "tactician")
+    }
+    | {"baseline": partial(seat_baseline, "bomberman")},
+    yardstick="peaceful",
+    training=_BOMBERMAN_TRAINING,
+    finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
+)
+register(
+    "bomberman-options-v0",
+    "multiagent_envs.envs.bomberman.hierarchy:BombermanHierarchy",
+    summary="Bomberman, where a high agent picks an option and a low agent plays it",
+    bots={"baseline": partial(seat_baseline, "bomberman-options")},
+    yardstick="peaceful",
+    training=_BOMBERMAN_TRAINING,
+)
+
+_POPULATION_TRAINING = {
+    "minutes": 5,
+    "num_games": 16,
+    "evaluation_games": 2,
+    "hidden": [64, 64],
+    "squash": True,
+    "gamma": 0.9,
+    "gae_lambda": 0.8,
+    "lr": 2e-3,
+    "opponents": {"self": 2, "scripted": 1, "random": 1},
+}
+_FOOD_AND_CHILDREN = {"rewards": {"ate": 1, "eaten": -1, "hunter_reproduced": 1}}
+for _name, _class, _summary, _training in (
+    ("hunter-prey-v0", "HunterPrey", "Hunters and prey that eat, breed and die", _FOOD_AND_CHILDREN),
+    ("hunters-v0", "Hunters", "The same, with scripted prey", _FOOD_AND_CHILDREN),
+    ("ecosystem-v0", "Ecosystem", "The same, with grass, prey energy and windows", {"gamma": 0.97}),
+):
+    register(
+        _name,
+        f"multiagent_envs.envs.hunter_prey.batch:{_class}",
+        summary=_summary,
+        bots={
+            "scripted": "multiagent_envs.envs.hunter_prey.batch:ScriptedBot",
+            "baseline": partial(seat_baseline, "ecosystem" if _name == "ecosystem-v0" else "hunter-prey"),
+        },
+        yardstick="scripted",
+        headlines={"hunter": "meals_a_step", "prey": "eaten_a_step"},
+        training=_POPULATION_TRAINING | _training,
+    )
+
+for _name, _class, _summary in (
+    ("kuhn-v0", "Kuhn", "Kuhn poker"),
+    ("leduc-v0", "Leduc", "Leduc poker, with cloned actions if you wish"),
+    ("oshi-zumo-v0", "OshiZumo", "A pushing match decided by sealed bids"),
+    ("loss-game-v0", "LossGame", "Two players pull one point up and down a function"),
+):
+    _briefly = {"minutes": 1, "num_games": 2048, "hidden": [64, 64], "gamma": 1, "evaluation_games": 2000}
+    _bots = {"random": "multiagent_envs.envs.zero_sum:random_bot"}
+    register(_name, f"multiagent_envs.envs.zero_sum:{_class}", _bots, summary=_summary, training=_briefly)

@@ -1,0 +1,155 @@
+"""What the batch protocol promises, checked on every registered environment."""
+
+import pickle
+from functools import partial
+
+import numpy as np
+import pond
+import pytest
+import torch
+from playing import VARIANTS, contents, play
+
+import multiagent_envs as mae
+from multiagent_envs.core.registry import Entry, lookup
+from multiagent_envs.envs.env_checker import ContractError
+
+every_variant = pytest.mark.parametrize(
+    ("name", "options"), VARIANTS, ids=[f"{name}-{index}" for index, (name, _) in enumerate(VARIANTS)]
+)
+
+
+@every_variant
+def test_the_contract_holds(name, options, monkeypatch):
+    monkeypatch.setattr("multiagent_envs.core.threads.MIN_GAMES_A_THREAD", 1)
+    assert mae.check_env(name, **options) is None
+
+
+@every_variant
+def test_seeds_options_pictures_and_bots(name, options):
+    make = partial(mae.make_batch, name, 4, 5, **options)
+    with pytest.raises(mae.InputError, match="unknown option 'colour'"):
+        make(colour=1)
+    batch, pictures = make(), set()
+    first = []
+    for steps in play(batch, 6):
+        first.append(contents(steps))
+        pictures.add((batch.render("rgb_array", game=1).tobytes(), batch.render("ansi", game=1)))
+    assert min(len({pixels for pixels, _ in pictures}), len({text for _, text in pictures})) > 1
+    has_chance = not name.startswith(("oshi", "loss"))
+    assert ([*map(contents, play(batch, 6))] != first) == has_chance
+    for bot in lookup(name).bot_names:
+        player, steps = mae.make_player(bot, batch, seed=0), batch.reset()
+        for _ in range(30):
+            steps = batch.step({role: player.act(step.decisions) for role, step in steps.items()})
+        assert any(len(step.decisions) for step in steps.values())
+
+
+def spoil_obs(self, steps):
+    steps["frog"].decisions.obs += 1
+
+
+def spoil_masks(self, steps):
+    steps["frog"].decisions.action_mask[:] = False
+
+
+def drop_endings(self, steps):
+    steps["heron"] = steps["heron"]._replace(endings=steps["heron"].endings[:0])
+
+
+def share_chance(self, steps):
+    steps["frog"].decisions.reward[:] += self.rngs[-1].random()
+
+
+def use_global_chance(self, steps):
+    steps["frog"].decisions.reward[:] += np.random.random()
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (spoil_obs, "outside its space"),
+        (spoil_masks, "must allow some action"),
+        (drop_endings, "must have had an ending"),
+        (share_chance, "its own random stream"),
+        (use_global_chance, "its own random stream"),
+    ],
+)
+def test_check_env_finds_faults(fault, message):
+    class Faulty(pond.Pond):
+        def _report(self, endings):
+            steps = super()._report(endings)
+            fault(self, steps)
+            return steps
+
+    with pytest.raises(ContractError, match=message):
+        mae.check_env(Entry("faulty-v0", Faulty).make_batch)
+
+
+@pytest.mark.parametrize("name", ["battlesnake-v0", "bomberman-v0", "leduc-v0", "hunter-prey-v0"])
+def test_some_games_can_start_anew_while_the_rest_carry_on(name):
+    batch = mae.make_batch(name, 3, 0)
+    untouched = mae.make_batch(name, 3, 0)
+    chosen = np.array([False, True, False])
+    (*_, steps), (*_, _) = play(batch, 2), play(untouched, 2)
+    opened = batch.reset(games=chosen)
+    assert all(step.decisions.first.all() and (step.decisions.game == 1).all() for step in opened.values())
+    player = mae.make_player("random", batch, 0)
+    actions = {role: player.act(step.decisions[step.decisions.game != 1]) for role, step in steps.items()}
+    assert contents(batch.step(actions, ~chosen)) == contents(untouched.step(actions, ~chosen))
+
+
+def test_a_game_that_stood_still_retires_nobody():
+    batch = mae.make_batch("bomberman-v0", 2, 0, size=7)
+    steps, player = batch.reset(), mae.make_player("random", batch, 0)
+    while 0 not in batch.retirements("agent").game:
+        steps = batch.step({"agent": player.act(steps["agent"].decisions)})
+    rows = steps["agent"].decisions
+    batch.step({"agent": player.act(rows[rows.game == 1])}, [False, True])
+    assert 0 not in batch.retirements("agent").game
+
+
+@pytest.mark.parametrize("reuse_buffers", [False, True])
+def test_actions_by_slot_play_as_those_by_row(reuse_buffers):
+    batch, twin = (mae.make_batch("battlesnake-v0", 5, 0, reuse_buffers=reuse_buffers) for _ in range(2))
+    rng, slots = np.random.default_rng(0), batch.reset()["snake"].decisions.slot.copy()
+    twin.reset()
+    for turn in range(60):
+        actions, moving = rng.integers(4, size=20), (rng.random(5) < 0.7) | (np.arange(5) == turn % 5)
+        steps = batch.step({"snake": actions[slots[moving[slots // 4]]]}, moving)
+        assert contents(steps) == contents(twin.step_by_slot({"snake": actions}, moving))
+        slots = np.sort([*slots[~moving[slots // 4]], *steps["snake"].decisions.slot])
+
+
+def test_actions_can_be_set_one_agent_at_a_time():
+    batch = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
+    twin = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
+    batch.reset(), twin.reset()
+    for agent, action, game, message in (
+        ("snake_2", 0, 0, "snake_2 was not asked to act in game 0"),
+        ("worm_0", 0, 0, "unknown role 'worm'"),
+        ("snake_1", 1.5, 1, "snake_1 chose 1.5 in game 1; actions are 0 to 3"),
+    ):
+        with pytest.raises(mae.InputError, match=message):
+            batch.set_action(agent, action, game)
+    for game, number, action in ((1, 1, 3), (0, 0, 0), (1, 0, 2)):
+        batch.set_action(f"snake_{number}", action, game)
+    with pytest.raises(mae.InputError, match="snake_1 must act in game 0"):
+        batch.step()
+    batch.set_action("snake_1", np.uint8(1))
+    assert contents(batch.step()) == contents(twin.step({"snake": [0, 1, 2, 3]}))
+    with pytest.raises(mae.InputError, match="got no actions"):
+        batch.step()
+
+
+def test_large_arrays_are_used_again_only_once_nobody_holds_them():
+    batch = mae.make_batch("battlesnake-v0", 2048, 0)
+    addresses, kept = set(), []
+    for index, steps in enumerate(play(batch, 12)):
+        obs = steps["snake"].decisions.obs
+        addresses.add(obs.ctypes.data)
+        if index in (1, 2):
+            view = obs[5:, 3] if index == 1 else torch.from_numpy(obs[7])
+            kept.append((view, np.asarray(view).copy()))
+    assert all((np.asarray(view) == values).all() for view, values in kept)
+    assert len(addresses) <= 5
+    assert len(pickle.dumps(batch)) < 1.1 * batch.games.nbytes + 2**20

@@ -1,0 +1,35 @@
+from importlib.resources import files
+
+import pytest
+
+import multiagent_envs as mae
+
+
+def test_each_is_under_three_megabytes():
+    sizes = [len(file.read_bytes()) for file in files("multiagent_envs").joinpath("players" / "trained").iterdir()]
+    assert len(sizes) == 6
+    assert max(sizes) < 3e6
+
+
+@pytest.mark.parametrize(
+    ("name", "rival", "options", "least"),
+    [
+        ("battlesnake-v0", "territory", {}, 0.4),
+        ("battlesnake-v0", "territory", {"num_snakes": 2}, 0.5),
+        ("battlesnake-v0", "safe_random", {"width": 19, "height": 7, "ruleset": "wrapped"}, 0.8),
+        ("bomberman-v0", "peaceful", {}, 0.8),
+        ("bomberman-options-v0", "peaceful", {}, 0.8),
+    ],
+)
+def test_it_beats_the_bots(name, rival, options, least):
+    assert mae.evaluate(name, ["baseline", rival], 100, **options).players[0].win_rate > least
+
+
+@pytest.mark.parametrize("name", ["hunter-prey-v0", "hunters-v0", "ecosystem-v0"])
+def test_its_hunters_eat_more_than_random_ones(name):
+    rivals = ["scripted"] * (name != "hunters-v0")
+    trained, untrained = (
+        mae.evaluate(name, [hunter, *rivals], 8, max_steps=100).players[0].statistics["meals_a_step"]
+        for hunter in ("baseline", "random")
+    )
+    assert trained > 2 * untrained
