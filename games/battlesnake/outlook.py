@@ -18,21 +18,20 @@ SCALE = 10  # cells or segments to a unit
 
 @kernel
 def observe_outlook(games: States, rows: Any, masks: Any, floods: Any, outlooks: Any) -> None:
-    """Every value lies within -1 to 1. Actions are relative to the heading, and a masked one has zeros."""
-    clear(outlooks)
     for index in range(len(rows)):
-        game, snake, values = games[rows[index].game], rows[index].seat, outlooks[index]
-        if is_in(game.living, snake):
-            for action in range(4):
-                if masks[index, action]:
-                    weigh_move(
-                        game,
-                        snake,
-                        MOVE_OF_ACTION[game.heading[snake], action],
-                        floods[0],
-                        values[action * OF_A_MOVE :],
-                    )
-            describe_snakes(game, snake, values[4 * OF_A_MOVE :])
+        fill_outlook(games[rows[index].game], rows[index].seat, masks[index], floods[0], outlooks[index])
+
+
+@helper
+def fill_outlook(game: State, snake: int, mask: Any, flood: Any, values: Any) -> None:
+    """Write all of `values`, each from -1 to 1. A masked action and a dead snake get zeros."""
+    clear(values)
+    if is_in(game.living, snake):
+        for action in range(4):
+            if mask[action]:
+                move = MOVE_OF_ACTION[game.heading[snake], action]
+                weigh_move(game, snake, move, flood, values[action * OF_A_MOVE :])
+        describe_snakes(game, snake, values[4 * OF_A_MOVE :])
 
 
 @helper
