@@ -13,16 +13,14 @@ from games.bomberman.state import (
     STEP_X,
     STEP_Y,
     State,
-    States,
     blast_row,
     blast_rows,
-    fetch_ahead,
     floor_row,
     free_row,
     visible_coins,
 )
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper, kernel
+from games.compiler.compiling import helper
 from games.compiler.intrinsics import fill_bytes, lowest_bit, scratch, spread_bits
 
 FULL, UNARMED, SHADE_A_STEP = 255, 170, 51
@@ -30,7 +28,7 @@ POINTS_A_UNIT, CRATES_A_UNIT = 10, 4
 NUM_ACTIONS = len(ACTIONS)
 STATUS = 2 + MAX_AGENTS
 OUTLOOK = GOALS * (MOVES + 1) + 3 * NUM_ACTIONS + MOVES + 2
-_ROWS_AHEAD = 3
+EVERY_ACTION = (1 << NUM_ACTIONS) - 1
 _CHUNK = 16  # `spread_bits` writes this many cells
 
 
@@ -49,20 +47,52 @@ class Plane(IntEnum):
     RIVALS = 9
 
 
-@kernel
-def observe_planes(games: States, rows: Any, planes: Any, centred: bool, pictures: Any, status: Any) -> None:
-    side = pictures.shape[2]
-    for index in range(len(rows)):
-        game, agent, picture = games[rows[index].game], rows[index].seat, pictures[index]
-        fetch_ahead(games[rows[min(index + _ROWS_AHEAD, len(rows) - 1)].game], game.size)
-        left, top = (game.x[agent] - side // 2, game.y[agent] - side // 2) if centred else (1, 1)
-        for place in range(len(planes)):
-            if planes[place] < Plane.BOMBS:
-                draw_layer(game, planes[place], left, top, picture[place])
-            else:
-                fill_bytes(picture[place], 0, side * side, 0)
-                draw_marks(game, agent, planes[place], left, top, picture[place])
-        fill_status(game, agent, status[index])
+class Mask(IntEnum):
+    POSSIBLE = 0
+    ESCAPABLE = 1
+    NONE = 2
+
+
+# Each of these three fills one agent's arrays. They are apart so that a user compiles only the searches that they use.
+
+
+@helper
+def observe_board(game: State, agent: int, board: Any, status: Any, mask: Any, planes: Any, masking: int) -> None:
+    """The whole board, with any mask but `escapable`."""
+    draw_planes(game, agent, planes, 1, 1, board, status)
+    put_bits(mask, 0, EVERY_ACTION if masking == Mask.NONE else possible_actions(game, agent), NUM_ACTIONS)
+
+
+@helper
+def observe_board_safely(
+    game: State, agent: int, board: Any, status: Any, mask: Any, planes: Any, masking: int
+) -> None:
+    """The whole board, with the `escapable` mask."""
+    draw_planes(game, agent, planes, 1, 1, board, status)
+    put_bits(mask, 0, safe_actions(game, agent), NUM_ACTIONS)
+
+
+@helper
+def observe_window(game: State, agent: int, board: Any, status: Any, mask: Any, planes: Any, masking: int) -> None:
+    """A window around the agent and the outlook, with any mask."""
+    reach = board.shape[1] // 2
+    draw_planes(game, agent, planes, game.x[agent] - reach, game.y[agent] - reach, board, status)
+    fill_outlook(game, agent, status[STATUS:])
+    allowed = safe_actions(game, agent) if masking == Mask.ESCAPABLE else possible_actions(game, agent)
+    put_bits(mask, 0, EVERY_ACTION if masking == Mask.NONE else allowed, NUM_ACTIONS)
+
+
+@helper
+def draw_planes(game: State, agent: int, planes: Any, left: int, top: int, board: Any, status: Any) -> None:
+    side = board.shape[1]
+    for place in range(len(planes)):
+        if planes[place] < Plane.BOMBS:
+            draw_layer(game, planes[place], left, top, board[place])
+        else:
+            fill_bytes(board[place], 0, side * side, 0)
+            draw_marks(game, agent, planes[place], left, top, board[place])
+    if len(planes):
+        fill_status(game, agent, status)
 
 
 @helper
@@ -153,12 +183,6 @@ def fill_status(game: State, agent: int, status: Any) -> None:
         status[2 + place] = score * (1 / POINTS_A_UNIT)
 
 
-@kernel
-def observe_outlook(games: States, rows: Any, status: Any) -> None:
-    for index in range(len(rows)):
-        fill_outlook(games[rows[index].game], rows[index].seat, status[index, STATUS:])
-
-
 @helper
 def fill_outlook(game: State, agent: int, values: Any) -> None:
     doomed, at = scratch(ROWS), 0
@@ -185,19 +209,7 @@ def put_bits(values: Any, at: int, bits: int, count: int) -> int:
     return at + count
 
 
-@kernel
-def mask_possible(games: States, rows: Any, masks: Any) -> None:
-    for index in range(len(rows)):
-        put_bits(masks[index], 0, possible_actions(games[rows[index].game], rows[index].seat), NUM_ACTIONS)
-
-
 @helper
 def safe_actions(game: State, agent: int) -> int:
     """The escapable actions; or, when all is lost, the possible ones."""
     return escapable_actions(game, agent, NOBODY, NOBODY, NOBODY) or possible_actions(game, agent)
-
-
-@kernel
-def mask_escapable(games: States, rows: Any, masks: Any) -> None:
-    for index in range(len(rows)):
-        put_bits(masks[index], 0, safe_actions(games[rows[index].game], rows[index].seat), NUM_ACTIONS)

@@ -6,16 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from games.bomberman.observing import (
-    OUTLOOK,
-    STATUS,
-    Plane,
-    mask_escapable,
-    mask_possible,
-    observe_outlook,
-    observe_planes,
-)
-from games.bomberman.state import MAX_SIZE, States
+from games.bomberman.observing import OUTLOOK, STATUS, Mask, Plane, observe_board, observe_board_safely, observe_window
+from games.bomberman.state import MAX_SIZE, States, fetch_ahead
+from games.compiler.compiling import kernel
 from games.errors import InputError
 from games.options import ANY_CASE, Options
 
@@ -27,13 +20,6 @@ PLANES = {
     "kill": (Plane.WALLS, Plane.FREE, Plane.CRATES, *_DANGERS),
     "none": (),
 }
-
-
-def _mask_nothing(games: States, table: NDArray[Any], masks: NDArray[np.bool_]) -> None:
-    masks.fill(True)
-
-
-_MASKS = {"possible": mask_possible, "escapable": mask_escapable, "none": _mask_nothing}
 
 
 class SightOptions(Options):
@@ -55,17 +41,52 @@ class SightOptions(Options):
 
 
 class Sight:
+    """How an agent observes a round.
+
+    `function(game, agent, board, status, mask, *arguments)` is a compiled helper that writes every element of one
+    agent's three arrays. `board` must be contiguous.
+    """
+
     def __init__(self, options: SightOptions, size: int) -> None:
-        planes, self._centred = PLANES[options.observation], options.window is not None
-        self._planes = np.array([Plane.BURNING if self._centred and one == Plane.SELF else one for one in planes], int)
-        self.fill_masks = _MASKS[options.mask]
+        planes, masking = PLANES[options.observation], Mask[options.mask.upper()]
         side = options.window or size - 2
-        self.board_shape = (len(planes), side, side)
-        self.status_size = (STATUS + OUTLOOK * self._centred) if planes else 0
+        self.board_shape, self.status_size = (len(planes), side, side), STATUS if planes else 0
+        self.function = observe_board_safely if masking == Mask.ESCAPABLE else observe_board
+        self._mask_function = self.function
+        if planes and options.window:
+            planes = tuple(Plane.BURNING if plane == Plane.SELF else plane for plane in planes)
+            self.function, self.status_size = observe_window, STATUS + OUTLOOK
+        self.arguments = (np.array(planes, np.int64), masking.value)
 
     def fill(self, games: States, table: NDArray[Any], obs: dict[str, Any], masks: NDArray[np.bool_]) -> None:
-        if self.status_size:
-            observe_planes(games, table, self._planes, self._centred, obs["board"], obs["status"])
-            if self._centred:
-                observe_outlook(games, table, obs["status"])
-        self.fill_masks(games, table, masks)
+        _LOOPS[self.function](games, table, obs["board"], obs["status"], masks, *self.arguments)
+
+    def fill_masks(self, games: States, table: NDArray[Any], masks: NDArray[np.bool_]) -> None:
+        boards, status = np.empty((len(table), 0, 1, 1), np.uint8), np.empty((len(table), 0), np.float32)
+        _LOOPS[self._mask_function](games, table, boards, status, masks, np.empty(0, np.int64), self.arguments[1])
+
+
+@kernel
+def _loop_board(games: States, rows: Any, boards: Any, status: Any, masks: Any, planes: Any, masking: int) -> None:
+    for index, row in enumerate(rows):
+        fetch_ahead(games[rows[min(index + 3, len(rows) - 1)].game], games[row.game].size)
+        observe_board(games[row.game], row.seat, boards[index], status[index], masks[index], planes, masking)
+
+
+@kernel
+def _loop_board_safely(
+    games: States, rows: Any, boards: Any, status: Any, masks: Any, planes: Any, masking: int
+) -> None:
+    for index, row in enumerate(rows):
+        fetch_ahead(games[rows[min(index + 3, len(rows) - 1)].game], games[row.game].size)
+        observe_board_safely(games[row.game], row.seat, boards[index], status[index], masks[index], planes, masking)
+
+
+@kernel
+def _loop_window(games: States, rows: Any, boards: Any, status: Any, masks: Any, planes: Any, masking: int) -> None:
+    for index, row in enumerate(rows):
+        fetch_ahead(games[rows[min(index + 3, len(rows) - 1)].game], games[row.game].size)
+        observe_window(games[row.game], row.seat, boards[index], status[index], masks[index], planes, masking)
+
+
+_LOOPS = {observe_board: _loop_board, observe_board_safely: _loop_board_safely, observe_window: _loop_window}
