@@ -1,18 +1,16 @@
-"""One role's rows as values by agent id."""
+"""Converts one role's rows to values by agent id."""
 
+# ruff: noqa: B905 (passing `strict` to each zip slows a step measurably)
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from multiagent_envs.core.flattening import Flattener
-from multiagent_envs.core.rows import AGENT, COLUMNS, FIRST, REWARD, TRUNCATED, Arrays, Role, Rows, map_arrays
+from multiagent_envs.core.rows import Arrays, Role, Rows
 
-Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
-FLAG = np.dtype(np.int8)
 LISTED_IDS = 1000  # in `possible_agents`, for a role with births; RLlib goes through them all on each episode
-REMEMBERED_IDS = 1 << 20
-MANY_ROWS = 12  # from here on, iterating over an array is quicker than indexing it: the end takes as long as four rows
 
 
 def agent_space(role: Role, key: str = "state") -> spaces.Dict:
@@ -21,81 +19,55 @@ def agent_space(role: Role, key: str = "state") -> spaces.Dict:
 
 
 class RoleById:
-    """`key` names the observation beside its mask. With `copies`, the `states` share no memory with the rows."""
+    """`key` is the name of the observation in the dict that also holds the action mask."""
 
-    def __init__(self, role: Role, flat: bool, key: str, with_labels: bool, copies: bool = False) -> None:
-        self.role, self.key, self.ids, self._copies = role, key, _Ids(role), copies
-        self.listed = [self.ids[number] for number in range(role.max_agents or min(role.slots, LISTED_IDS))]
-        self.is_masked = bool(role.mask_size) and not flat
-        self.infos = InfoReader(role, with_labels)
+    def __init__(self, role: Role, flat: bool, key: str) -> None:
+        self.role, self._key, self._ids = role, key, _Ids(role)
+        self.listed = [self._ids[number] for number in range(role.max_agents or min(role.slots, LISTED_IDS))]
         self._flattener = Flattener(role) if flat else None
         self.space = self._flattener.space if self._flattener else agent_space(role, key)
 
-    def add_rows(self, rows: Any, dicts: Dicts, are_endings: bool, living: dict[str, bool]) -> list[str]:
-        """Returns their ids. Those that are new join the living."""
-        observations, rewards, terminated, truncated, infos = dicts
-        ids, known, key, states, read_info = [], self.ids, self.key, self.states(rows), self.infos.read
-        masks = rows.action_mask.view(FLAG) if self.is_masked else None
-        for index, row in enumerate(self.role.tuples(rows.table)):
-            agent = known[row[AGENT]]
-            ids.append(agent)
-            if row[FIRST]:
-                living[agent] = False
-            observations[agent] = states[index] if masks is None else {key: states[index], "action_mask": masks[index]}
-            rewards[agent] = row[REWARD]
-            terminated[agent], truncated[agent] = are_endings and not row[TRUNCATED], False
-            infos[agent] = read_info(row)
-        return ids
+    def ids(self, rows: Rows) -> list[str]:
+        return [*map(self._ids.__getitem__, rows.table["agent"].tolist())]
 
-    def states(self, rows: Rows) -> Any:
-        """An entry a row. Beside a mask, it is still to be put under its key."""
+    def observations(self, rows: Rows) -> Iterable[Any]:
         if self._flattener:
             return self._flattener.vectors(rows)
-        if type(states := rows.obs) is not np.ndarray:
-            states = _unstack(map_arrays(np.copy, states) if self._copies else states)
-        elif self._copies:
-            states = states.copy()
-        return states if self.is_masked else [{self.key: state} for state in states]
-
-
-class InfoReader:
-    """`read(row)` is the info dict of a row that is a tuple."""
-
-    def __init__(self, role: Role, with_labels: bool = True) -> None:
-        self._given = role, with_labels
-        self.labels = labels = role.labels if with_labels else {}
-        values = {name: f"row[{column}]" for column, name in enumerate(role.infos, len(COLUMNS))}
-        values |= {name: f"labels[{name!r}][{values[name]}]" for name in labels}
-        # Written out, as `namedtuple` does, since a loop over the infos takes twice as long.
-        entries = ", ".join(f"{name!r}: {value}" for name, value in values.items())
-        self.read = eval(f"lambda row: {{{entries}}}", {"labels": labels})
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return InfoReader, self._given
+        key, states = self._key, _unstack(rows.obs, len(rows))
+        if rows.action_mask is None:
+            return [{key: state} for state in states]
+        return [{key: state, "action_mask": mask} for state, mask in zip(states, rows.action_mask.view(np.int8))]
 
 
 class _Ids(dict[int, str]):
-    """By number. A dict finds a key sooner if it is the same object as before."""
+    """Keeps each id by its number, because formatting and hashing a new string on every step is slow."""
 
     def __init__(self, role: Role) -> None:
         self._role = role
 
     def __missing__(self, number: int) -> str:
-        if len(self) > REMEMBERED_IDS:
-            self.clear()
-        agent = self[number] = self._role.agent_id(number)
-        return agent
+        return self.setdefault(number, self._role.agent_id(number))
 
 
-def _unstack(arrays: Arrays) -> list[Any]:
-    if type(arrays) is np.ndarray:
-        return [arrays[row] for row in range(len(arrays))] if len(arrays) < MANY_ROWS else list(arrays)
-    if type(arrays) is tuple:
-        return list(zip(*map(_unstack, arrays), strict=True))
-    if len(arrays) == 2:  # the usual pair of a picture and a vector, in one pass
-        (one, ones), (other, others) = arrays.items()
-        if type(ones) is type(others) is np.ndarray:
-            if len(ones) < MANY_ROWS:
-                return [{one: ones[row], other: others[row]} for row in range(len(ones))]
-            return [{one: first, other: second} for first, second in zip(ones, others)]  # noqa: B905
-    return [dict(zip(arrays, values, strict=True)) for values in zip(*map(_unstack, arrays.values()), strict=True)]
+def infos_of(rows: Rows, with_labels: bool = True) -> list[dict[str, Any]]:
+    """Returns an info dict for each row. Without labels, an info that is stored as a code stays a number."""
+    infos: list[dict[str, Any]] = [{} for _ in range(len(rows))]
+    for name in rows.role.infos:
+        values = rows.table[name].tolist()
+        if with_labels and name in rows.role.labels:
+            values = map(rows.role.labels[name].__getitem__, values)
+        for info, value in zip(infos, values):
+            info[name] = value
+    return infos
+
+
+def _unstack(arrays: Arrays, count: int) -> Iterable[Any]:
+    if isinstance(arrays, tuple):
+        return zip(*(_unstack(part, count) for part in arrays), strict=True)
+    if not isinstance(arrays, dict):
+        return arrays
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
+    for key, part in arrays.items():
+        for row, value in zip(rows, _unstack(part, count)):
+            row[key] = value
+    return rows

@@ -1,29 +1,29 @@
 """A batch of one game as dicts by agent id: what the RLlib and PettingZoo views share."""
 
+# ruff: noqa: B905 (passing `strict` to each zip slows a step measurably)
 import reprlib
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
 from gymnasium import spaces
 
 from games.errors import InputError, unknown
-from multiagent_envs.adapters.by_id import Dicts, RoleById
+from multiagent_envs.adapters.by_id import RoleById, infos_of
 from multiagent_envs.core.actions import stack_actions
 from multiagent_envs.core.batch import Batch, Step
-from multiagent_envs.core.rows import role_of
+from multiagent_envs.core.rows import Rows, role_of
+
+Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 
 
 class DictGame:
-    _borrows = False  # true if it takes rows on loan, and hands out copies
-
     def __init__(self, batch: Batch[Any], flat: bool, key: str, with_labels: bool = True) -> None:
         if not isinstance(flat, bool):
             raise InputError(f"flat is {flat!r}; it should be True or False")
-        self.batch = batch
-        self._views = {
-            name: RoleById(role, flat, key, with_labels, self._borrows) for name, role in batch.roles.items()
-        }
+        self.batch, self._with_labels = batch, with_labels
+        self._views = {name: RoleById(role, flat, key) for name, role in batch.roles.items()}
         self.listed = [agent for view in self._views.values() for agent in view.listed]
         self.has_births = any(role.max_agents is None for role in batch.roles.values())
         self._has_nested_actions = any(role.has_nested_actions for role in batch.roles.values())
@@ -39,7 +39,7 @@ class DictGame:
 
     def reset(self, seed: int | None) -> Dicts:
         steps = self.batch.reset(seed)
-        self._forget_the_living()
+        self.living = {}
         return self._to_dicts(steps)
 
     def step(self, action_dict: Mapping[str, Any]) -> Dicts:
@@ -53,36 +53,41 @@ class DictGame:
             asked += len(ids)
         if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)
-        return self._to_dicts(self.batch.step_on_loan(actions) if self._borrows else self.batch.step(actions))
+        return self._to_dicts(self.batch.step(actions))
 
     def _view_of(self, agent: str) -> RoleById:
         if role_of(str(agent)) not in self._views:
             raise unknown("agent", agent, self.listed[:20])
         return self._views[role_of(agent)]
 
-    def _forget_the_living(self) -> None:
-        self.living = {}
-
     def _to_dicts(self, steps: dict[str, Step]) -> Dicts:
         dicts: Dicts = {}, {}, {}, {}, {}
         self.deciding, self.ended = {}, []
         for role, (decisions, endings) in steps.items():
-            if len(endings.table):
-                self.ended += self._views[role].add_rows(endings, dicts, True, self.living)
-            if len(decisions.table):
-                self.deciding[role] = self._views[role].add_rows(decisions, dicts, False, self.living)
-        return self._conclude(dicts)
-
-    def _conclude(self, dicts: Dicts) -> Dicts:
-        """Take the ended from among the living, and set the flags that depend on whether the game is over."""
-        terminated, truncated, was_cut, is_over = dicts[2], dicts[3], False, not self.deciding
+            if len(endings):
+                self.ended += self._add(endings, dicts, are_endings=True)
+            if len(decisions):
+                self.deciding[role] = self._add(decisions, dicts, are_endings=False)
+        _, rewards, terminated, truncated, _ = dicts
+        self.living |= terminated
+        is_over, cut = not self.deciding, [agent for agent in self.ended if not terminated[agent]]
         for agent in self.ended:
             del self.living[agent]
-            if not terminated[agent]:
-                # At the end, RLlib counts an agent's own truncation flag as a termination if another has died.
-                was_cut, truncated[agent] = True, not is_over
-        terminated["__all__"], truncated["__all__"] = is_over and not was_cut, is_over and was_cut
+        # At the end, RLlib counts an agent's own truncation flag as a termination if another has died.
+        truncated |= dict.fromkeys(rewards, False) | dict.fromkeys(cut, not is_over)
+        terminated["__all__"], truncated["__all__"] = is_over and not cut, is_over and bool(cut)
         return dicts
+
+    def _add(self, rows: Rows, dicts: Dicts, are_endings: bool) -> list[str]:
+        """Writes the rows into the dicts, and returns their ids."""
+        observations, rewards, terminated, _, infos = dicts
+        view = self._views[rows.role.name]
+        ids = view.ids(rows)
+        observations.update(zip(ids, view.observations(rows)))
+        rewards.update(zip(ids, rows.reward.tolist()))
+        terminated.update(zip(ids, (~rows.truncated).tolist() if are_endings else repeat(False)))
+        infos.update(zip(ids, infos_of(rows, self._with_labels)))
+        return ids
 
     def _wrong_agents(self, action_dict: Any) -> InputError:
         asked = dict.fromkeys(agent for ids in self.deciding.values() for agent in ids)

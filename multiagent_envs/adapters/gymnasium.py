@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from games.compiler.randomness import child_seed
 from games.errors import InputError
-from multiagent_envs.adapters.by_id import InfoReader
+from multiagent_envs.adapters.by_id import infos_of
 from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.single_agent import Solo
 from multiagent_envs.core.actions import check_actions, stack_actions
 from multiagent_envs.core.batch import Batch, BatchSettings
-from multiagent_envs.core.rows import AGENT, REWARD, TRUNCATED, Arrays, Rows, concatenate, take
+from multiagent_envs.core.rows import Arrays, Rows, concatenate, map_arrays, take
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
@@ -33,7 +33,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         self._solo = Solo(open_batch(name, 1, render_mode, options), opponents, seat, role)
-        self.render_mode, self._first_seed, self._infos = render_mode, options.get("seed"), InfoReader(self._solo.role)
+        self.render_mode, self._first_seed = render_mode, options.get("seed")
         self.observation_space, self.action_space = self._solo.role.observation_space, self._solo.role.action_space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -60,12 +60,11 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
     def _latest(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         rows, role = self._solo.rows, self._solo.role
-        (row,), self._is_over = role.tuples(rows.table), self._solo.has_ended.item(0)
-        info = self._infos.read(row)
+        (info,), self._is_over = infos_of(rows), self._solo.has_ended.item()
         if rows.action_mask is not None:
             info["action_mask"] = rows.action_mask[0].astype(np.int8)
-        self._agent, is_cut = role.agent_id(row[AGENT]), row[TRUNCATED]
-        return take(rows.obs, 0), row[REWARD], self._is_over and not is_cut, is_cut, info
+        self._agent, is_cut = role.agent_id(rows.agent.item()), rows.truncated.item()
+        return take(map_arrays(np.copy, rows.obs), 0), rows.reward.item(), self._is_over and not is_cut, is_cut, info
 
 
 class BatchedEnv(VectorEnv[Any, Any, Any]):
@@ -106,7 +105,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         super().reset(seed=seed)
         for index, solo in enumerate(self._solos):
             solo.reset(seed if seed is None or not index else child_seed(seed, index))
-        return self._gather().obs, self._infos()
+        return map_arrays(np.copy, self._gather().obs), self._infos()
 
     def step(self, actions: Any) -> tuple[Arrays, NDArray[Any], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
         if len(self._solos) == 1 or not hasattr(self, "_rows"):
@@ -117,7 +116,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
                 solo.advance(take(checked, slice(index, index + 1)))
         rows, has_ended = self._gather(), np.concatenate([solo.has_ended for solo in self._solos])
         is_cut = rows.truncated.copy()
-        return rows.obs, rows.reward.copy(), has_ended & ~is_cut, is_cut, self._infos()
+        return map_arrays(np.copy, rows.obs), rows.reward.copy(), has_ended & ~is_cut, is_cut, self._infos()
 
     def action_masks(self) -> NDArray[np.bool_]:
         return _masks_of(self._rows).copy()
@@ -135,7 +134,9 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         return self._rows
 
     def _infos(self) -> dict[str, Any]:
-        infos = self._rows.info | ({"action_mask": self.action_masks().view(np.int8)} if self._role.mask_size else {})
+        infos = map_arrays(np.copy, self._rows.info) | (
+            {"action_mask": self.action_masks().view(np.int8)} if self._role.mask_size else {}
+        )
         return infos | {f"_{name}": np.ones(self.num_envs, bool) for name in infos}
 
 

@@ -4,17 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import tree
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
 from games.errors import InputError
-from multiagent_envs.adapters.by_id import Dicts
-from multiagent_envs.adapters.crowd import dict_game
+from multiagent_envs.adapters.dicts import DictGame, Dicts
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.core.actions import check_actions, stack_actions
 from multiagent_envs.core.batch import Batch
-from multiagent_envs.core.rows import Role, role_of
+from multiagent_envs.core.rows import Role, map_arrays, role_of
 
 _WHOLE = (int, np.integer)
 
@@ -41,7 +39,7 @@ class _View:
         if any(role.is_low_level for role in batch.roles.values()):
             raise InputError("PettingZoo has no view of options; use make, or the flat game")
         self.batch, self.render_mode = batch, render_mode
-        self._game = dict_game(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info
+        self._game = DictGame(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info
         self.metadata = {**METADATA, "name": type(batch).__name__, "is_parallelizable": not batch.takes_turns}
         self.agents: list[str] = []
         if not self._game.has_births:
@@ -123,7 +121,7 @@ class AEC(_View, AECEnv[str, Any, Any]):
         try:
             return self._seen[agent]
         except KeyError:
-            return tree.map_structure(np.zeros_like, self.observation_space(agent).sample())
+            return map_arrays(np.zeros_like, self.observation_space(agent).sample())
 
     def step(self, action: Any) -> None:
         if not self.agents:

@@ -6,8 +6,7 @@ from typing import Any
 from gymnasium import spaces
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from multiagent_envs.adapters.by_id import Dicts
-from multiagent_envs.adapters.crowd import dict_game
+from multiagent_envs.adapters.dicts import DictGame, Dicts
 from multiagent_envs.adapters.opening import METADATA, one_game, show
 from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
 from multiagent_envs.core.batch import Batch
@@ -20,7 +19,7 @@ def make(name: str | Batch[Any], flat: bool = False, render_mode: str | None = N
 
 class RLlibEnv(MultiAgentEnv):
     def __init__(self, batch: Batch[Any], flat: bool = False, render_mode: str | None = None) -> None:
-        self._game = game = dict_game(batch, flat, "state")
+        self._game = game = DictGame(batch, flat, "state")
         self.batch, self.flat, self.render_mode, self.metadata = batch, flat, render_mode, dict(METADATA)
         self.possible_agents = game.listed
         self.observation_spaces = ByRole({agent: game.observation_space(agent) for agent in game.listed})

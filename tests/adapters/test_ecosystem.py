@@ -10,6 +10,7 @@ from pettingzoo.classic.tictactoe import tictactoe
 from playing import contents, play
 
 import multiagent_envs as mae
+from multiagent_envs.core.rows import take
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.wrappers import FrameStack
 from multiagent_envs.wrappers.mapping import RowWrapper
@@ -131,7 +132,7 @@ def test_each_game_of_a_vector_plays_as_a_single_env_and_as_the_batch(name, opti
     results, expected, returns = vector.reset(seed=3), single.reset(seed=3), [0]
     for _ in range(400):
         assert vector.observation_space.contains(results[0])
-        np.testing.assert_equal(mae.rows.take(results[0], 0), expected[0])
+        np.testing.assert_equal(take(results[0], 0), expected[0])
         is_over = len(expected) == 5 and (expected[2] or expected[3])
         results = vector.step(vector.action_masks().argmax(axis=1))
         expected = (

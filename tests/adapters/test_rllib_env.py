@@ -85,28 +85,6 @@ def test_it_renders_pickles_and_changes_size():
     assert len(text.render().splitlines()) == 1 + 7 + 4
 
 
-@pytest.mark.parametrize(("flat", "bonuses"), [(False, {}), (False, {"ate": 2}), (True, {"prey_reproduced": 3})])
-@pytest.mark.parametrize("name", ["hunter-prey-v0", "hunters-v0", "ecosystem-v0"])
-def test_dicts_are_the_same_whether_made_by_rows_or_for_a_crowd(name, flat, bonuses):
-    def episodes(is_crowd):
-        rewards = {"survived": 0.5, "eaten": -1, **bonuses}
-        batch = mae.make_batch(name, 1, 0, max_steps=30, prey_birth_chance=0.3, max_population=310, rewards=rewards)
-        batch.crowd = batch.crowd if is_crowd else None
-        env, results = mae.make(batch, flat), []
-        for _ in range(2):
-            (obs, _), terminated, truncated = env.reset(), {}, {"__all__": False}
-            while not truncated["__all__"]:
-                result = env.step({agent: len(results) % 4 for agent in obs if not terminated.get(agent)})
-                results.append(pickle.loads(pickle.dumps(result)))
-                obs, _, terminated, truncated, _ = results[-1]
-                assert set(env.agents) == set(obs)
-                for values in (*result[4].values(), *result):  # they are the caller's
-                    values.clear()
-        return results
-
-    np.testing.assert_equal(episodes(True), episodes(False))
-
-
 @pytest.mark.parametrize("name", ["hunter-prey-v0", "ecosystem-v0"])
 def test_a_crowds_observations_are_the_callers_and_a_copy_of_its_game_carries_on_alike(name):
     def play(env, obs, ended):
