@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from multiagent_envs.adapters.gymnasium import make_single, make_vector
     from multiagent_envs.adapters.lifting import lift, register_foreign
     from multiagent_envs.adapters.pettingzoo import make_aec, make_parallel
-    from multiagent_envs.adapters.ray_setup import register_envs, start_ray
     from multiagent_envs.adapters.rllib import make
     from multiagent_envs.arena.evaluation import evaluate
     from multiagent_envs.arena.hosting.client import RemoteEnv
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from multiagent_envs.envs.env_checker import check_env
     from multiagent_envs.learning.policy_file import load_policy
     from multiagent_envs.learning.rllib.configs import batched_config, rllib_config
+    from multiagent_envs.learning.rllib.ray_setup import register_envs, start_ray
     from multiagent_envs.learning.runs.training import train
     from multiagent_envs.wrappers.stack import register_wrapped, wrap
 
@@ -89,9 +89,9 @@ _HOMES = {
     "RemoteEnv": "arena.hosting.client",
     "load_replay": "arena.replay",
     "make": "adapters.rllib",
-    "register_envs": "adapters.ray_setup",
+    "register_envs": "learning.rllib.ray_setup",
     "rllib_config": "learning.rllib.configs",
-    "start_ray": "adapters.ray_setup",
+    "start_ray": "learning.rllib.ray_setup",
     "train": "learning.runs.training",
 }
 

@@ -85,7 +85,7 @@ def _tree_for(batch: Any, method: str) -> Tree | None:
 
 
 def _nxdo(name: str, options: Mapping[str, Any], tree: Tree | None, settings: NXDOSettings, stack: ExitStack) -> Solver:
-    from multiagent_envs.adapters.ray_setup import running_ray
+    from multiagent_envs.learning.rllib.ray_setup import running_ray
     from restricted.nxdo import NXDO
 
     solver = NXDO(name, options, tree, settings)

@@ -5,7 +5,7 @@ import sys
 PROGRAM = """
 import json, sys, ray
 import multiagent_envs as mae
-from multiagent_envs.adapters.ray_setup import loopback_settings
+from multiagent_envs.learning.rllib.ray_setup import loopback_settings
 from ray.cluster_utils import Cluster
 
 with loopback_settings():

@@ -9,11 +9,11 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from torch import nn
 
 import multiagent_envs as mae
-from multiagent_envs.adapters.ray_setup import running_ray
 from multiagent_envs.cli.bench.sheet import AGAINST_PEERS, Sheet
 from multiagent_envs.cli.bench.timing import Driver, Request, calls
 from multiagent_envs.learning.rllib.configs import training_arguments
 from multiagent_envs.learning.rllib.quiet import build_quietly
+from multiagent_envs.learning.rllib.ray_setup import running_ray
 from multiagent_envs.learning.settings import PPOSettings
 
 SNAKES = "battlesnake-v0"

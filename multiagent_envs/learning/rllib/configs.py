@@ -13,13 +13,13 @@ from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 
 from games.errors import InputError, known
 from multiagent_envs.adapters.by_id import agent_space
-from multiagent_envs.adapters.ray_setup import register_envs
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import role_of
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.rllib.module import MaskedModule, MaskedQModule, MaskedTargetModule
 from multiagent_envs.learning.rllib.ppo import BatchedPPOConfig
+from multiagent_envs.learning.rllib.ray_setup import register_envs
 from multiagent_envs.learning.rllib.stock_runner import MendedEnvRunner
 from multiagent_envs.learning.settings import ALGORITHMS, LEAGUE, PolicySettings, PPOSettings, require_fit
 

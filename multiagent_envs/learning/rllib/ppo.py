@@ -8,9 +8,9 @@ from ray.rllib.algorithms.ppo import PPO, PPOConfig
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils import metrics as keys
 
-from multiagent_envs.adapters.ray_setup import start_ray
 from multiagent_envs.core.rows import Arrays, concatenate, take
 from multiagent_envs.learning.rllib.learner import BatchedLearner
+from multiagent_envs.learning.rllib.ray_setup import start_ray
 from multiagent_envs.learning.rllib.runner import BatchedRunner
 
 _LOOP_SETTINGS = ("num_epochs", "minibatch_size", "shuffle_batch_per_epoch")

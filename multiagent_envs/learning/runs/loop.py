@@ -11,9 +11,9 @@ from ray.rllib.utils import metrics as keys
 from ray.tune.utils import flatten_dict
 from tensorboardX import SummaryWriter
 
-from multiagent_envs.adapters.ray_setup import running_ray
 from multiagent_envs.files import replacing, save_csv
 from multiagent_envs.learning.interrupts import deferring_interrupts
+from multiagent_envs.learning.rllib.ray_setup import running_ray
 from multiagent_envs.learning.runs.curve import draw_curve, draw_populations
 from multiagent_envs.learning.runs.display import Display
 from multiagent_envs.learning.runs.folder import RunFolder

@@ -19,11 +19,11 @@ from multiagent_envs.core.registry import DERIVED, Entry, enter, lookup, names
 def start_ray(address: str | None = None, **init_options: Any) -> None:
     """Start a local Ray, or join the cluster at `address`, and register the names.
 
-    A Ray that is already running is kept. `init_options` go to `ray.init`.
+    `address` defaults to `RAY_ADDRESS`. A Ray that is already running is kept. `init_options` go to `ray.init`.
     """
-    if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
+    if not _is_running():
         init_options = {"logging_level": logging.WARNING, **init_options}
-        if address is None:
+        if (address := _cluster_address(address)) is None:
             _start_on_loopback(init_options)
         else:
             import ray
@@ -41,19 +41,32 @@ def register_envs() -> None:
 
 
 @contextmanager
-def running_ray(address: str | None = None) -> Iterator[None]:
-    """Stops Ray afterwards, unless it was running before."""
-    was_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+def running_ray(address: str | None = None) -> Iterator[bool]:
+    """Start Ray and stop it afterwards, unless it was running before. Yields whether this started a local Ray."""
+    was_running = _is_running()
     start_ray(address)
     try:
-        yield
+        yield not was_running and _cluster_address(address) is None
     finally:
         if not was_running:
             sys.modules["ray"].shutdown()
 
 
+def _is_running() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
+def _cluster_address(address: str | None) -> str | None:
+    """The cluster to join, or None for a local Ray."""
+    # `ray job submit` sets RAY_ADDRESS to the cluster for its job. In the user's own shell it is often the URL of the
+    # job server, which `ray.init` cannot join.
+    inherited = os.environ.get("RAY_ADDRESS", "")
+    address = address or (None if inherited.startswith(("http://", "https://")) else inherited)
+    return address if address and address != "local" else None
+
+
 class _Creator:
-    """The entries travel with it, so that a user's own game, and whatever it wraps, reach remote runners."""
+    """Makes an environment for Tune. It carries the registry entries, so that remote runners know a user's own game."""
 
     def __init__(self, name: str) -> None:
         self._entries = [lookup(name)]
@@ -69,20 +82,21 @@ class _Creator:
 
 
 def _base_name(entry: Entry) -> str | None:
-    """Without importing what is named by a string: any process can find that."""
+    """The name of the game that `entry` wraps. A class named by a string is not imported: any process can find it."""
     return entry.name.partition("-")[2] if entry.name.startswith(DERIVED) else getattr(entry.batch, "base", None)
 
 
 @contextmanager
 def loopback_settings() -> Iterator[None]:
-    """Ray's processes that start within this, given the node address 127.0.0.1, stay on this machine."""
+    """Keep the Ray processes that start in this block on loopback, if they are given the node address 127.0.0.1."""
     os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
     import ray
 
     # Ray reads that variable on import, which may have come first, and then rewrites 127.0.0.1.
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
     # Python looks for `pip install --user` packages under the home, and the workers still need them.
-    with _environment(HOME=_private_home(), PYTHONUSERBASE=site.getuserbase()):
+    # It finds the home by USERPROFILE on Windows, and by HOME elsewhere.
+    with _environment(HOME=_private_home(), USERPROFILE=_private_home(), PYTHONUSERBASE=site.getuserbase()):
         yield
 
 
@@ -93,7 +107,7 @@ def _start_on_loopback(init_options: dict[str, Any]) -> None:
 
 @cache
 def _private_home() -> str:
-    """Unless its home has this file, one of Ray's processes asks cloud metadata addresses where it runs."""
+    """A home folder for Ray's processes. Without `ray_bootstrap_config.yaml` there, Ray queries cloud metadata."""
     home = tempfile.TemporaryDirectory(prefix="multiagent-envs-home-", ignore_cleanup_errors=True)
     atexit.register(home.cleanup)
     Path(home.name, "ray_bootstrap_config.yaml").write_text("{}")
