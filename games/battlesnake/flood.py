@@ -1,122 +1,182 @@
-"""Who reaches each cell first: all heads spread at once over rows of bits, while tails retreat."""
+"""Who reaches each cell first: all heads spread at once over bitboards, while tails retreat.
+
+A cell is bit `cell % STRIDE` of row `cell // STRIDE`, so a bitboard keeps the board's ring of wall. The flood is
+written once, and compiled for a small and a large size of bitboard.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.battlesnake.state import MAX_SNAKES, ROWS, STRIDE, State, cell_at, cells_covered
-from games.compiler.bits import is_in
+from games.battlesnake.state import MAX_SIZE, STRIDE, State, cell_at
+from games.compiler.bitboard import Bitboard, count_cells, is_empty, load_bitboard, roll_rows, row_of, with_only_row
 from games.compiler.compiling import helper, large_helper
-from games.compiler.intrinsics import clear, count_bits
+from games.compiler.intrinsics import clear, lowest_bit
 
 NEVER, ANYWHERE = 1000, -1
-ROOM_A_TURN = 2
+ROOM_A_TURN = 2  # the cells that a snake needs for each turn that it waits
+DEADLY_DAMAGE = 99
+SMALL_SIZE = 14  # with its ring of wall, such a board fits in 16 x 16 bits
 
-FLOOD = np.dtype(
-    [
-        ("free", np.int64, ROWS),
-        ("harmful", np.int64, ROWS),
-        ("mine", np.int64, ROWS),
-        ("frontier", np.int64, ROWS),  # what I gained on the last turn
-        ("stronger", np.int64, ROWS),  # rivals that win or draw a meeting of heads
-        ("weaker", np.int64, ROWS),
-        ("gained", np.int64, (3, ROWS)),
-        ("retreating", np.int64, MAX_SNAKES),  # the next cell that each snake gives up
-    ]
-)
+
+def _layout(row: type[np.unsignedinteger], size: int) -> np.dtype[np.void]:
+    side = np.iinfo(row).bits
+    return np.dtype(
+        [
+            *((name, row, side) for name in ("free", "harmful", "food")),
+            ("vacated", row, (4 * size + 1, side)),  # by turn, the cells that tails leave
+            ("last_turn", np.int64),  # `vacated` is empty on this turn, and stale after it
+        ]
+    )
+
+
+FLOOD = np.dtype([("small", _layout(np.uint16, SMALL_SIZE)), ("large", _layout(np.uint32, MAX_SIZE))])
 
 
 class Territory(NamedTuple):
+    """Counts of the cells that a snake reaches first, and of those that its rivals do."""
+
     mine: int
     harmful: int  # those of mine that are in hazard
     theirs: int
     weaker: int  # those of theirs that are shorter snakes'
-    turns_to_food: int
+    turns_to_food: int  # or NEVER
+
+
+@helper
+def survey(game: State, snake: int, flood: Any, first_cell: int) -> Territory:
+    """The territory of a living snake whose first step is to `first_cell`, or to any cell if that is `ANYWHERE`.
+
+    `flood` is a `FLOOD` record of working memory.
+    """
+    prepare_flood(game, flood)
+    return survey_prepared(game, snake, flood, first_cell)
 
 
 @large_helper
-def survey(game: State, snake: int, flood: Any, first_cell: int) -> Territory:
-    """Its first step is to `first_cell`, or to any if that is `ANYWHERE`."""
-    mark_board(game, flood)
-    mark_snakes(game, snake, flood)
-    mine = theirs = weaker = harmful = 0
-    turns_to_food = NEVER
-    for turn in range(1, 2 * (game.width + game.height)):
-        retreat_tails(game, turn, flood)
-        spread(game, flood.stronger, flood.gained[0])
-        # A snake cannot stand still until a tail has passed: it needs room to waste, and some of that is dead ends.
-        can_wait = mine >= ROOM_A_TURN * (turn - 1)
-        spread(game, flood.mine if can_wait else flood.frontier, flood.gained[1])
-        spread(game, flood.weaker, flood.gained[2])
-        for row in range(1, (game.height + 1) * (turn == 1 and first_cell != ANYWHERE)):
-            flood.mine[row], flood.gained[1, row] = 0, (row == first_cell // STRIDE) << (first_cell % STRIDE)
-        before = mine + theirs
-        for row in range(1, game.height + 1):
-            theirs += count_bits(claim(flood, flood.stronger, row, flood.gained[0, row]))
-            gained = flood.frontier[row] = claim(flood, flood.mine, row, flood.gained[1, row])
-            taken = count_bits(claim(flood, flood.weaker, row, flood.gained[2, row]))
-            theirs, weaker = theirs + taken, weaker + taken
-            mine += count_bits(gained)
-            harmful += count_bits(gained & flood.harmful[row])
-            if gained & game.food[row]:
-                turns_to_food = min(turns_to_food, turn)
-        if mine + theirs == before and (not can_wait or turn > game.length[snake]):
-            break
-    return Territory(mine, harmful, theirs, weaker, turns_to_food)
+def prepare_flood(game: State, flood: Any) -> None:
+    """Do the work that all surveys of one position share."""
+    if is_small(game):
+        mark_position(game, flood.small)
+    else:
+        mark_position(game, flood.large)
 
 
 @helper
-def mark_board(game: State, flood: Any) -> None:
-    clear(flood.harmful[:])
-    for y in range(game.height):
-        flood.free[y + 1] = ((1 << game.width) - 1) << 1
-        for x in range(game.width if game.has_hazards else 0):
-            damage = game.hazard[cell_at(x, y)] * game.hazard_damage
-            flood.harmful[y + 1] |= (damage > 0) << (x + 1)
-            flood.free[y + 1] &= ~((damage >= 99) << (x + 1))
+def survey_prepared(game: State, snake: int, flood: Any, first_cell: int) -> Territory:
+    """As `survey`, once `prepare_flood` has seen this position."""
+    if is_small(game):
+        return race(game, snake, flood.small, first_cell)
+    return race(game, snake, flood.large, first_cell)
 
 
 @helper
-def mark_snakes(game: State, viewer: int, flood: Any) -> None:
-    clear(flood.mine[:])
-    clear(flood.frontier[:])
-    clear(flood.stronger[:])
-    clear(flood.weaker[:])
-    for snake in range(game.num_snakes):
-        if not is_in(game.living, snake):
-            continue
-        cell = flood.retreating[snake] = game.tail[snake]
-        for _ in range(cells_covered(game, snake)):
-            flood.free[cell // STRIDE] &= ~(1 << (cell % STRIDE))
-            cell = game.ahead[cell]
-        rivals = flood.stronger if game.length[snake] >= game.length[viewer] else flood.weaker
-        side = flood.mine if snake == viewer else rivals
-        side[game.head[snake] // STRIDE] |= 1 << (game.head[snake] % STRIDE)
+def is_small(game: State) -> bool:
+    return max(game.width, game.height) <= SMALL_SIZE
 
 
 @helper
-def retreat_tails(game: State, turn: int, flood: Any) -> None:
-    for snake in range(0 if game.constrictor else game.num_snakes):
-        if is_in(game.living, snake) and game.stacked[snake] < turn <= game.length[snake]:
-            cell = flood.retreating[snake]
-            flood.free[cell // STRIDE] |= 1 << (cell % STRIDE)
-            flood.retreating[snake] = game.ahead[cell]
+def turn_limit(game: State) -> int:
+    return 2 * (game.width + game.height)
 
 
 @helper
-def spread(game: State, held: Any, beside: Any) -> None:
+def mark_position(game: State, marks: Any) -> None:
+    clear(marks.free[:])
+    clear(marks.harmful[:])
     for row in range(1, game.height + 1):
-        beside[row] = held[row] << 1 | held[row] >> 1 | held[row - 1] | held[row + 1]
-    if game.wrapped:
-        for row in range(1, game.height + 1):
-            beside[row] |= held[row] << (game.width - 1) | held[row] >> (game.width - 1)
-        beside[1] |= held[game.height]
-        beside[game.height] |= held[1]
+        marks.free[row], marks.food[row] = ((1 << game.width) - 1) << 1, game.food[row]
+    for y in range(game.height if game.has_hazards else 0):
+        harmful = deadly = 0
+        for x in range(game.width):
+            damage = game.hazard[cell_at(x, y)] * game.hazard_damage
+            harmful |= (damage > 0) << (x + 1)
+            deadly |= (damage >= DEADLY_DAMAGE) << (x + 1)
+        marks.harmful[y + 1] = harmful
+        marks.free[y + 1] &= ~deadly
+    mark_bodies(game, marks)
 
 
 @helper
-def claim(flood: Any, held: Any, row: int, wanted: int) -> int:
-    gained = wanted & flood.free[row]
-    flood.free[row] ^= gained
-    held[row] |= gained
-    return gained
+def mark_bodies(game: State, marks: Any) -> None:
+    longest = 0
+    for snake in range(0 if game.constrictor else game.num_snakes):
+        longest = max(longest, game.length[snake])
+    last_turn = marks.last_turn = min(longest + 1, turn_limit(game))
+    clear(marks.vacated[: last_turn + 1])
+    snakes = game.living + 0
+    while snakes:
+        snake = lowest_bit(snakes)
+        cell = game.tail[snake]
+        for turn in range(game.stacked[snake] + 1, game.length[snake] + 1):
+            row, bit = cell // STRIDE, 1 << (cell % STRIDE)
+            marks.free[row] &= ~bit
+            if turn < last_turn:
+                marks.vacated[turn, row] |= bit
+            cell = game.ahead[cell]
+        snakes &= snakes - 1
+
+
+@large_helper
+def race(game: State, snake: int, marks: Any, first_cell: int) -> Territory:
+    """Each turn, free cells go first to rivals that are at least as long, then to the snake, then to shorter rivals."""
+    free, food = load_bitboard(marks.free), load_bitboard(marks.food)
+    mine = stronger = weaker = origin = free ^ free
+    stronger_heads, weaker_heads = rival_heads(game, snake, free)
+    if first_cell == ANYWHERE:
+        origin = only_cell(free, game.head[snake])
+        within_reach = spread(game, origin)
+    else:
+        within_reach = only_cell(free, first_cell)
+    room, can_wait, turns_to_food = 0, True, NEVER
+    for turn in range(1, turn_limit(game)):
+        free = offered = free | load_bitboard(marks.vacated[min(turn, marks.last_turn)])
+        stronger, free = claim(stronger, free, spread(game, stronger | stronger_heads))
+        gained = within_reach & free
+        mine, free = mine | gained, free ^ gained
+        weaker, free = claim(weaker, free, spread(game, weaker | weaker_heads))
+        if is_empty(free ^ offered) and (not can_wait or turn > game.length[snake]):
+            break
+        turns_to_food = min(turns_to_food, NEVER if is_empty(gained & food) else turn)
+        # A snake cannot stand still until a tail has passed: it needs room to waste, and some of that is dead ends.
+        room = count_cells(mine)
+        can_wait = room >= ROOM_A_TURN * turn
+        within_reach = spread(game, mine | origin if can_wait else gained)
+    harmful = count_cells(mine & load_bitboard(marks.harmful))
+    return Territory(room, harmful, count_cells(stronger | weaker), count_cells(weaker), turns_to_food)
+
+
+@helper
+def rival_heads(game: State, snake: int, like: Bitboard) -> tuple[Bitboard, Bitboard]:
+    """The heads of the rivals that would win or draw a meeting with the snake, and the heads of the others."""
+    heads = weaker = like ^ like
+    rivals = game.living & ~(1 << snake)
+    while rivals:
+        rival = lowest_bit(rivals)
+        row, bit = game.head[rival] // STRIDE, 1 << (game.head[rival] % STRIDE)
+        heads |= with_only_row(like, row, bit)
+        weaker |= with_only_row(like, row, bit * (game.length[rival] < game.length[snake]))  # faster than a branch
+        rivals &= rivals - 1
+    return heads ^ weaker, weaker
+
+
+@helper
+def only_cell(like: Bitboard, cell: int) -> Bitboard:
+    return with_only_row(like, cell // STRIDE, 1 << (cell % STRIDE))
+
+
+@helper
+def spread(game: State, cells: Bitboard) -> Bitboard:
+    """The neighbours of `cells`. Some may be in the wall, which is never free."""
+    beside = cells << 1 | cells >> 1 | roll_rows(cells, 1) | roll_rows(cells, -1)
+    if game.wrapped:
+        beside |= cells << (game.width - 1) | cells >> (game.width - 1)
+        beside |= with_only_row(cells, 1, row_of(cells, game.height))
+        beside |= with_only_row(cells, game.height, row_of(cells, 1))
+    return beside
+
+
+@helper
+def claim(held: Bitboard, free: Bitboard, wanted: Bitboard) -> tuple[Bitboard, Bitboard]:
+    """Returns `held` and `free` once the wanted cells that are free have changed hands."""
+    return held | (wanted & free), free ^ (wanted & free)

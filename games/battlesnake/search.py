@@ -1,6 +1,6 @@
-"""Looking ahead: each move against the worst that the nearest rival can do at the same time, by alpha-beta.
+"""An alpha-beta search that values each move against the most harmful simultaneous move of the nearest rival.
 
-The search keeps its stack in arrays, so that it can stop after any number of nodes and go on when asked.
+The search keeps its stack in arrays, so that it can stop after any number of nodes and resume later.
 """
 
 import time
@@ -20,14 +20,16 @@ from games.compiler.intrinsics import copy_record, count_bits, lowest_bit
 
 MAX_DEPTH = 24
 NODES_BETWEEN_CLOCKS = 100
-DONE, FRESH = -1, -2  # levels outside the stack
-# Values are from -1, dead, to 1, won.
+DONE, FRESH = -1, -2  # in place of a level of the stack: the search has ended, or has not begun
+# A position's value runs from -1 (the snake is dead) to 1 (it has won). These are the weights of its terms.
 A_TURN, TRAPPED, RIVAL_TRAPPED, A_RIVAL, TERRITORY, DRAW = 0.01, 0.5, 0.2, 0.15, 0.25, -0.5
 
 FRAME = np.dtype(
     [
         *((name, np.float64) for name in ("alpha", "beta", "best", "worst")),
-        *((name, np.int64) for name in ("moves", "replies", "rival")),  # the first two are those still to try, as bits
+        *(
+            (name, np.int64) for name in ("moves", "replies", "rival")
+        ),  # moves and replies still to try are sets of bits
     ]
 )
 
@@ -39,10 +41,10 @@ class Search:
         self._path = np.zeros(MAX_DEPTH + 1, GAME)
         self._frames = np.zeros(MAX_DEPTH + 1, FRAME)
         self._floods = np.zeros(1, FLOOD)
-        _go_on(self._path, self._frames, self._floods, 0, 0, 1, DONE)  # so that no deadline pays for loading it
+        _resume(self._path, self._frames, self._floods, 0, 0, 1, DONE)  # loads the kernel before any clock runs
 
     def values(self, game: States, snake: int, moves: list[int], deadline: float) -> NDArray[np.float64]:
-        """Each move's worth at the greatest depth that all reached by `deadline`, on `time.monotonic`."""
+        """Each move's value at the greatest depth that was finished by `deadline`, which is a `time.monotonic()`."""
         self._path[:1], known = game, np.zeros(len(moves))
         for depth in range(1, MAX_DEPTH + 1):
             values = []
@@ -51,10 +53,10 @@ class Search:
                 while level != DONE:
                     if time.monotonic() > deadline:
                         return known
-                    level = _go_on(self._path, self._frames, self._floods, snake, move, depth, level)
+                    level = _resume(self._path, self._frames, self._floods, snake, move, depth, level)
                 values.append(self._frames["best"][0])
             known = np.array(values)
-            if known.max() > 0.7 or (known > -0.7).sum() <= 1:  # settled: one wins, or at most one does not lose
+            if known.max() > 0.7 or (known > -0.7).sum() <= 1:  # a move wins, or all but one lose
                 break
         return known
 
@@ -72,8 +74,8 @@ def open_move(game: State, frame: Any, snake: int) -> None:
 
 
 @kernel
-def _go_on(path: States, frames: Any, floods: Any, snake: int, move: int, depth: int, level: int) -> int:
-    """Search a few more nodes below `move`. Returns the level at which to go on."""
+def _resume(path: States, frames: Any, floods: Any, snake: int, move: int, depth: int, level: int) -> int:
+    """Search a few more nodes below `move`. Returns the level to resume at, or `DONE`."""
     nodes = NODES_BETWEEN_CLOCKS
     if level == FRESH:
         open_frame(path[0], frames[0], snake, -2.0, 2.0)
