@@ -11,7 +11,7 @@ from games.drawing.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
 LEAF: Colour = (110, 204, 110)
 SHINE = blend(FOOD, WHITE, 0.6)
-GIRTH, TAPERED, DISCS_A_SEGMENT = 0.36, 2, 8  # the last segments narrow to half
+GIRTH, TAPERED, DISCS_A_SEGMENT = 0.36, 2, 8  # the last TAPERED segments narrow to half the girth
 _GROUNDS = [lambda canvas, colour=colour: canvas.tile(0, 0, 0.47, 0.47, colour) for colour in (CELL, HAZARD)]
 
 
@@ -46,7 +46,7 @@ class _Board(Canvas):
             dx = (next_x - x + 1) % self._scene.width - 1
             dy = (next_y - y + 1) % self._scene.height - 1
             colour = blend(snake.colour, BACKGROUND, 0.4 * (1 - index / (len(snake.body) - 1)))
-            # One that leaves by an edge also enters by the other.
+            # On a wrapped board, a segment that leaves by one edge also enters by the other.
             for start_x, start_y in {(x, y), (next_x - dx, next_y - dy)}:
                 self._segment(start_x, start_y, dx, dy, index, colour)
 

@@ -9,7 +9,7 @@ from games.bomberman.state import BOMB_TIMER
 from games.drawing.canvas import Canvas, Gauge, Pixels
 from games.drawing.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
-FULL_BAR = 15  # points, unless somebody has more
+FULL_BAR = 15  # the score that fills a bar, unless an agent has more
 
 
 def draw_picture(scene: Scene) -> Pixels:
@@ -61,7 +61,7 @@ class _Board(Canvas):
                     self.tile(x + dx / 2, y + dy / 2, reach + dx / 2, reach + dy / 2, colour, reach * 0.9)
 
     def _bomb(self, bomb: dict[str, Any], colour: Colour) -> None:
-        (x, y), heat = bomb["xy"], 1 - bomb["timer"] / (BOMB_TIMER - 1)
+        (x, y), heat = bomb["xy"], min(max(1 - bomb["timer"] / (BOMB_TIMER - 1), 0), 1)
         self.disc(x, y, 0.46, colour)
         self.disc(x, y, 0.37, BACKGROUND)
         self.disc(x, y, 0.1 + 0.17 * heat, FIRE)

@@ -33,5 +33,5 @@ def without_colours(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text from a user must not steer a terminal."""
+    """Replace control characters, so that text from a user cannot send commands to a terminal."""
     return "".join(character if character.isprintable() else "?" for character in text)

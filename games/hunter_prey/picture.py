@@ -1,4 +1,4 @@
-"""A world as pixels, and beside it each species' head count against the cap."""
+"""A world as pixels, and beside it each species' population as a share of its limit."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from games.hunter_prey.state import HUNTER, PREY
 
 
 def _cell(animal: Colour | None, ground: Colour, canvas: Canvas) -> None:
-    canvas.tile(0, 0, 1, 1, ground)
+    canvas.tile(0, 0, 0.5, 0.5, ground, corner=0)
     if animal:
         canvas.disc(0, 0, 0.5, animal)
 

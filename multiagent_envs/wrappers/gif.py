@@ -12,28 +12,32 @@ from multiagent_envs.files import replacing
 FRAME_SECONDS = 0.12
 LAST_FRAME_SECONDS = 2.0
 MAX_GIF_FRAMES = 1500
+SAMPLE_STRIDE = 3  # pixels between those whose colours the palette is chosen from
 
 
 class Reel:
-    """Frames are kept compressed: those of a long game would take a gigabyte. Any past the limit are dropped."""
+    """Collects the first `MAX_GIF_FRAMES` frames of a GIF. Each is resized to the size of the first."""
 
     def __init__(self) -> None:
-        self._frames: list[bytes] = []
+        self._frames: list[bytes] = []  # compressed, since those of a long game would take a gigabyte
+        self._colours: set[object] = set()
 
     def add(self, pixels: NDArray[np.uint8]) -> None:
-        if len(self._frames) < MAX_GIF_FRAMES:
-            self._shape = pixels.shape
-            self._frames.append(zlib.compress(pixels.tobytes(), 1))
+        if len(self._frames) == MAX_GIF_FRAMES:
+            return
+        picture = Image.fromarray(pixels).convert("RGB")
+        if not self._frames:
+            self._size = picture.size
+        self._frames.append(zlib.compress(picture.resize(self._size).tobytes(), 1))
+        width, height = picture.width // SAMPLE_STRIDE + 1, picture.height // SAMPLE_STRIDE + 1
+        sample = picture.resize((width, height), Image.Resampling.NEAREST)
+        self._colours.update(colour for _, colour in sample.getcolors(width * height) or ())
 
     def save(self, path: Path) -> None:
-        # One palette for all frames, so that still parts neither flicker nor are stored again.
-        samples = map(self._unpack, [*self._frames[:: len(self._frames) // 4 + 1], self._frames[-1]])
-        palette = Image.fromarray(np.concatenate([*samples])).quantize(255, Image.Quantize.MAXCOVERAGE)
-        pictures = (Image.fromarray(self._unpack(frame)) for frame in self._frames)
+        # All frames share one palette, so that still parts neither flicker nor are stored again.
+        palette = Image.fromarray(np.array([[*self._colours]], np.uint8)).quantize(255, Image.Quantize.MAXCOVERAGE)
+        pictures = (Image.frombytes("RGB", self._size, zlib.decompress(frame)) for frame in self._frames)
         frames = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
         milliseconds = [1000 * FRAME_SECONDS] * (len(self._frames) - 1) + [1000 * LAST_FRAME_SECONDS]
         with replacing(path) as draft:
             next(frames).save(draft, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)
-
-    def _unpack(self, frame: bytes) -> NDArray[np.uint8]:
-        return np.frombuffer(zlib.decompress(frame), np.uint8).reshape(self._shape)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+from PIL import Image
 from pydantic import Field
 
-from games.drawing.painting import resize
 from games.errors import InputError
 from games.options import Options
 from multiagent_envs.core.batch import Step
@@ -128,7 +128,8 @@ class Pixels(_Restarting):
         games, places = np.unique(rows.game, return_inverse=True)
         pictures = np.empty((len(games), self._size.height, self._size.width, 3), np.uint8)
         for picture, game in zip(pictures, games.tolist(), strict=True):
-            resize(self.inner.render("rgb_array", game), picture)
+            image = Image.fromarray(self.inner.render("rgb_array", game)).convert("RGB")
+            picture[:] = image.resize((self._size.width, self._size.height), Image.Resampling.BOX)
         return Rows(self.roles[rows.role.name], rows.table, pictures[places], rows.action_mask)
 
 
