@@ -1,33 +1,35 @@
-"""Which actions an agent can outlive. Like all that an agent sees, this reads only what BombeRLe would tell it."""
+"""Which actions an agent can outlive. Like all that an agent sees, this reads only what BombeRLe would tell it.
+
+Every set of cells here belongs to one agent's vicinity. A search ends on the step on which a bomb that is laid now
+explodes, since an agent that is safe then can stand still until the fire is out.
+"""
 
 from typing import Any
 
 from games.bomberman.state import (
     BOMB,
-    BOMB_POWER,
-    BOMB_TIMER,
     FIRE_STEPS,
-    MAX_AGENTS,
     STEP_X,
     STEP_Y,
     WAIT,
     State,
-    blast_row,
-    blast_rows,
-    free_row,
     is_possible,
     obstacles,
 )
+from games.bomberman.vicinity import MIDDLE, REACH, beside, bit_at, blast_at, cell_at, read_board, seen_by
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper, large_helper
-from games.compiler.intrinsics import scratch
+from games.compiler.intrinsics import lowest_bit, scratch
 
-HORIZON = BOMB_TIMER + FIRE_STEPS  # steps until the fire of a bomb laid now is out
-# The search keeps to the rows that an agent can reach in that time, and an empty one on each side.
-MIDDLE = HORIZON + 1
-BAND = 2 * MIDDLE + 1
-TIMELINE = BAND * (HORIZON + 1)
 NOBODY = 0
+# A forecast is an array of sets of cells that all searches for one agent share. These are its entries.
+POSSIBLE = 0  # not cells, but the actions that are possible now
+TARGETS = 1  # the crates that no bomb on the board will burn
+THREATENED = 2  # the cells that burn on any step
+DEADLY = 2  # plus a step from 1 to REACH: the cells that burn on that step
+OPEN = DEADLY + REACH  # likewise: the cells that can be entered on that step, if no agent is in the way
+FORECAST = OPEN + REACH + 1  # the length
+_STEPS = REACH + 1
 
 
 @helper
@@ -39,102 +41,82 @@ def possible_actions(game: State, agent: int) -> int:
 
 
 @large_helper
-def escapable_actions(game: State, agent: int, standing: int, bombing: int, advancing: int) -> int:
-    """The possible actions after which some path outlives every bomb.
+def fill_forecast(game: State, agent: int, forecast: Any) -> None:
+    """Works out what the fire and the bombs on the board will do to the agent's vicinity."""
+    free, crates, fire = read_board(game, agent)
+    for step in range(1, REACH + 1):
+        forecast[OPEN + step], forecast[DEADLY + step] = free, fire * (step == 1)
+    doomed, owners = 0, game.ticking
+    while owners:
+        owner = lowest_bit(owners)
+        x, y, timer = game.bomb_x[owner], game.bomb_y[owner], game.timer[owner]
+        bomb, blast = cell_at(game, agent, x, y), blast_at(game, agent, x, y)
+        for step in range(1, REACH + 1):
+            has_exploded, is_out = step > timer, step > timer + FIRE_STEPS
+            forecast[DEADLY + step] |= blast * (has_exploded & (not is_out))
+            forecast[OPEN + step] = forecast[OPEN + step] & ~(bomb * (not has_exploded)) | blast * is_out & crates
+        doomed |= blast
+        owners &= owners - 1
+    forecast[TARGETS], forecast[THREATENED] = crates & ~doomed, fire | doomed
+    forecast[POSSIBLE] = possible_actions(game, agent)
+
+
+@large_helper
+def escapable_actions(game: State, agent: int, forecast: Any, standing: int, bombing: int, advancing: int) -> int:
+    """The possible actions after which some path outlives every bomb. `BOMB` counts only if `WAIT` does.
 
     The agents in `standing` are taken to block their cells for good, and those in `bombing` to lay a bomb now.
     Those in `advancing` block each cell from the step on which they could reach it. The others make way.
     """
-    actions, x = possible_actions(game, agent), game.x[agent]
-    refuge = scratch(BAND)
+    actions = forecast[POSSIBLE]
     if is_in(actions, BOMB):
-        find_refuge(game, agent, standing, bombing | 1 << agent, advancing, refuge)
-        actions &= ~((not is_in(refuge[MIDDLE], x)) << BOMB)
-    if is_threatened(game, agent, bombing):
-        find_refuge(game, agent, standing, bombing, advancing, refuge)
+        refuge = find_refuge(game, agent, forecast, standing, bombing | 1 << agent, advancing)
+        actions &= ~((refuge & MIDDLE == 0) << BOMB)
+    if bombing or forecast[THREATENED] & (MIDDLE | beside(MIDDLE)):
+        refuge = find_refuge(game, agent, forecast, standing, bombing, advancing)
         for action in range(WAIT + 1):
-            actions &= ~((not is_in(refuge[MIDDLE + STEP_Y[action]], x + STEP_X[action])) << action)
+            actions &= ~((not is_in(refuge, bit_at(STEP_X[action], STEP_Y[action]))) << action)
     return actions
 
 
 @helper
-def is_threatened(game: State, agent: int, bombing: int) -> bool:
-    """Whether fire may come to its cell or to one beside it."""
-    x, y = game.x[agent], game.y[agent]
-    is_near = (game.fire[y - 1] | game.fire[y] | game.fire[y + 1]) >> (x - 1) & 7 != 0
-    for owner in range(MAX_AGENTS):
-        distance = abs(game.bomb_x[owner] - x) + abs(game.bomb_y[owner] - y)
-        is_near |= is_in(game.ticking, owner) & (distance <= BOMB_POWER + 1)
-    return is_near or bombing != 0
+def safe_actions(game: State, agent: int, forecast: Any) -> int:
+    """The escapable actions, or the possible ones if there is no escape."""
+    return escapable_actions(game, agent, forecast, NOBODY, NOBODY, NOBODY) or forecast[POSSIBLE]
 
 
 @large_helper
-def find_refuge(game: State, agent: int, standing: int, bombing: int, advancing: int, refuge: Any) -> None:
-    """Fill in the cells of the band where it may stand after the next step, and still outlive every bomb."""
-    top = game.y[agent] - MIDDLE
-    deadly, open_, onward = scratch(TIMELINE), scratch(TIMELINE), scratch(BAND)
-    lay_out_ground(game, top, standing, deadly, open_)
-    for owner in range(MAX_AGENTS):
-        if is_in(game.ticking, owner):
-            foresee_bomb(game, top, game.bomb_x[owner], game.bomb_y[owner], game.timer[owner], deadly, open_)
-        if is_in(bombing, owner):
-            foresee_bomb(game, top, game.x[owner], game.y[owner], BOMB_TIMER, deadly, open_)
-    if advancing:
-        foresee_advance(game, top, advancing, open_)
-    for row in range(BAND):
-        refuge[row] = ~deadly[HORIZON * BAND + row]
-    for step in range(HORIZON - 1, 0, -1):
-        for row in range(BAND):
-            onward[row] = refuge[row] & open_[(step + 1) * BAND + row]
-        for row in range(1, BAND - 1):
-            beside = onward[row - 1] | onward[row + 1] | onward[row] << 1 | onward[row] >> 1
-            refuge[row] = (refuge[row] | beside) & ~deadly[step * BAND + row]
+def find_refuge(game: State, agent: int, forecast: Any, standing: int, bombing: int, advancing: int) -> int:
+    """The cells where the agent may stand after the next step and still outlive every bomb."""
+    blocked, taken = cells_of(game, agent, standing | bombing), scratch(_STEPS)
+    while advancing:
+        foresee_advance(game, agent, lowest_bit(advancing), standing | bombing, taken)
+        advancing &= advancing - 1
+    refuge = ~forecast[DEADLY + REACH]
+    while bombing:
+        refuge &= ~blast_at(game, agent, game.x[lowest_bit(bombing)], game.y[lowest_bit(bombing)])
+        bombing &= bombing - 1
+    for step in range(REACH, 1, -1):
+        enterable = refuge & forecast[OPEN + step] & ~blocked & ~taken[step]
+        refuge = (refuge | beside(enterable)) & ~forecast[DEADLY + step - 1]
+    return refuge
+
+
+@large_helper
+def foresee_advance(game: State, agent: int, rival: int, blocking: int, taken: Any) -> None:
+    """Adds to `taken`, for each step, the cells that the rival could have reached by then."""
+    forecast, blocked, reached = scratch(FORECAST), cells_of(game, rival, blocking), MIDDLE
+    fill_forecast(game, rival, forecast)
+    for step in range(1, REACH + 1):
+        reached |= beside(reached) & forecast[OPEN + step] & ~blocked
+        taken[step] |= seen_by(game, agent, rival, reached)
 
 
 @helper
-def lay_out_ground(game: State, top: int, standing: int, deadly: Any, open_: Any) -> None:
-    """`deadly` and `open_` are by step from now and row of the band: what burns then, and what may be entered."""
-    for row in range(max(1, -top), min(BAND - 1, game.size - top)):
-        deadly[BAND + row], cells = game.fire[top + row], free_row(game, top + row)
-        for other in range(MAX_AGENTS):
-            cells &= ~((is_in(standing, other) & (game.y[other] == top + row)) << game.x[other])
-        for step in range(HORIZON + 1):
-            open_[step * BAND + row] = cells
-
-
-@helper
-def foresee_bomb(game: State, top: int, x: int, y: int, timer: int, deadly: Any, open_: Any) -> None:
-    start, stop = blast_rows(game.size, x, y)
-    for row in range(max(start - top, 1), min(stop - top, BAND - 1)):
-        blast = blast_row(game.size, x, y, top + row)
-        for step in range(1, timer + 1):
-            open_[step * BAND + row] &= ~((top + row == y) << x)
-        for step in range(timer + 1, timer + 1 + FIRE_STEPS):
-            deadly[step * BAND + row] |= blast
-        for step in range(timer + 1 + FIRE_STEPS, HORIZON + 1):
-            open_[step * BAND + row] |= blast & game.crates[top + row]
-
-
-@helper
-def foresee_advance(game: State, top: int, advancing: int, open_: Any) -> None:
-    taken = scratch(BAND)
-    for other in range(MAX_AGENTS):
-        if is_in(advancing, other) and 0 < game.y[other] - top < BAND - 1:
-            taken[game.y[other] - top] |= 1 << game.x[other]
-    for step in range(1, HORIZON + 1):
-        ground = open_[step * BAND : (step + 1) * BAND]
-        spread(taken, ground, BAND)
-        for row in range(BAND):
-            ground[row] &= ~taken[row]
-
-
-@helper
-def spread(reached: Any, ground: Any, size: int) -> bool:
-    """Take one step every way, and say whether that reached a new cell."""
-    above = new = 0
-    for y in range(1, size - 1):
-        row = reached[y]
-        cells = (above | reached[y + 1] | row << 1 | row >> 1) & ground[y] & ~row
-        reached[y], above = row | cells, row
-        new |= cells
-    return new != 0
+def cells_of(game: State, agent: int, others: int) -> int:
+    """The cells on which the others stand."""
+    cells = 0
+    while others:
+        cells |= cell_at(game, agent, game.x[lowest_bit(others)], game.y[lowest_bit(others)])
+        others &= others - 1
+    return cells

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from games.bomberman.observing import OUTLOOK, STATUS, Mask, Plane, observe_board, observe_board_safely, observe_window
+from games.bomberman.observing import STATUS, Mask, observe_board, observe_board_safely, observe_window
+from games.bomberman.outlook import OUTLOOK
+from games.bomberman.planes import Plane
 from games.bomberman.state import MAX_SIZE, States, fetch_ahead
 from games.compiler.compiling import kernel
 from games.errors import InputError
