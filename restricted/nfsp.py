@@ -14,7 +14,7 @@ from multiagent_envs.learning.network import Network, observation_of, to_tensors
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.rollout import Rollout
 
-ANTICIPATION = 0.1  # how often the responder's rival responds too
+ANTICIPATION = 0.1  # how often the responder's opponent also plays the best response
 EXPLORATION = 0.1
 TEMPERATURE = 0.1  # responses that are a little soft damp the cycles of fictitious play
 TRACE_DECAY = 0.2
@@ -24,18 +24,18 @@ RESPONSE_LR, AVERAGE_LR, FINAL_PASSES = 1e-2, 3e-3, 4
 
 
 def fictitious_self_play(batch: Batch[Any], shape: NetworkOptions, steps: int, seed: int) -> Network:
-    """The average strategy of a two-seat game with one role, after this many of the responder's steps."""
+    """Train on a two-seat game with one role for `steps` of the responder's steps, and return the average strategy."""
     play = _SelfPlay(batch, shape, np.random.default_rng(seed))
     for _ in range(-(-steps // ROLLOUT_STEPS)):
         play.respond(play.gather())
         play.imitate(ROLLOUT_STEPS // MINIBATCH // 2, lambda _: AVERAGE_LR)
-    # The reservoir, not the network that lags behind it, is the average.
+    # The reservoir holds the true average, and the network lags behind it until these last passes.
     play.imitate(FINAL_PASSES * play.reservoir.count // MINIBATCH + 1, lambda done: AVERAGE_LR * (1 - done))
     return play.average.frozen_copy()
 
 
 class _Reservoir:
-    """An even sample of all the rows that it has been given."""
+    """Keeps a uniform sample of all the rows that it has been given."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng, self._seen, self.count = rng, 0, 0
@@ -55,8 +55,8 @@ class _Reservoir:
         return to_tensors(take(self._columns, self._rng.integers(self.count, size=MINIBATCH)))
 
 
-class _Waves(torch.nn.Module):
-    """Fourier features. From coordinates that range widely, an MLP alone learns only their broadest trend."""
+class _FourierFeatures(torch.nn.Module):
+    """Given coordinates of a wide range, an MLP alone learns only their broadest trend."""
 
     def __init__(self, space: spaces.Box) -> None:
         super().__init__()
@@ -72,19 +72,19 @@ class _SelfPlay:
         self._batch, self._rng, self._role, self.reservoir = batch, rng, role.name, _Reservoir(rng)
         self.average = Network(role.observation_space, role.action_space, shape)
         if isinstance(role.observation_space, spaces.Box) and role.observation_space.high.max() > 1:
-            shape = NetworkOptions(network=_Waves, hidden=shape.hidden)
+            shape = NetworkOptions(network=_FourierFeatures, hidden=shape.hidden)
         self._response = Network(role.observation_space, role.action_space, shape)
         self._optimizers = [
             torch.optim.Adam(net.parameters(), RESPONSE_LR, fused=True) for net in (self._response, self.average)
         ]
         self._rollout = Rollout(batch.num_games * role.slots, 1.0, TRACE_DECAY)
         self._responds = np.zeros((batch.num_games, 2), bool)
-        self._recast(np.ones(batch.num_games, bool))
+        self._choose_responders(np.ones(batch.num_games, bool))
         self._rows = batch.reset()[role.name].decisions
 
     @torch.no_grad()
     def gather(self) -> Any:
-        """The responder's steps, with Q(lambda) targets."""
+        """Play one rollout, and return the responder's steps with their Q(lambda) targets."""
         taken = 0
         while taken < ROLLOUT_STEPS:
             rows, responds = self._rows, self._responds[self._rows.game, self._rows.seat]
@@ -96,7 +96,7 @@ class _SelfPlay:
             self._rows, endings = self._batch.step({self._role: actions})[self._role]
             endings = endings[self._responds[endings.game, endings.seat]]
             self._rollout.add_results(endings, np.zeros(len(endings)))
-            self._recast(self._batch.finished)
+            self._choose_responders(self._batch.finished)
             taken += responds.sum()
         waiting = self._rows[self._responds[self._rows.game, self._rows.seat]]
         if len(waiting):
@@ -113,7 +113,7 @@ class _SelfPlay:
     def imitate(self, steps: int, rate: Callable[[float], float]) -> None:
         for step in range(steps):
             part, self._optimizers[1].param_groups[0]["lr"] = self.reservoir.sample(), rate(step / steps)
-            logits = self.average.logits(self.average.embed(part["obs"]), part["obs"])
+            logits = self.average(part["obs"])
             _descend(self._optimizers[1], -self.average.head.from_logits(logits).logp(part["actions"]).mean())
 
     def _explore(self, rows: Rows) -> NDArray[np.int64]:
@@ -126,15 +126,14 @@ class _SelfPlay:
         self.reservoir.add({"obs": obs, "actions": best})
         return actions
 
-    def _recast(self, games: NDArray[np.bool_]) -> None:
+    def _choose_responders(self, games: NDArray[np.bool_]) -> None:
         count = int(games.sum())
         seats = self._rng.integers(2, size=(count, 1))
         self._responds[games] = (np.arange(2) == seats) | (self._rng.random((count, 1)) < ANTICIPATION)
 
 
 def _outputs(network: Network, rows: Rows) -> torch.Tensor:
-    obs = to_tensors(observation_of(rows))
-    return network.logits(network.embed(obs), obs)
+    return network(to_tensors(observation_of(rows)))
 
 
 def _descend(optimizer: torch.optim.Optimizer, loss: torch.Tensor) -> None:

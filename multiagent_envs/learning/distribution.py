@@ -14,6 +14,7 @@ import torch
 import tree
 from gymnasium import spaces
 from torch import Tensor
+from torch.distributions import Categorical
 
 from multiagent_envs.core.rows import Arrays, map_arrays, space_tree
 
@@ -21,52 +22,38 @@ from multiagent_envs.core.rows import Arrays, map_arrays, space_tree
 BANNED = -1e9
 
 
-class _Choice:
-    def __init__(self, space: spaces.Discrete, outputs: Tensor) -> None:
-        # Actions first: torch reduces a short last axis several times more slowly.
-        self._logs, self._start = outputs.T.contiguous().log_softmax(0), int(space.start)
+class _Categoricals:
+    """Independent choices: one for a `Discrete` space, and one for each entry of a `MultiDiscrete`."""
+
+    def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete, outputs: Tensor) -> None:
+        self._parts = [Categorical(logits=logits, validate_args=False) for logits in outputs.split(sizes_of(space), 1)]
+        self._starts, self._shape = np.ravel(space.start).tolist(), (len(outputs), *np.shape(space.start))
 
     def sample(self) -> Tensor:
-        totals = self._logs.exp().cumsum(0)
-        return (totals < (1 - torch.rand_like(totals[0])) * totals[-1]).sum(0) + self._start
+        return self._as_actions(part.sample() for part in self._parts)
 
     def mode(self) -> Tensor:
-        return self._logs.max(0).indices + self._start
+        return self._as_actions(part.logits.argmax(1) for part in self._parts)
 
     def logp(self, actions: Tensor) -> Tensor:
-        return self._logs.gather(0, actions.long()[None] - self._start)[0]
+        columns = zip(self._parts, actions.reshape(len(actions), len(self._parts)).T, self._starts, strict=True)
+        return _total(part.log_prob(column.long() - start) for part, column, start in columns)
 
     def entropy(self) -> Tensor:
-        return -(self._logs.exp() * self._logs).sum(0)
+        return _total(part.entropy() for part in self._parts)
 
     def kl(self, other: Self) -> Tensor:
-        return (self._logs.exp() * (self._logs - other._logs)).sum(0)
+        # torch's `kl_divergence` is infinite as soon as one of the other's probabilities underflows to 0.
+        pairs = zip(self._parts, other._parts, strict=True)
+        return _total((ours.probs * (ours.logits - theirs.logits)).sum(1) for ours, theirs in pairs)
 
-
-class _Choices:
-    def __init__(self, space: spaces.MultiDiscrete, outputs: Tensor) -> None:
-        sizes, self._shape = space.nvec.ravel().tolist(), space.shape
-        parts = zip(sizes, space.start.ravel(), outputs.split(sizes, 1), strict=True)
-        self._parts = [_Choice(spaces.Discrete(size, start=start), logits) for size, start, logits in parts]
-
-    def sample(self) -> Tensor:
-        return torch.stack([part.sample() for part in self._parts], 1).unflatten(1, self._shape)
-
-    def mode(self) -> Tensor:
-        return torch.stack([part.mode() for part in self._parts], 1).unflatten(1, self._shape)
-
-    def logp(self, actions: Tensor) -> Tensor:
-        return _total(map(_Choice.logp, self._parts, actions.flatten(1).T))
-
-    def entropy(self) -> Tensor:
-        return _total(map(_Choice.entropy, self._parts))
-
-    def kl(self, other: Self) -> Tensor:
-        return _total(map(_Choice.kl, self._parts, other._parts))
+    def _as_actions(self, indices: Iterable[Tensor]) -> Tensor:
+        columns = [index + start for index, start in zip(indices, self._starts, strict=True)]
+        return torch.stack(columns, 1).reshape(self._shape)
 
 
 class _Gaussian:
-    """Over -1 to 1 for a bounded box; `fit_to_space` stretches that to the bounds."""
+    """A normal distribution. For a bounded box, `fit_to_space` stretches -1 to 1 over the bounds."""
 
     def __init__(self, space: spaces.Box, outputs: Tensor) -> None:
         mean, log_spread = outputs.chunk(2, 1)
@@ -89,6 +76,11 @@ class _Gaussian:
         return torch.distributions.kl_divergence(self._normal, other._normal).sum(1)
 
 
+def sizes_of(space: spaces.Discrete | spaces.MultiDiscrete) -> list[int]:
+    """The number of values that each entry of the space can take."""
+    return np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
+
+
 def _total(terms: Iterable[Tensor]) -> Tensor:
     return reduce(add, terms)
 
@@ -98,10 +90,8 @@ def _as_choices(space: Any) -> Any:
 
 
 def _kind_and_size(space: Any) -> tuple[Any, int]:
-    if isinstance(space, spaces.Discrete):
-        return _Choice, int(space.n)
-    if isinstance(space, spaces.MultiDiscrete):
-        return _Choices, int(space.nvec.sum())
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        return _Categoricals, sum(sizes_of(space))
     return _Gaussian, 2 * math.prod(space.shape)
 
 
@@ -121,7 +111,7 @@ class ActionHead:
         return ActionDistribution(self.shape, parts, leading)
 
     def fit_to_space(self, actions: Any) -> Arrays:
-        """Sampled tensors as arrays that the environment accepts."""
+        """Turn sampled tensors into arrays that the environment accepts."""
         return map_arrays(_fit, self.shape, actions)
 
 

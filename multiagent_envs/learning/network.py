@@ -13,13 +13,13 @@ from torch import Tensor, nn
 
 from games.errors import InputError
 from multiagent_envs.core.rows import Rows, leaves, map_arrays, scale_of, space_tree
-from multiagent_envs.learning.distribution import BANNED, ActionHead
+from multiagent_envs.learning.distribution import BANNED, ActionHead, sizes_of
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.torsos import Convolutions, is_image
 
 
 class Network(nn.Module):
-    """It takes `{"state", "action_mask"}`, as `observation_of` makes it."""
+    """The network takes `{"state", "action_mask"}`, as `observation_of` makes it."""
 
     input_scale: Tensor
 
@@ -46,6 +46,10 @@ class Network(nn.Module):
         self.action = _layer(widths[-1], self.head.size, gain=0.01)
         self.value = _layer(widths[-1], 1, gain=0.1)
 
+    def forward(self, obs: Mapping[str, Any]) -> Tensor:
+        """The masked logits of a feed-forward network."""
+        return self.logits(self.embed(obs), obs)
+
     def embed(self, obs: Mapping[str, Any]) -> Tensor:
         if self.own is not None:
             inputs = self.own(obs["state"])
@@ -53,7 +57,7 @@ class Network(nn.Module):
             features = [self._features(place, values) for place, values in enumerate(leaves(obs["state"]))]
             inputs = features[0] if len(features) == 1 else torch.cat(features, 1)
         first: Any = self.layers[0]
-        # There are fewer weights to scale than inputs.
+        # Scaling the weights is the same as scaling the inputs, and cheaper.
         hidden = nn.functional.linear(inputs, first.weight * self.input_scale, first.bias).relu_()
         for index in range(1, len(self.layers)):
             hidden = self.layers[index](hidden).relu_()
@@ -63,7 +67,7 @@ class Network(nn.Module):
         return {name: torch.zeros(self.memory.hidden_size) for name in ("h", "c")} if self.memory else {}
 
     def embed_in_time(self, obs: Mapping[str, Any], state: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        """For an LSTM: from observations by [row, time] and each row's state, to embeddings and the next state."""
+        """Run the LSTM on observations by [row, time] from each row's state. Returns embeddings and the next state."""
         rows_and_times = leaves(obs["state"])[0].shape[:2]
         hidden = self.embed({"state": map_arrays(lambda part: part.flatten(0, 1), obs["state"])}).unflatten(
             0, rows_and_times
@@ -79,7 +83,7 @@ class Network(nn.Module):
         return self.value(embeddings).squeeze(-1)
 
     def plain_layers(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        """An MLP's weights and biases from the flattened observation to the logits, with a ReLU between each two."""
+        """Returns an MLP's weights and biases, from the flattened observation to the logits. ReLUs lie between."""
         layers: list[Any] = [*self.layers, self.action]
         weights = [layers[0].weight * self.input_scale, *(layer.weight for layer in layers[1:])]
         return [
@@ -112,8 +116,7 @@ class Network(nn.Module):
         if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
             is_squashed = self.options.squash and space.dtype.kind == "f"
             return values.float().abs().log1p().copysign(values.float()) if is_squashed else values.float()
-        sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
-        columns = zip(values.long().T, np.ravel(space.start).tolist(), sizes, strict=True)
+        columns = zip(values.long().T, np.ravel(space.start).tolist(), sizes_of(space), strict=True)
         return torch.cat([nn.functional.one_hot(column - start, size) for column, start, size in columns], 1).float()
 
 

@@ -1,10 +1,10 @@
 """Trained networks, and the player that they make."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -16,20 +16,23 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Role, Rows, map_arrays, space_tree, split
 from multiagent_envs.learning.memory import Memory
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
-from multiagent_envs.players.policy_format import Sealed
+from multiagent_envs.players.policy_format import POLICY, Sealed
 from multiagent_envs.players.protocol import Choice, Player, PolicyOutput, ViewingPlayer, merge_choices
+
+FORMAT_VERSION = 1
+ATTACHED = "$attached"  # in a file's options, the key that names the tensor holding a population's member
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Policy:
     env: str
-    options: Mapping[str, Any]  # all that it was trained under: JSON data, and the members of a population
+    options: Mapping[str, Any]  # the game's options in training: JSON data, and a population's members
     networks: Mapping[str, Sequence[Network]]  # by role: one for all seats, or one a seat
     is_mixed: bool = False  # true if it is meant to be sampled, as an equilibrium is
 
     @classmethod
     def from_algorithm(cls, algorithm: Any) -> Self:
-        """A copy of the networks of an RLlib algorithm built from `rllib_config` or `batched_config`."""
+        """Copy the networks of an RLlib algorithm built from `rllib_config` or `batched_config`."""
         config, modules = algorithm.config, algorithm.env_runner.module
         batch = lookup(config.env).make_batch(1, **config.env_config)
         networks = {}
@@ -40,7 +43,7 @@ class Policy:
         return cls(config.env, batch.options.saved(), networks)
 
     def seat_at(self, batch: Batch[Any], seed: int | None, sample: bool) -> Player:
-        """It sees the game as it did in training, whatever the batch shows the other players."""
+        """Returns a player that observes as the policy did in training, whatever the batch shows the others."""
         trained: Any = lookup(self.env).make_batch(1, **self.options)
         player, viewing = NetworkPlayer(self.networks, seed, sample), trained.options.viewing_values()
         if isinstance(batch, type(trained)):
@@ -51,7 +54,28 @@ class Policy:
         return seated
 
     def seal(self) -> Sealed:
-        return resolve_name("multiagent_envs.learning.policy_file:seal_policy")(self)
+        """Returns the contents of this policy's file."""
+        arrays = {
+            f"{role}.{seat}.{name}": tensor.numpy()
+            for role, networks in self.networks.items()
+            for seat, network in enumerate(networks)
+            for name, tensor in network.state_dict().items()
+        }
+
+        def attach(member: Any) -> dict[str, str]:
+            """A population's policies and tables go inside the file, so that it stands alone."""
+            name = f"attached.{len(arrays)}"
+            arrays[name] = np.frombuffer(member.seal().to_bytes(), np.uint8)
+            return {ATTACHED: name}
+
+        shapes = {role: [net.options.model_dump(mode="json") for net in nets] for role, nets in self.networks.items()}
+        description = {
+            "env": self.env,
+            "options": json.dumps(self.options, default=attach),
+            "networks": json.dumps(shapes),
+            "mixed": json.dumps(self.is_mixed),
+        }
+        return Sealed(POLICY, FORMAT_VERSION, description, arrays)
 
     def save(self, path: str | Path) -> None:
         self.seal().save(path)
@@ -91,7 +115,7 @@ class NetworkPlayer(Player):
 
 @contextmanager
 def seeded_torch(rng: np.random.Generator | None) -> Iterator[None]:
-    """Torch's own generator is left as it was."""
+    """Seed torch from `rng` within the block, and put its generator back afterwards."""
     with torch.random.fork_rng(devices=[], enabled=rng is not None):
         if rng is not None:
             torch.default_generator.manual_seed(int(rng.integers(1 << 62)))

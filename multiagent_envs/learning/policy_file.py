@@ -1,4 +1,4 @@
-"""Policies on disk."""
+"""Saving and loading policy files."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -15,11 +15,9 @@ from games.options import Checked
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import OWN, NetworkOptions
-from multiagent_envs.learning.policy import Policy
-from multiagent_envs.players.policy_format import POLICY, Sealed, load_player, read_player
+from multiagent_envs.learning.policy import ATTACHED, FORMAT_VERSION, Policy
+from multiagent_envs.players.policy_format import Sealed, load_player, read_player
 
-FORMAT_VERSION = 1
-_ATTACHED = "$attached"
 _own_network: ContextVar[Any] = ContextVar("own_network", default=None)
 
 
@@ -31,7 +29,7 @@ class _Description(Checked):
 
 
 def save_policy(policy: Policy, path: str | Path) -> None:
-    seal_policy(policy).save(path)
+    policy.save(path)
 
 
 def load_policy(path: str | Path, network: Callable[..., Any] | None = None) -> Policy:
@@ -46,39 +44,12 @@ def load_policy(path: str | Path, network: Callable[..., Any] | None = None) -> 
     return policy
 
 
-def seal_policy(policy: Policy) -> Sealed:
-    arrays = {
-        f"{role}.{seat}.{name}": tensor.numpy()
-        for role, networks in policy.networks.items()
-        for seat, network in enumerate(networks)
-        for name, tensor in network.state_dict().items()
-    }
-
-    def attach(member: Any) -> dict[str, str]:
-        """A population's policies and tables go inside the file, so that it stands alone."""
-        name = f"attached.{len(arrays)}"
-        arrays[name] = np.frombuffer(member.seal().to_bytes(), np.uint8)
-        return {_ATTACHED: name}
-
-    shapes = {
-        role: [net.options.model_dump(mode="json") for net in networks] for role, networks in policy.networks.items()
-    }
-    description = {
-        "env": policy.env,
-        "options": json.dumps(policy.options, default=attach),
-        "networks": json.dumps(shapes),
-    }
-    return Sealed(POLICY, FORMAT_VERSION, {**description, "mixed": json.dumps(policy.is_mixed)}, arrays)
-
-
 def read_policy(sealed: Sealed) -> Policy:
     def detach(value: dict[str, Any]) -> Any:
         if value.get("network") == OWN and _own_network.get():
             return value | {"network": _own_network.get()}
         return (
-            read_player(sealed.arrays.get(str(value[_ATTACHED]), np.zeros(0)).tobytes())
-            if _ATTACHED in value
-            else value
+            read_player(sealed.arrays.get(str(value[ATTACHED]), np.zeros(0)).tobytes()) if ATTACHED in value else value
         )
 
     sealed.require_version(FORMAT_VERSION)
@@ -92,7 +63,7 @@ def read_policy(sealed: Sealed) -> Policy:
     for name, role in entry.make_batch(1, **description.options).roles.items():
         if not description.networks.get(name):
             raise InputError(f"it has no network for role {name!r}")
-        # With no memory behind them, so that the file's claims cost nothing until its weights bear them out.
+        # On the meta device a network takes no memory, so a file cannot claim more than the weights that it holds.
         with torch.device("cpu" if _own_network.get() else "meta"):
             networks[name] = [Network(role.observation_space, role.action_space, n) for n in description.networks[name]]
         for seat, network in enumerate(networks[name]):

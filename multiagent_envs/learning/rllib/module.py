@@ -27,7 +27,7 @@ def _network_of(module: Any) -> Network:
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """For PPO and IMPALA. Its `model_config` takes the fields of `NetworkOptions`."""
+    """The module for PPO and IMPALA. Its `model_config` takes the fields of `NetworkOptions`."""
 
     def setup(self) -> None:
         self.network = _network_of(self)
@@ -71,15 +71,14 @@ class _WithTarget(TargetNetworkAPI):
 
 
 class MaskedTargetModule(_WithTarget, MaskedModule, InferenceOnlyAPI):
-    """For APPO."""
+    """The module for APPO, which also needs a target network."""
 
     def forward_target(self, batch: dict[str, Any]) -> dict[str, Tensor]:
-        obs = batch[Columns.OBS]
-        return {TARGET_NETWORK_ACTION_DIST_INPUTS: self._target.logits(self._target.embed(obs), obs)}
+        return {TARGET_NETWORK_ACTION_DIST_INPUTS: self._target(batch[Columns.OBS])}
 
 
 class MaskedQModule(_WithTarget, DefaultDQNTorchRLModule):
-    """For DQN, duelling: the action head gives advantages, so its likeliest action is the greedy one."""
+    """The module for duelling DQN. The action head gives advantages, so its likeliest action is the greedy one."""
 
     def setup(self) -> None:
         self.network, self.uses_double_q, self.num_atoms = _network_of(self), self.model_config["double_q"], 1
