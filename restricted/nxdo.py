@@ -18,7 +18,7 @@ from multiagent_envs.players.policy_format import read_player
 from restricted.converter import RestrictedToBaseGameActionSpaceConverter
 from restricted.exact import exploitability, value_of
 from restricted.nfsp import fictitious_self_play
-from restricted.responses import train_response
+from restricted.responses import require_trainable, train_response
 from restricted.settings import NXDOSettings
 from restricted.tabular import Arrays, Standing, solve_restricted
 from restricted.tree import Strategy, Tree
@@ -28,13 +28,14 @@ MEASURING_GAMES = 8192
 
 
 class NXDO:
-    """With a tree, exploitability is exact. Without one it is what the newest best response gains: a lower bound."""
+    """Given a tree, the exploitability is exact. Otherwise it is the newest best response's gain, a lower bound."""
 
     def __init__(self, env: str, options: Mapping[str, Any], tree: Tree | None, settings: NXDOSettings) -> None:
         self._env, self._options, self._tree, self._settings = env, options, tree, settings
         self._uses_cfr = settings.meta == "cfr+" or (settings.meta == "auto" and tree is not None)
         if self._uses_cfr and tree is None:
             raise InputError(f"{env} has no tree that fits in memory, so meta cannot be cfr+; use nfsp")
+        require_trainable(env, options, settings)
         self._members: list[Policy] = []
         self._strategy: Any = None
         self._iterations, self._steps = 0, 0.0
@@ -50,8 +51,8 @@ class NXDO:
         if self._tree is None:
             gain, value = self._estimate(strategy, response, seed)
         else:
-            chances = self._chances_of(strategy, self._tree)
-            gain, value = exploitability(self._tree, chances), value_of(self._tree, chances)
+            probs = self._probs_of(strategy, self._tree)
+            gain, value = exploitability(self._tree, probs), value_of(self._tree, probs)
         self._strategy, self._members = strategy, [*self._members, response]
         return Standing(self._iterations, gain, value, self._steps)
 
@@ -73,7 +74,7 @@ class NXDO:
         return train_response(self._env, self._options, rival, self._settings, seed % 2**31)
 
     def _scattered_members(self) -> list[Policy]:
-        """For continuous actions, policies that each keep to one random action: responses alone are too much alike."""
+        """For continuous actions, returns policies that each play one random action. Responses alone are too alike."""
         batch = make_batch(self._env, 1, **self._options)
         (role,), members = batch.roles.values(), []
         for _ in range(0 if role.mask_size else self._settings.scattered):
@@ -87,7 +88,7 @@ class NXDO:
         return RestrictedToBaseGameActionSpaceConverter(members).seat_at(tree.batch, 0).picks(tree.states())
 
     def _solve_by_cfr(self) -> Any:
-        """Choosing among the members is choosing among the actions that they pick."""
+        """Solve the base game with each state restricted to the actions that the members pick there."""
         tree: Any = self._tree
         allowed = [picks > 0 for picks in tree.merged(self._picks(self._members, tree))]
         return tree.table(solve_restricted(tree, allowed, EPSILON)[0], self._env)
@@ -104,7 +105,7 @@ class NXDO:
         return Policy(name, batch.options.saved(), {role.name: [network]}, is_mixed=True)
 
     @torch.no_grad()
-    def _chances_of(self, strategy: Any, tree: Tree) -> Strategy:
+    def _probs_of(self, strategy: Any, tree: Tree) -> Strategy:
         if not isinstance(strategy, Policy):
             return tree.strategy(strategy)
         ((network,),), states = strategy.networks.values(), tree.states()

@@ -1,6 +1,7 @@
 """A solver's folder: its strategy, its progress, and the state that it resumes from."""
 
 import json
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from restricted.tabular import Solver, Standing
 from restricted.tree import Tree
 
 FORMAT, FORMAT_VERSION, STATE_FILE = "multiagent-envs solver", 1, "state.safetensors"
+PREVIOUS_STATE_FILE = "state.previous.safetensors"
 
 
 class Row(NamedTuple):
@@ -30,24 +32,29 @@ class Record:
     def __init__(self, path: Path | None, env: str, method: str, resume: bool) -> None:
         self.path, self.rows, self._about = path, list[Row](), {"env": env, "method": method}
         self._earlier: Sealed | None = None
-        if not resume:
-            if path:
-                require_unused(path)
-            return
-        with reading(file_to_resume_from(path, STATE_FILE)) as data:
-            self._earlier = unseal(data, FORMAT)
+        self._has_whole_state = False
+        if resume:
+            self._earlier = self._newest_state()
             self._earlier.require_version(FORMAT_VERSION)
-        self._require_unchanged(self._about, self._earlier.description)
+            self._require_unchanged(self._about, self._earlier.description)
+        elif path:
+            require_unused(path)
 
-    def settle(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """A resumed run keeps the values that it was started with."""
+    def with_saved_values(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns `values`, over those that a resumed run was started with."""
         return {**(json.loads(self._earlier.description["values"]) if self._earlier else {}), **values}
 
     def open(self, solver: Solver, options: Options, settings: Options | None) -> None:
-        values = options.model_dump(mode="json") | (settings.model_dump(mode="json") if settings else {})
+        """Restore the solver if the run is resumed, and otherwise make the folder."""
+        groups = [options, settings] if settings else [options]
+        values = {name: value for group in groups for name, value in group.model_dump(mode="json").items()}
         self._about["values"] = json.dumps(values)
         if self._earlier:
-            self._require_unchanged(values, self.settle({}))
+            # An option that is newer than the run had its default then.
+            defaults = {
+                name: value for group in groups for name, value in type(group)().model_dump(mode="json").items()
+            }
+            self._require_unchanged(values, defaults | self.with_saved_values({}))
             arrays = dict(self._earlier.arrays)
             self.rows += [Row(int(row[0]), *row[1:]) for row in arrays.pop("history").tolist()]
             solver.restore(arrays, Standing(*self.rows[-1][:-1]))
@@ -55,22 +62,38 @@ class Record:
             self.path.mkdir(parents=True, exist_ok=True)
 
     def save(self, solver: Solver, tree: Tree | None) -> None:
-        """With the tree, it also writes the strategy out by the names of its states."""
+        """Write the folder's files. Given the tree, also write a tabular strategy as JSON, by its states' names."""
         if self.path is None:
             return
-        Sealed(FORMAT, FORMAT_VERSION, self._about, {**solver.state(), "history": np.array(self.rows)}).save(
-            self.path / STATE_FILE
-        )
+        state = Sealed(FORMAT, FORMAT_VERSION, self._about, {**solver.state(), "history": np.array(self.rows)})
+        with replacing(self.path / STATE_FILE) as draft:
+            draft.write_bytes(state.to_bytes())
+            if self._has_whole_state:
+                (self.path / STATE_FILE).replace(self.path / PREVIOUS_STATE_FILE)
+        self._has_whole_state = True
         player = solver.player()
         player.save(self.path / NAMES_IN_A_FOLDER[STRATEGY])
         save_csv(self.path / "progress.csv", [row._asdict() for row in self.rows])
         with replacing(self.path / "exploitability.png") as draft:
             _draw(self.rows, "{method} on {env}".format(**self._about), draft)
         if tree and isinstance(player, Table):
-            chances = dict(zip(map(tree.batch.name_state, player.keys), player.values.tolist(), strict=True))
+            probs = dict(zip(map(tree.batch.name_state, player.keys), player.values.tolist(), strict=True))
             about = {"format_version": FORMAT_VERSION, "env": player.env, "options": player.options}
             with replacing(self.path / "strategy.json") as draft:
-                draft.write_text(json.dumps({**about, "strategy": dict(sorted(chances.items()))}, indent=1))
+                draft.write_text(json.dumps({**about, "strategy": dict(sorted(probs.items()))}, indent=1))
+
+    def _newest_state(self) -> Sealed:
+        try:
+            state = _read_state(file_to_resume_from(self.path, STATE_FILE))
+        except InputError as fault:
+            if not (self.path and (self.path / PREVIOUS_STATE_FILE).is_file()):
+                raise
+            state = _read_state(self.path / PREVIOUS_STATE_FILE)
+            cause = fault if (self.path / STATE_FILE).exists() else f"{self.path / STATE_FILE} is missing"
+            logging.getLogger(__name__).warning("Resuming from the save before the last (%s).", cause)
+        else:
+            self._has_whole_state = True
+        return state
 
     def _require_unchanged(self, now: Mapping[str, Any], before: Mapping[str, Any]) -> None:
         for name, value in now.items():
@@ -78,6 +101,11 @@ class Record:
                 raise InputError(
                     f"{self.path} was started with {name}={before.get(name)}, and cannot resume with {value}"
                 )
+
+
+def _read_state(file: Path) -> Sealed:
+    with reading(file) as data:
+        return unseal(data, FORMAT)
 
 
 def _draw(rows: list[Row], title: str, path: Path) -> None:

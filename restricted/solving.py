@@ -23,7 +23,7 @@ _ON_A_TREE: dict[str, Callable[[Tree, str], Solver]] = {"cfr+": CFRPlusSolver, "
 class Solution:
     env: str
     method: str
-    history: list[Row]  # the last is the strategy's own
+    history: list[Row]  # the last row describes `player`
     is_exact: bool  # if not, the exploitability is what a trained best response gained, and the value is sampled
     player: Any  # a `Table` or a `Policy`
     folder: Path | None
@@ -45,13 +45,16 @@ def solve(
     on_progress: Callable[[Row, float], None] | None = None,
     **values: Any,
 ) -> Solution:
-    """`values` are the game's options, limits and NXDO's settings. It saves in `out`, if given, on Ctrl-C too."""
+    """Solve a two-player zero-sum game. `values` are the game's options, the limits and NXDO's settings.
+
+    If `out` is given the run is saved there, on Ctrl-C too.
+    """
     entry, method = lookup(name), known("method", method, USUAL_ITERATIONS)
     limits, rest = Limits.take_from(
         values, *([NXDOSettings] if method == "nxdo" else []), entry.batch_type.options_type
     )
     record = Record(None if out is None else Path(out).expanduser(), name, method, resume)
-    settings, options = NXDOSettings.take_from(record.settle(rest), entry.batch_type.options_type)
+    settings, options = NXDOSettings.take_from(record.with_saved_values(rest), entry.batch_type.options_type)
     batch = entry.make_batch(1, **options)
     if batch.num_seats != 2 or not hasattr(batch, "root"):
         raise InputError(f"{name} cannot be solved; kuhn-v0, leduc-v0, oshi-zumo-v0 and loss-game-v0 can")
@@ -59,14 +62,13 @@ def solve(
         limits = Limits(iterations=USUAL_ITERATIONS[method])
     with ExitStack() as stack:
         tree = _tree_for(batch, method)
-        solver = (
-            _ON_A_TREE[method](tree, name)
-            if tree and method in _ON_A_TREE
-            else _nxdo(name, options, tree, settings, stack)
-        )
+        if tree and method in _ON_A_TREE:
+            solver = _ON_A_TREE[method](tree, name)
+        else:
+            solver = _nxdo(name, options, tree, settings, stack)
         record.open(solver, batch.options, settings if method == "nxdo" else None)
         interrupted = stack.enter_context(deferring_interrupts())
-        _iterate(solver, limits, record, lambda: interrupted.is_set(), on_progress)
+        _iterate(solver, limits, record, interrupted.is_set, on_progress)
         record.save(solver, tree)
     if interrupted.is_set():
         raise KeyboardInterrupt

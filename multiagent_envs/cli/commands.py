@@ -35,11 +35,13 @@ def train(
     """Train by self-play. Ctrl-C saves first."""
     from multiagent_envs.learning.runs import training
 
-    values = gather_values(context.obj, config, assignments or [])
+    flags = {name: value for name, value in (("algo", algo), ("minutes", minutes), ("seed", seed)) if value is not None}
+    values = dict(context.obj)
+    for source in (gather_values({}, config, []), gather_values({}, None, assignments or []), flags):
+        if "minutes" in source:  # the last source that gives the run a length decides it
+            values.pop("steps", None)
+        values |= source
     refuse_clashes(values, "name", "out", "address", "resume")
-    values |= {
-        name: value for name, value in (("algo", algo), ("minutes", minutes), ("seed", seed)) if value is not None
-    }
     training.train(env, out, address, resume, **values)
 
 

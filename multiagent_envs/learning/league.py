@@ -1,15 +1,16 @@
-"""A league of the learner's past selves and of given players, met in proportion to how hard they are."""
+"""A league of the learner's snapshots and of given players. The learner meets the harder members more often."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from games.options import Checked
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.learning.settings import LEAGUE, SELF
 
-MAX_SNAPSHOTS, ACTIVE = 24, 3  # each active one costs a pass through its network on every step
+MAX_SNAPSHOTS, ACTIVE = 24, 3  # each active snapshot costs a pass through its network on every step
 REMEMBERED_MEETINGS = 1000
 ELO_SCALE = 400
 
@@ -17,17 +18,29 @@ ELO_SCALE = 400
 @dataclass
 class Member:
     rating: float
-    meetings: float = 2  # as if it had begun with a win and a loss
+    meetings: float = 2  # a new member starts with one win and one loss
     ahead: float = 1
 
     @property
     def share(self) -> float:
-        """Of recent meetings, those in which it finished ahead of the learner."""
+        """The share of recent meetings in which this member finished ahead of the learner."""
         return self.ahead / self.meetings
 
 
+class LeagueState(Checked):
+    """All that a checkpoint keeps of a league, apart from the snapshots' networks."""
+
+    members: dict[str, Member]
+    rating: float
+    active: list[str]
+    rng: dict[str, Any]
+
+
 class League:
-    """Elo ratings. The first player given, or else the first snapshot, is 0; a snapshot keeps the learner's."""
+    """Keeps Elo ratings. The first given player, or else the first snapshot, is rated 0.
+
+    A snapshot keeps the rating that the learner had when it was taken.
+    """
 
     def __init__(self, players: Sequence[str], seed: int | None) -> None:
         self.members, self.snapshots = {name: Member(0) for name in players}, dict[str, Policy]()
@@ -43,14 +56,15 @@ class League:
         chosen = self._rng.choice(len(past), min(ACTIVE, len(past)), replace=False, p=list(past.values()))
         self._active = [*self._given, *(list(past)[index] for index in chosen)]
 
-    def spell_out(self, weights: Mapping[str, float]) -> dict[str, float]:
-        """With the league's weight shared among its active members."""
-        spelt = {name: weight for name, weight in weights.items() if name != LEAGUE}
+    def expand(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """Returns the opponents' weights, with the weight of `league` shared among the active members."""
+        expanded = {name: weight for name, weight in weights.items() if name != LEAGUE}
         for name, share in (self._hardness(self._active) or {SELF: 1}).items() if LEAGUE in weights else ():
-            spelt[name] = spelt.get(name, 0) + share * weights[LEAGUE]
-        return spelt
+            expanded[name] = expanded.get(name, 0) + share * weights[LEAGUE]
+        return expanded
 
-    def take_in(self, results: Mapping[str, tuple[float, float]]) -> None:
+    def update_ratings(self, results: Mapping[str, tuple[float, float]]) -> None:
+        """`results` holds each opponent's meetings with the learner, and in how many it finished ahead."""
         for name in results.keys() & self.members.keys():
             member, (meetings, ahead) = self.members[name], results[name]
             kept = max(1 - meetings / REMEMBERED_MEETINGS, 2 / member.meetings)
@@ -69,15 +83,13 @@ class League:
         for name in self._given[1:]:
             self.members[name].rating = self.rating - leads[name]
 
-    def state(self) -> dict[str, Any]:
-        """All but the snapshots' networks."""
-        members = {name: asdict(member) for name, member in self.members.items()}
-        return {"members": members, "rating": self.rating, "active": self._active, "rng": self._rng.bit_generator.state}
+    def state(self) -> LeagueState:
+        rng = dict(self._rng.bit_generator.state)
+        return LeagueState(members=self.members, rating=self.rating, active=self._active, rng=rng)
 
-    def restore(self, state: Mapping[str, Any], snapshots: Mapping[str, Policy]) -> None:
-        self.members = {name: Member(**values) for name, values in state["members"].items()}
-        self.snapshots = {name: snapshots[name] for name in self.members if name in snapshots}
-        self.rating, self._active, self._rng.bit_generator.state = state["rating"], state["active"], state["rng"]
+    def restore(self, state: LeagueState, snapshots: Mapping[str, Policy]) -> None:
+        self.members, self.snapshots = state.members, dict(snapshots)
+        self.rating, self._active, self._rng.bit_generator.state = state.rating, state.active, state.rng
 
     def _hardness(self, names: Sequence[str]) -> dict[str, float]:
         squares = {name: max(self.members[name].share, 0.05) ** 2 for name in names}

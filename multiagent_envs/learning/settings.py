@@ -1,16 +1,20 @@
 """PPO's settings, with defaults for a laptop."""
 
+import os
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from games.errors import InputError
 from games.options import ANY_CASE
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.learning.network_options import NetworkOptions
+from multiagent_envs.players.loading import make_player
 
 SELF, LEAGUE = "self", "league"  # among the opponents
 ALGORITHMS = ("ppo", "appo", "impala", "dqn")
+PlayerName = Annotated[str, BeforeValidator(lambda name: os.fspath(name) if isinstance(name, os.PathLike) else name)]
 
 
 class PolicySettings(NetworkOptions):
@@ -32,15 +36,28 @@ class PPOSettings(PolicySettings):
     runners: int = Field(0, ge=0, le=4096, description="Remote runners. With 0, sampling is in the main process.")
     learners: int = Field(0, ge=0, le=64, description="Remote learners. With 0, learning is in the main process.")
     gpu: bool | None = Field(None, description="Whether to learn on a CUDA GPU. By default, if there is one.")
-    opponents: dict[str, Annotated[float, Field(gt=0)]] = Field(
-        {SELF: 1}, max_length=100, description="Players by weight, for all seats but one. A list weighs them alike."
+    opponents: dict[PlayerName, Annotated[float, Field(gt=0)]] = Field(
+        {SELF: 1},
+        max_length=100,
+        description="Who plays against the learner, and how often: `{self: 3, territory: 1}`, or a list.",
     )
 
     @field_validator("opponents", mode="before")
     @classmethod
     def _weigh_alike(cls, value: Any) -> Any:
-        names = [value] if isinstance(value, str) else value
+        names = [value] if isinstance(value, str | os.PathLike) else value
         return {str(name): names.count(name) for name in names} if isinstance(names, list | tuple) else value
+
+
+def require_seatable(opponents: Iterable[str], batch: Batch[Any]) -> None:
+    """Refuse an opponent that is unknown, or that cannot play under the batch's present options."""
+    for name in opponents:
+        if name == SELF:
+            continue
+        try:
+            make_player(name, batch)
+        except InputError as error:
+            raise InputError(f"opponent {name} cannot play: {error}") from None
 
 
 def require_fit(algo: str, settings: PolicySettings, batch: Batch[Any], is_batched: bool) -> None:

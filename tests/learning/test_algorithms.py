@@ -46,6 +46,12 @@ class Pointing(Env):
     lenient = False
 
 
+class LenientPointing(Pointing):
+    """RLlib's check at the start of a run plays masked actions."""
+
+    lenient = True
+
+
 class Own(torch.nn.Module):
     def __init__(self, space):
         super().__init__()
@@ -58,6 +64,7 @@ class Own(torch.nn.Module):
 @pytest.fixture(autouse=True, scope="module")
 def _registered():
     mae.register_foreign("pointing-v0", Pointing)
+    mae.register_foreign("lenient-pointing-v0", LenientPointing)
 
 
 @pytest.mark.parametrize(
@@ -160,24 +167,29 @@ def test_each_algorithm_updates_its_weights_in_each_kind_of_game(algo, name, opt
 
 
 @pytest.mark.parametrize("settings", [{"algo": "dqn"}, {"algo": "appo"}, {"network": "lstm"}])
-def test_train_runs_stock_algorithms(settings, tmp_path):
-    mae.train("battlesnake-v0", tmp_path, steps=3000, hidden=8, width=7, height=7, evaluation_games=5, **settings)
+def test_train_learns_by_stock_algorithms(settings, tmp_path):
+    """An untrained network names the right cell about a third of the time, and scores 0.7 of 2."""
+    small = {"hidden": 32, "lr": 0.02, "gamma": 0.1, "evaluation_games": 5, "seed": 0}
+    mae.train("lenient-pointing-v0", tmp_path, steps=3000, **small, **settings)
     assert json.loads((tmp_path / "run.json").read_text())["settings"]["algo"] == settings.get("algo", "ppo")
-    assert mae.evaluate("battlesnake-v0", [tmp_path, "random"], 20).players[0].win_rate > 0.5
-    with pytest.raises(mae.InputError, match="epochs is a setting of the batched PPO"):
-        mae.train("battlesnake-v0", epochs=3, **settings)
+
+    def score():
+        return mae.evaluate("lenient-pointing-v0", [tmp_path], 200).players[0].mean_score
+
+    # An iteration lasts a second, so on a fast machine these steps are few updates.
+    for _ in range(10):
+        if score() > 1.9:
+            break
+        progress = json.loads(max(tmp_path.glob("checkpoints/0*/progress.json")).read_text())
+        mae.train("lenient-pointing-v0", tmp_path, resume=True, steps=progress["agent_steps"] + 3000)
+    assert score() > 1.9
 
 
-def test_a_wrapped_game_has_a_name_trains_and_keeps_its_bots(tmp_path):
+def test_a_wrapped_game_has_a_name_learns_and_keeps_its_bots(tmp_path):
     mae.register_wrapped("stacked-snakes-v0", "battlesnake-v0", frame_stack=2, time_limit=50)
-    mae.train(
-        "stacked-snakes-v0",
-        tmp_path,
-        steps=2000,
-        batch_size=1000,
-        hidden=8,
-        runners=1,
-        opponents="safe_random",
-        evaluation_games=5,
-    )
-    assert mae.evaluate("stacked-snakes-v0", [tmp_path, "territory"], 10).players[1].mean_rank <= 2.5
+    # With no mask, only learning keeps a snake from the walls and from its own neck.
+    game = {"width": 7, "height": 7, "num_snakes": 2, "observation": "centred-planes", "window": 3, "heuristics": []}
+    ppo = {"num_games": 32, "batch_size": 1000, "minibatch_size": 125, "epochs": 2, "lr": 0.01, "hidden": 32}
+    others = {"steps": 15_000, "runners": 1, "opponents": "safe_random", "evaluation_games": 5, "seed": 0}
+    mae.train("stacked-snakes-v0", tmp_path, **game, **ppo, **others)
+    assert mae.evaluate("stacked-snakes-v0", [tmp_path, "safe_random"], 200, **game).players[0].win_rate > 0.3

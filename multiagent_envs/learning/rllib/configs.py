@@ -16,19 +16,28 @@ from multiagent_envs.adapters.by_id import agent_space
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import role_of
+from multiagent_envs.learning.limits import require_small_networks, require_small_updates
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.rllib.module import MaskedModule, MaskedQModule, MaskedTargetModule
 from multiagent_envs.learning.rllib.ppo import BatchedPPOConfig
 from multiagent_envs.learning.rllib.ray_setup import register_envs
+from multiagent_envs.learning.rllib.replay_buffer import BirthsEpisodeReplayBuffer
 from multiagent_envs.learning.rllib.stock_runner import MendedEnvRunner
-from multiagent_envs.learning.settings import ALGORITHMS, LEAGUE, PolicySettings, PPOSettings, require_fit
+from multiagent_envs.learning.settings import (
+    ALGORITHMS,
+    LEAGUE,
+    PolicySettings,
+    PPOSettings,
+    require_fit,
+    require_seatable,
+)
 
 LONGEST_WAIT = 1000  # steps
 _V_TRACE = {"lr": 1e-3, "entropy_coeff": 0.01, "vf_loss_coeff": 0.5}
-# RLlib's default replay buffer takes one agent only.
+# RLlib's default replay buffer takes one agent only. It searches `type` for a name, so that must be a string.
 _REPLAY = {
     "replay_buffer_config": {
-        "type": "multiagent_envs.learning.rllib.replay_buffer.BirthsEpisodeReplayBuffer",
+        "type": f"{BirthsEpisodeReplayBuffer.__module__}.{BirthsEpisodeReplayBuffer.__name__}",
         "capacity": 50_000,
     },
     "train_batch_size_per_learner": 128,
@@ -63,20 +72,23 @@ def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
     require_fit("ppo", settings, batch, is_batched=True)
     if LEAGUE in settings.opponents:
         raise InputError("a league is kept by `train`; a config takes only fixed opponents")
+    require_seatable(settings.opponents, batch)
+    require_small_updates(settings, batch)
     config = _with_policies(BatchedPPOConfig(), MaskedModule, name, batch, settings, env_options)
     config.batched(num_games=settings.num_games, opponents=settings.opponents)
     return with_hardware(config, settings).training(**training_arguments(settings))
 
 
 def with_hardware(config: Any, settings: PPOSettings) -> Any:
-    """A remote learner takes a GPU from the cluster; a local one, from this machine."""
-    has_gpu = torch.cuda.is_available()
-    if settings.gpu and not (has_gpu or settings.learners):
+    """Set the runners and learners. A remote learner takes a GPU from the cluster, and a local one from here."""
+    if settings.gpu and not (torch.cuda.is_available() or settings.learners):
         raise InputError("gpu is true, but torch finds no CUDA device")
-    config.learners(
-        num_learners=settings.learners, num_gpus_per_learner=int(has_gpu if settings.gpu is None else settings.gpu)
-    )
+    config.learners(num_learners=settings.learners, num_gpus_per_learner=int(uses_gpu(settings)))
     return config.env_runners(num_env_runners=settings.runners)
+
+
+def uses_gpu(settings: PPOSettings) -> bool:
+    return torch.cuda.is_available() if settings.gpu is None else settings.gpu
 
 
 def training_arguments(settings: PPOSettings) -> dict[str, Any]:
@@ -101,6 +113,7 @@ def training_arguments(settings: PPOSettings) -> dict[str, Any]:
 def _with_policies(
     config: Any, module: Any, name: str, batch: Batch[Any], settings: PolicySettings, options: Mapping[str, Any]
 ) -> Any:
+    require_small_networks(settings, batch)
     per_seat = settings.policies == "per-seat" and not batch.seats_are_roles
     shape = {field: getattr(settings, field) for field in NetworkOptions.model_fields}
     specs = {

@@ -8,12 +8,23 @@ from ray.rllib.algorithms.ppo import PPO, PPOConfig
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils import metrics as keys
 
+from games.errors import InputError
 from multiagent_envs.core.rows import Arrays, concatenate, take
 from multiagent_envs.learning.rllib.learner import BatchedLearner
 from multiagent_envs.learning.rllib.ray_setup import start_ray
 from multiagent_envs.learning.rllib.runner import BatchedRunner
 
 _LOOP_SETTINGS = ("num_epochs", "minibatch_size", "shuffle_batch_per_epoch")
+
+
+def _require_batched_ppo(*, algorithm: Any, **_: Any) -> None:
+    if not isinstance(algorithm, BatchedPPO):
+        algorithm.cleanup()
+        raise InputError(
+            f"stock {type(algorithm).__name__} would ignore the opponents and num_games of a batched config; "
+            "write tune.run(config.algo_class, config=config), tune.Tuner(config.algo_class, param_space=config) "
+            "or config.build_algo(), or use rllib_config for a stock algorithm"
+        )
 
 
 class BatchedPPOConfig(PPOConfig):
@@ -27,6 +38,8 @@ class BatchedPPOConfig(PPOConfig):
         self.count_steps_by = "agent_steps"
         # The batched runner uses no connectors, so it has no state to share.
         self._dont_auto_sync_env_runner_states = True
+        # Tune keeps a config's values but not its class, so the check has to travel as a value.
+        self.callbacks_on_algorithm_init = _require_batched_ppo
 
     def batched(self, *, num_games: int | None = None, opponents: dict[str, float] | None = None) -> Self:
         """Set how many games each runner plays at once, and against whom."""
@@ -61,14 +74,18 @@ class BatchedPPO(PPO):
         self.learner_group.foreach_learner(lambda learner: learner.set_lr(lr))
 
     def restore_from_path(self, *args: Any, **kwargs: Any) -> None:
-        """RLlib sends weights without waiting, and drops these while its first ones are still on their way."""
+        """Also sends the weights to remote runners. RLlib skips that while its initial weights are still in flight."""
         super().restore_from_path(*args, **kwargs)
-        state, iteration = self.env_runner.get_state(components="rl_module"), self.iteration
+        state = self.env_runner.get_state(components="rl_module")
         self.env_runner_group.foreach_env_runner(lambda runner: runner.set_state(state), local_env_runner=False)
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        iteration = self.iteration
         self.env_runner_group.foreach_env_runner(lambda runner: setattr(runner, "seed_offset", iteration))
 
     def _setup_logdir(self) -> None:
-        """Outside Tune nothing is logged there, and RLlib would leave an empty folder in the user's home."""
+        """Only Tune needs a log folder. Elsewhere RLlib would leave an empty one in the user's home."""
         if self._storage:
             super()._setup_logdir()
 
@@ -86,7 +103,7 @@ class BatchedPPO(PPO):
         for policy, rows in columns.items():
             advantages = rows["advantages"]
             rows["advantages"] = (advantages - advantages.mean()) / max(advantages.std(), 1e-4)
-            if self.config.num_learners > 1:  # each takes a run of rows
+            if self.config.num_learners > 1:  # each learner takes consecutive rows
                 columns[policy] = take(rows, np.random.permutation(len(advantages)))
         batches = {policy: SampleBatch(rows) for policy, rows in columns.items()}
         sampled = self.metrics.peek((keys.ENV_RUNNER_RESULTS, keys.NUM_ENV_STEPS_SAMPLED_LIFETIME), default=0)

@@ -1,72 +1,45 @@
-"""A run's folder: its description, and the checkpoints that it resumes from."""
+"""A run's folder: its lock, and which checkpoints it keeps and resumes from."""
 
-import json
 import os
+import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from games.errors import InputError
-from games.options import Checked
-from multiagent_envs.files import file_to_resume_from, replacing
-from multiagent_envs.players.policy_format import load_player
+from multiagent_envs.files import replacing
+from multiagent_envs.learning.runs.checkpoint import CLASS_FILE, Progress, write_checkpoint
+from multiagent_envs.learning.runs.trainers import Trainer
+from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, POLICY
 
-FORMAT_VERSION = 1
 CHECKPOINTS_KEPT = 2
-_DESCRIPTION, _PROGRESS = "run.json", "progress.json"
-
-
-class _Description(Checked):
-    format_version: int
-    env: str
-    options: dict[str, Any]
-    settings: dict[str, Any]
-
-
-def read_description(path: Path | None) -> dict[str, Any]:
-    file = file_to_resume_from(path, _DESCRIPTION)
-    try:
-        description = _Description.parse(json.loads(file.read_bytes())).model_dump()
-    except ValueError as error:
-        raise InputError(f"{file} is damaged: {error}") from None
-    version = description["format_version"]
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade it")
-    return description
 
 
 class RunFolder:
-    """One run at a time may have it open."""
+    """Only one run at a time may have a folder open."""
 
-    def __init__(self, path: Path, description: Mapping[str, Any]) -> None:
-        self.path, self._checkpoints = path, path.resolve() / "checkpoints"
+    def __init__(self, path: Path) -> None:
+        self.path, self.policy_file = path, path / NAMES_IN_A_FOLDER[POLICY]
+        self._checkpoints = path.resolve() / "checkpoints"
         path.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(path / ".lock")
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
             raise InputError(f"{path} is in use by a run that is still going") from None
-        with replacing(path / _DESCRIPTION) as draft:
-            draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **description}, indent=2))
 
     def close(self) -> None:
         self._lock.release()
 
-    def save_checkpoint(self, trainer: Any, progress: Mapping[str, Any]) -> None:
-        """It appears whole, or not at all."""
-        draft, final = self._checkpoints / ".draft", self._checkpoints / f"{trainer.algorithm.iteration:08d}"
+    def save_checkpoint(self, trainer: Trainer, progress: Progress) -> None:
+        """The checkpoint appears whole, or not at all."""
+        final = self._checkpoints / f"{trainer.algorithm.iteration:08d}"
         if final.exists():
             return
-        shutil.rmtree(draft, ignore_errors=True)
-        trainer.algorithm.save_to_path(draft)
-        for name, policy in trainer.league.snapshots.items():
-            policy.save(draft / f"{name}.safetensors")
-        (draft / _PROGRESS).write_text(
-            json.dumps({**progress, "agent_steps": trainer.agent_steps, "league": trainer.league.state()})
-        )
+        draft = self._empty_draft()
+        write_checkpoint(draft, trainer.algorithm, trainer.league.snapshots, progress)
         for file in filter(Path.is_file, draft.rglob("*")):
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
@@ -74,17 +47,44 @@ class RunFolder:
         for old in self._saved()[:-CHECKPOINTS_KEPT]:
             shutil.rmtree(old.rename(draft))
 
-    def restore(self, trainer: Any) -> dict[str, Any] | None:
-        """From the latest checkpoint, if there is one. Returns the progress that was saved with it."""
-        for latest in self._saved()[-1:]:
-            trainer.algorithm.restore_from_path(latest)
-            progress = json.loads((latest / _PROGRESS).read_bytes())
-            trainer.league.restore(
-                progress["league"], {file.stem: load_player(file) for file in latest.glob("*.safetensors")}
+    def restore(self, trainer: Trainer, say: Callable[[str], None]) -> Progress | None:
+        """Restore the trainer from the newest whole checkpoint. Returns None if the run has saved nothing yet."""
+        faults: dict[Path, InputError] = {}
+        for path in reversed(self._saved()):
+            try:
+                checkpoint = trainer.read(path)
+            except InputError as fault:
+                faults[path] = fault
+                continue
+            trainer.restore(checkpoint)
+            for damaged, reason in faults.items():
+                # Out of the way, because the run will reach this number again.
+                kept = damaged.rename(damaged.with_name(f"damaged-{damaged.name}-{secrets.token_hex(2)}"))
+                say(f"Checkpoint {damaged.name} is damaged, and is now {kept.name} ({reason}). Using {path.name}.")
+            self._update_class_files(trainer)
+            return checkpoint.progress
+        if faults or self.policy_file.exists():
+            cause = "; ".join(map(str, faults.values())) or f"there is none in {self.path / 'checkpoints'}"
+            raise InputError(
+                f"{self.path} has no whole checkpoint to resume from ({cause}). Its files are unchanged; "
+                "put its checkpoints back, or start a new run in another folder"
             )
-            trainer.agent_steps = progress["agent_steps"]
-            return progress
         return None
 
+    def _update_class_files(self, trainer: Trainer) -> None:
+        """`Algorithm.from_checkpoint` imports the classes that a checkpoint names, and they move between releases."""
+        draft = self._empty_draft()
+        trainer.algorithm.save_to_path(draft)
+        for current in draft.rglob(CLASS_FILE):
+            for old in filter(Path.exists, (path / current.relative_to(draft) for path in self._saved())):
+                with replacing(old) as replacement:
+                    shutil.copyfile(current, replacement)
+        shutil.rmtree(draft)
+
+    def _empty_draft(self) -> Path:
+        draft = self._checkpoints / ".draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        return draft
+
     def _saved(self) -> list[Path]:
-        return sorted(self._checkpoints.glob("[0-9]*"))
+        return sorted(self._checkpoints.glob("[0-9]" * 8))

@@ -7,9 +7,17 @@ from pydantic import Field, field_validator
 
 from games.errors import InputError
 from games.options import ANY_CASE, Options
+from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.registry import lookup
-from multiagent_envs.learning.settings import LEAGUE, SELF, PolicySettings, PPOSettings, require_fit
-from multiagent_envs.players.loading import make_player
+from multiagent_envs.learning.settings import (
+    LEAGUE,
+    SELF,
+    PlayerName,
+    PolicySettings,
+    PPOSettings,
+    require_fit,
+    require_seatable,
+)
 
 _STOCK_SETTINGS = {*PolicySettings.model_fields, "gamma", "lr", "runners", "learners", "gpu"}
 _BATCHED_ONLY = PPOSettings.model_fields.keys() - _STOCK_SETTINGS | {"league", "snapshot_every"}
@@ -17,7 +25,7 @@ _BATCHED_ONLY = PPOSettings.model_fields.keys() - _STOCK_SETTINGS | {"league", "
 
 class RunSettings(Options):
     algo: Annotated[Literal["ppo", "appo", "impala", "dqn"], ANY_CASE] = Field(
-        "ppo", description="All but `ppo` are stock RLlib's."
+        "ppo", description="The algorithm. All but `ppo` are stock RLlib's."
     )
     minutes: float = Field(3, gt=0, le=10**6, description="How long to train, not counting start-up.")
     steps: int | None = Field(None, ge=1, description="Train for this many agent steps instead.")
@@ -27,7 +35,7 @@ class RunSettings(Options):
     curriculum: list[dict[str, Any]] = Field(
         [], max_length=1000, description="Changes of options or `opponents`, each for an equal share of the run."
     )
-    league: list[str] = Field(
+    league: list[PlayerName] = Field(
         [], max_length=100, description="Players in the league, beside the learner's past selves."
     )
     snapshot_every: int = Field(50, ge=1, description="Updates between the snapshots that join the league.")
@@ -41,53 +49,90 @@ class RunSettings(Options):
 
 
 class Stage(NamedTuple):
-    """It lists every change so far, so that a runner that restarts can take up any stage."""
+    """One stage of a curriculum. It holds every change so far, so that a restarted runner can take up any stage."""
 
     options: dict[str, Any]
     opponents: dict[str, float]
 
 
 class Plan:
-    """`values` that are complete take nothing from the game's defaults for training."""
+    """The checked options, settings and stages of a run.
 
-    def __init__(self, name: str, values: Mapping[str, Any], is_complete: bool = False) -> None:
+    `values` override the game's training defaults. A resumed run's `values` are complete, so it takes no defaults.
+    """
+
+    def __init__(self, name: str, values: Mapping[str, Any], is_resumed: bool = False) -> None:
         self.entry = lookup(name)
         options_type = self.entry.batch_type.options_type
-        self.is_batched = (
-            str(values.get("algo", "ppo")).lower() == "ppo" and str(values.get("network")).lower() != "lstm"
-        )
-        if not is_complete:
-            values = {**_defaults_beside(values, self.entry.training, self.is_batched), **values}
-        self.run, rest = RunSettings.take_from(values, PPOSettings, options_type)
+        self.is_batched = _is_batched(values if is_resumed else {**self.entry.training, **values})
+        defaults = {} if is_resumed else _defaults_beside(values, self.entry.training, self.is_batched)
+        self.run, rest = RunSettings.take_from({**defaults, **values}, PPOSettings, options_type)
         self.ppo, options = PPOSettings.take_from(rest, options_type)
         self._options = self.entry.parse_options(options)
-        self.stages: list[Stage] = []
-        stage = Stage({}, self.ppo.opponents)
-        for changes in self.run.curriculum or [{}]:
-            rules = {key: value for key, value in changes.items() if key != "opponents"}
-            opponents = PPOSettings.parse({"opponents": changes.get("opponents", stage.opponents)}).opponents
-            self.stages.append(stage := Stage(stage.options | rules, opponents))
+        self.stages = _stages(self.run.curriculum, self.ppo.opponents)
         self.first_options = options | self.stages[0].options
         batch = self.entry.make_batch(self.ppo.num_games if self.is_batched else 1, **self.first_options)
-        for stage in self.stages:
-            batch.reconfigure(**stage.options)
         require_fit(self.run.algo, self.ppo, batch, self.is_batched)
         self._check_opponents(batch, values)
+        if not is_resumed:
+            self._refuse_unused(batch, values)
+        self._try_stages(batch)
         self.final_options, self.saved_options = batch.options, batch.options.saved()
         self.agents_a_game = sum(
             len(step.decisions) for step in self.entry.make_batch(1, **self.first_options).reset().values()
         )
+        self._require_room(batch)
 
-    def _check_opponents(self, batch: Any, values: Mapping[str, Any]) -> None:
-        opponents = {name for stage in self.stages for name in stage.opponents} - {SELF}
-        for name in [*sorted(_BATCHED_ONLY & values.keys()), *["opponents"] * bool(opponents)] * (not self.is_batched):
-            raise InputError(f"{name} is a setting of the batched PPO alone; for a stock algorithm, use rllib_config")
-        if self.run.league and LEAGUE not in opponents:
+    @property
+    def opponents(self) -> set[str]:
+        """The opponents of all stages, other than the learner itself."""
+        return {name for stage in self.stages for name in stage.opponents} - {SELF}
+
+    def _check_opponents(self, batch: Batch[Any], values: Mapping[str, Any]) -> None:
+        batched_only = sorted(_BATCHED_ONLY & values.keys()) or (["opponents"] if self.opponents else [])
+        if batched_only and not self.is_batched:
+            raise InputError(
+                f"{batched_only[0]} is a setting of the batched PPO alone; for a stock algorithm, use rllib_config"
+            )
+        if self.run.league and LEAGUE not in self.opponents:
             raise InputError(f"the league has players, but opponents gives {LEAGUE!r} no weight")
-        if LEAGUE in opponents and (batch.num_seats < 2 or batch.seats_are_roles):
+        if LEAGUE in self.opponents and (batch.num_seats < 2 or batch.seats_are_roles):
             raise InputError(f"a league needs seats that compete, and {self.entry.name} has none")
-        for opponent in [*opponents - {LEAGUE}, *self.run.league]:
-            make_player(opponent, batch)
+
+    def _refuse_unused(self, batch: Batch[Any], values: Mapping[str, Any]) -> None:
+        """Refuse a setting that the user changed and that this run would ignore."""
+        unused = {
+            "channels": self.ppo.network != "conv" and "only network=conv has convolutions",
+            "squash": callable(self.ppo.network) and "a network of your own takes the observation as it is",
+            "snapshot_every": LEAGUE not in self.opponents and f"opponents gives {LEAGUE!r} no weight",
+            "opponents": batch.num_seats < 2 and "these games have only one seat",
+        }
+        changed = self.run.model_dump(exclude_defaults=True) | self.ppo.model_dump(exclude_defaults=True)
+        for name, reason in unused.items():
+            if reason and name in values and name in changed:
+                raise InputError(f"{name} would have no effect, because {reason}; leave it out")
+
+    def _try_stages(self, batch: Batch[Any]) -> None:
+        """Take the batch through the curriculum, and seat each stage's opponents under that stage's options.
+
+        A game takes up a stage's options and its opponents together, when its next episode starts.
+        """
+        for number, stage in enumerate(self.stages, 1):
+            league = self.run.league if LEAGUE in stage.opponents else []
+            try:
+                batch.reconfigure(**stage.options)
+                if stage not in self.stages[: number - 1]:
+                    require_seatable([*(name for name in stage.opponents if name != LEAGUE), *league], batch)
+            except InputError as error:
+                place = f"in stage {number} of the curriculum, " if len(self.stages) > 1 else ""
+                raise InputError(f"{place}{error}") from None
+
+    def _require_room(self, batch: Batch[Any]) -> None:
+        from multiagent_envs.learning import limits  # it imports torch, so it comes after the other checks
+
+        limits.require_small_networks(self.ppo, batch)
+        if self.is_batched:
+            limits.require_small_updates(self.ppo, batch)
 
     def share_done(self, seconds: float, steps: int) -> float:
         return min(1.0, steps / self.run.steps if self.run.steps else seconds / (60 * self.run.minutes))
@@ -102,9 +147,24 @@ class Plan:
         return {"env": self.entry.name, "options": self._options.model_dump(mode="json"), "settings": settings}
 
 
+def _is_batched(values: Mapping[str, Any]) -> bool:
+    algo = RunSettings.parse({"algo": values.get("algo", "ppo")}).algo
+    return algo == "ppo" and PolicySettings.parse({"network": values.get("network", "mlp")}).network != "lstm"
+
+
+def _stages(curriculum: list[dict[str, Any]], opponents: dict[str, float]) -> list[Stage]:
+    stages, options = [], dict[str, Any]()
+    for changes in curriculum or [{}]:
+        options = options | {key: value for key, value in changes.items() if key != "opponents"}
+        opponents = PPOSettings.parse({"opponents": changes.get("opponents", opponents)}).opponents
+        stages.append(Stage(options, opponents))
+    return stages
+
+
 def _defaults_beside(values: Mapping[str, Any], defaults: Mapping[str, Any], is_batched: bool) -> dict[str, Any]:
-    """A game's own curriculum and league must not overrule what the user has set."""
-    unwanted = {*values, *(() if is_batched else {*_BATCHED_ONLY, "lr"}), *["league"] * ("opponents" in values)}
+    """The game's training defaults, without those that would overrule the user's `values` or do not apply."""
+    unwanted = set(values) if is_batched else {*values, *_BATCHED_ONLY, "lr"}
+    unwanted |= {overruling for given, overruling in (("opponents", "league"), ("minutes", "steps")) if given in values}
     stages = [
         {key: value for key, value in stage.items() if key not in unwanted} for stage in defaults.get("curriculum", [])
     ]

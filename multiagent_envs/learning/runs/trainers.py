@@ -1,14 +1,17 @@
-"""One update at a time, by the batched PPO or by a stock algorithm."""
+"""A trainer runs the batched PPO or a stock algorithm, one update at a time."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 from ray.rllib.utils import metrics as keys
 
+from games.errors import InputError
 from multiagent_envs.learning.league import League
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.learning.rllib.configs import batched_config, rllib_config, with_hardware
 from multiagent_envs.learning.rllib.quiet import build_quietly
+from multiagent_envs.learning.runs.checkpoint import Checkpoint, read_checkpoint
 from multiagent_envs.learning.runs.plan import Plan, Stage
 from multiagent_envs.learning.settings import LEAGUE, PolicySettings
 
@@ -28,8 +31,29 @@ class Trainer:
         self._prepare(self._plan.stage_at(share_done), share_done)
         result = self.algorithm.train()
         counts = result.get(keys.ENV_RUNNER_RESULTS, {}).get(keys.NUM_MODULE_STEPS_SAMPLED, {})
-        self.agent_steps += int(sum(count for count in counts.values() if count == count))  # NaN if it had none
+        self.agent_steps += int(
+            sum(count for count in counts.values() if count == count)
+        )  # a policy with no steps counts NaN
         return result
+
+    def read(self, path: Path) -> Checkpoint:
+        network = self._plan.ppo.network
+        return read_checkpoint(path, self._plan.run.league, network if callable(network) else None)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        algorithm, weights = self.algorithm, checkpoint.weights
+        # RLlib would skip a parameter that the checkpoint lacks, and leave it random.
+        if _shapes(weights) != _shapes(algorithm.learner_group.get_weights()):
+            raise InputError("the checkpoint's networks are not those that run.json describes; undo any change to it")
+        learner = {"rl_module": weights, "optimizer": checkpoint.optimizers}
+        counters = {"metrics_logger": checkpoint.metrics, "training_iteration": checkpoint.iteration}
+        algorithm.set_state({"learner_group": {"learner": learner}, **counters})
+        # RLlib may drop the weights that it sends to remote runners. DQN's exploration goes by the count of steps.
+        sampled = algorithm.metrics.peek((keys.ENV_RUNNER_RESULTS, keys.NUM_ENV_STEPS_SAMPLED_LIFETIME), default=0)
+        state = {"rl_module": weights, keys.NUM_ENV_STEPS_SAMPLED_LIFETIME: sampled}
+        algorithm.env_runner_group.foreach_env_runner(lambda runner: runner.set_state(state))
+        self.league.restore(checkpoint.progress.league, checkpoint.snapshots)
+        self.agent_steps = checkpoint.progress.agent_steps
 
     def _on_runners(self, work: Any) -> list[Any]:
         return self.algorithm.env_runner_group.foreach_env_runner(work, local_env_runner=not self._plan.ppo.runners)
@@ -43,7 +67,7 @@ class Trainer:
 
 class BatchedTrainer(Trainer):
     def _config(self, plan: Plan) -> Any:
-        opponents = League(plan.run.league, None).spell_out(plan.stages[0].opponents)
+        opponents = League(plan.run.league, None).expand(plan.stages[0].opponents)
         return batched_config(plan.entry.name, **{**plan.ppo.given(), "opponents": opponents}, **plan.first_options)
 
     def _prepare(self, stage: Stage, share_done: float) -> None:
@@ -51,13 +75,18 @@ class BatchedTrainer(Trainer):
         updates, league = self.algorithm.iteration, self.league
         if LEAGUE in stage.opponents and updates % self._plan.run.snapshot_every == 0 and updates:
             league.add(f"update-{updates}", self.policy())
-        weights = league.spell_out(stage.opponents)
+        weights = league.expand(stage.opponents)
         networks = {name: policy.networks for name, policy in league.snapshots.items() if name in weights}
         for results in self._on_runners(lambda runner: runner.enter_stage(stage.options, weights, networks)):
-            league.take_in(results)
+            league.update_ratings(results)
 
 
 class StockTrainer(Trainer):
+    def policy(self) -> Policy:
+        # APPO and IMPALA learn in the background, so the runner's weights are older than the learner's.
+        self.algorithm.env_runner.set_state({"rl_module": self.algorithm.learner_group.get_weights()})
+        return super().policy()
+
     def _config(self, plan: Plan) -> Any:
         shape = {name: getattr(plan.ppo, name) for name in PolicySettings.model_fields}
         config = with_hardware(rllib_config(plan.entry.name, plan.run.algo, **shape, **plan.first_options), plan.ppo)
@@ -81,3 +110,7 @@ class StockTrainer(Trainer):
 
     def _prepare(self, stage: Stage, share_done: float) -> None:
         self._on_runners(lambda runner: [env.unwrapped.batch.reconfigure(**stage.options) for env in runner.env.envs])
+
+
+def _shapes(weights: dict[str, dict[str, Any]]) -> dict[tuple[str, str], tuple[int, ...]]:
+    return {(policy, name): array.shape for policy, arrays in weights.items() for name, array in arrays.items()}

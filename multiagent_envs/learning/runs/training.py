@@ -1,14 +1,15 @@
-"""`train`: the way in. It checks the request first, and only then pays for importing Ray and torch."""
+"""`train` checks the request first, and only then pays for importing Ray and torch."""
 
 from pathlib import Path
 from typing import Any
 
 from games.errors import InputError
 from multiagent_envs.files import require_unused, unused_run_folder
-from multiagent_envs.learning.runs.folder import read_description
+from multiagent_envs.learning.network_options import OWN
+from multiagent_envs.learning.runs.description import read_description
 from multiagent_envs.learning.runs.plan import Plan
 
-# What a resumed run may do differently.
+# The settings that a resumed run may change.
 _CHANGEABLE = ("minutes", "steps", "checkpoint_seconds", "evaluation_games", "runners", "gpu")
 
 
@@ -30,10 +31,12 @@ def train(
 
 def _resumed_plan(name: str, path: Path | None, values: dict[str, Any]) -> Plan:
     earlier = read_description(path)
-    if earlier["env"] != name:
-        raise InputError(f"{path} is a run of {earlier['env']}, not of {name}")
-    before = {**earlier["options"], **earlier["settings"]}
-    plan = Plan(name, {**before, **({"steps": None} if "minutes" in values else {}), **values}, is_complete=True)
+    if earlier.env != name:
+        raise InputError(f"{path} is a run of {earlier.env}, not of {name}")
+    before = {**earlier.options, **earlier.settings}
+    if before.get("network") == OWN and "network" not in values:
+        raise InputError(f"{path} has a network of your own; resume it with train(..., network=YourModule)")
+    plan = Plan(name, {**before, **({"steps": None} if "minutes" in values else {}), **values}, is_resumed=True)
     now = plan.describe()
     for key, value in {**now["options"], **now["settings"]}.items():
         if key in values and key not in _CHANGEABLE and value != before.get(key):
