@@ -1,4 +1,4 @@
-"""Leduc poker. An action means itself modulo 3, so that each may have clones."""
+"""Leduc poker. Actions are taken modulo 3, so that fold, call and raise may each have clones."""
 
 from typing import Any
 
@@ -19,6 +19,7 @@ RECORD = record_with(
     ("stake", np.int8, 2),  # beyond the ante
     ("moves", np.int8, 2),
     ("history", np.uint16),  # as observed: for each move of each round, a bit for a call and one for a raise
+    ("folded", np.bool_),  # only for display, since a fold ends the game
 )
 _CARD, _PUBLIC, _HISTORY, OBSERVATION_SIZE = 2, 8, 14, 30  # after the seat
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").astype(np.float32)  # of each byte
@@ -32,7 +33,7 @@ def outcomes(game: State) -> int:
 
 @helper
 def deal(game: State, outcome: int) -> None:
-    """The outcome counts among the cards that are left."""
+    """Deals a card. `outcome` is its index among the cards that are left."""
     if game.dealt:
         other = game.card[game.dealt - 1]
         outcome += outcome >= min(game.card[0], other)
@@ -52,6 +53,7 @@ def is_legal(game: State, player: int, action: int) -> bool:
 def play(game: State, player: int, action: int) -> None:
     kind = action % 3
     if kind == FOLD:
+        game.folded = True
         finish(game, (1 + game.stake[player]) * (2 * player - 1))
         return
     game.history |= kind << 2 * (game.round * MAX_MOVES + game.moves[game.round])
@@ -80,7 +82,7 @@ def observe(game: State, player: int, seen: Any) -> None:
 
 
 def name_of(seen: Any) -> str:
-    """The card, the first round's moves, the public card and the second round's: `Qh rc Ks c`."""
+    """Names an observation by its card, first round, public card and second round: `Qh rc Ks c`."""
     first, second = (
         "".join(LETTERS[at % 2] for at in np.flatnonzero(moves)) for moves in seen[_HISTORY:].reshape(2, -1)
     )
@@ -89,8 +91,12 @@ def name_of(seen: Any) -> str:
 
 
 def lines_of(game: State) -> tuple[str, list[str]]:
+    """Returns the history of the hand, and a line for each player."""
     rounds = (int(game["history"]) >> np.arange(0, 4 * MAX_MOVES, 2) & 3).reshape(2, -1)
-    first, second = (", ".join(("", "call", "raise")[kind] for kind in moves if kind) for moves in rounds)
+    names = [[("", "call", "raise")[kind] for kind in moves if kind] for moves in rounds]
+    if game["folded"]:
+        names[game["round"]].append("fold")
+    first, second = map(", ".join, names)
     public = f"; {CARDS[game['card'][PUBLIC]]} shown; {second}" if game["dealt"] > PUBLIC else ""
     hands = [f"{CARDS[game['card'][player]]}, {1 + game['stake'][player]} in the pot" for player in range(2)]
     return f"Leduc poker: {first or 'dealt'}{public}".removesuffix("; "), hands
