@@ -7,18 +7,12 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from running import run
 
-from multiagent_envs.cli import main
 from multiagent_envs.cli.values import gather_values
 from multiagent_envs.learning.policy_file import load_policy
 
 SCRIPTS = Path(__file__).parents[2] / "train"
-
-
-def run(capsys, *arguments):
-    with pytest.raises(SystemExit) as stop:
-        main([*map(str, arguments)])
-    return stop.value.code, *capsys.readouterr()
 
 
 @pytest.mark.parametrize(
@@ -43,6 +37,11 @@ def run(capsys, *arguments):
         ("evaluate --player random --player random --set num_snakes=1", "2 players for 1 seats"),
         ("evaluate --player random --render game.mp4", "ending in .gif"),
         ("evaluate --player random --render none/game.gif", "no folder"),
+        ("evaluate --player random --set width=2027-13-45", "width is '2027-13-45'"),
+        ("evaluate --player random --set width=0x_", "cannot read --set width"),
+        ("evaluate --player random --set map={{a:1}:[]}", "map"),
+        ("evaluate --player ~nobody-at-all/run", "no policy file"),
+        ("tournament kuhn-v0 --player random --player damaged.safetensors --games 100000000", "games is 100000000"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing(arguments, message, capsys, tmp_path, monkeypatch):
@@ -75,6 +74,29 @@ def test_a_key_given_twice_is_named(text, tmp_path, capsys):
     code, _, err = run(capsys, "evaluate", "--player", "random", "--config", tmp_path / "config")
     assert code == 2
     assert "width" in err
+
+
+@pytest.mark.parametrize(
+    "level", ["[{0}, {0}, {0}, {0}]", "{{<<: [{0}, {0}, {0}, {0}]}}", "{{a: {0}, b: {0}, c: {0}}}"]
+)
+def test_nested_aliases_are_refused_before_they_are_expanded(level, tmp_path, capsys):
+    def config(depth):
+        levels = (f"a{number + 1}: &a{number + 1} {level.format(f'*a{number}')}" for number in range(depth))
+        (tmp_path / "config").write_text("\n".join(["a0: &a0 {x: 1}", *levels]))
+        return tmp_path / "config"
+
+    assert "x" in str(gather_values({}, config(1), [])["a1"])
+    code, _, err = run(capsys, "evaluate", "--player", "random", "--config", config(30))
+    assert (code, "aliases" in err) == (2, True)
+
+
+def test_the_path_of_an_opponent_keeps_its_case(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("Champion").mkdir()
+    opponents = "{Self: 2, Best.safetensors: 1, runs/A: 1, Champion: 1, 2027-01-04: 1}"
+    Path("config").write_text(f"Opponents: {opponents}")
+    expected = {"opponents": {"self": 2, "Best.safetensors": 1, "runs/A": 1, "Champion": 1, "2027-01-04": 1}}
+    assert gather_values({}, Path("config"), []) == gather_values({}, None, [f"opponents={opponents}"]) == expected
 
 
 def test_json_stays_json_beside_a_terminal_rendering(capsys):
