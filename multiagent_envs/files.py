@@ -3,6 +3,7 @@
 import csv
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,9 +13,37 @@ from typing import Any
 from games.errors import InputError
 
 
+def user_path(path: str | Path) -> Path:
+    """Expands a leading `~`, which a shell leaves alone in `--out=~/cup`."""
+    return Path(os.path.expanduser(path))
+
+
 def require_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    """Refuses a path unless it is an empty folder that can be written, or one can be made there."""
+    if os.path.lexists(path) and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is in use, and this command never overwrites; name a new or empty folder")
+    nearest = next(folder for folder in (path, *path.absolute().parents) if os.path.lexists(folder))
+    with _refusing_unwritable(path), tempfile.TemporaryFile(dir=nearest):
+        path.exists()  # raises if the name is too long
+
+
+def require_writable(path: Path) -> None:
+    """Refuses a path that `replacing` could not write, or that is read-only."""
+    if not os.path.isdir(path.parent):
+        raise InputError(f"cannot write to {path}: there is no folder {path.parent}")
+    with _refusing_unwritable(path):
+        if path.exists():
+            path.open("rb+").close()
+        _draft_of(path).touch()
+        _draft_of(path).unlink()
+
+
+@contextmanager
+def _refusing_unwritable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}; name another place") from None
 
 
 def file_to_resume_from(folder: Path | None, name: str) -> Path:
@@ -26,7 +55,7 @@ def file_to_resume_from(folder: Path | None, name: str) -> Path:
 
 
 def unused_run_folder(env: str) -> Path:
-    """Its name only. The random end keeps apart runs that start in one second."""
+    """Names a folder without making it. The random suffix separates runs that start in the same second."""
     return Path("runs", f"{env}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
 
 
@@ -36,14 +65,14 @@ def save_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _as_cell(value: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula."""
+    """Escapes text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to write, which then takes the place of `path` in one move."""
-    draft = path.with_name(f".{os.getpid()}-{path.name}")
+    draft = _draft_of(path)
     try:
         yield draft
         with draft.open("rb+") as written:
@@ -51,3 +80,7 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{os.getpid()}-{path.name}")

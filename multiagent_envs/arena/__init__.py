@@ -1,1 +1,1 @@
-"""Matches between players, and what comes of them."""
+"""Matches between players, with their reports, ratings, replays and servers."""

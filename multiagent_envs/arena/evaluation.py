@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 
 from games.options import Options
 from multiagent_envs.arena.match import Lineup, Match
+from multiagent_envs.arena.recording import Recorder
 from multiagent_envs.core.rows import Rows
 
 
@@ -22,7 +23,7 @@ class EvaluationSettings(Options):
 
 @dataclass(frozen=True)
 class Standing:
-    """A win is first place alone. With one seat, or a seat a role, there is no win rate."""
+    """One player's results. A win is first place alone. There is no win rate unless seats compete."""
 
     name: str
     wins: int
@@ -44,33 +45,43 @@ class Report:
     games: int
     seed: int
     draws: int
-    players: list[Standing]  # one a seat, in the order given
+    players: list[Standing]  # one for each seat, in the order given
 
 
 def evaluate(name: str, players: Any, games: int = 1000, seed: int = 0, sample: bool = False, **options: Any) -> Report:
-    """Play `games` games with seats rotated. `players` are as `make_player` takes them."""
+    """Plays `games` games with seats rotated. `players` are as `make_player` takes them."""
     return evaluate_lineup(Lineup(name, players, sample, **options), games, seed)
 
 
-def evaluate_lineup(lineup: Lineup, games: int, seed: int, on_games: Callable[[int], None] | None = None) -> Report:
-    """`on_games` is told how many more games have finished."""
+def evaluate_lineup(
+    lineup: Lineup,
+    games: int,
+    seed: int,
+    on_games: Callable[[int], None] | None = None,
+    recorder: Recorder | None = None,
+) -> Report:
+    """`on_games` is called with the number of games that each step finishes. `recorder` records the first game."""
     EvaluationSettings.parse({"games": games, "seed": seed})
     tally = _Tally(lineup)
-    for lot in lineup.lots(games):
-        match = Match(lineup, lot, seed)
+    for numbers in lineup.split_games(games):
+        match = Match(lineup, numbers, seed)
         for steps in match.play():
             for step in steps.values():
                 tally.count_endings(match, step.endings)
+            if recorder:
+                recorder.watch(match, steps)
             if on_games:
                 on_games(int(match.batch.finished.sum()))
         tally.count_outcomes(match)
     standings = [tally.standing(place, name, games) for place, name in enumerate(lineup.names)]
     draws = games - int(tally.wins.sum()) if tally.is_contest else 0
-    return Report(lineup.entry.name, lineup.options.model_dump(mode="json"), games, seed, draws, standings)
+    options = match.options_in_use()
+    lineup.warn_of_unused_options(options)
+    return Report(lineup.entry.name, options, games, seed, draws, standings)
 
 
 def sole_winners(scores: NDArray[Any]) -> NDArray[np.bool_]:
-    """By [game, seat]."""
+    """Returns, by [game, seat], whether the seat came first alone."""
     is_best = scores == scores.max(axis=1, keepdims=True)
     return is_best & (is_best.sum(axis=1, keepdims=True) == 1)
 
@@ -81,7 +92,7 @@ def wilson_interval(wins: int, games: int) -> tuple[float, float]:
 
 
 class _Tally:
-    """By place in the lineup."""
+    """Running counts for each place in the lineup."""
 
     def __init__(self, lineup: Lineup) -> None:
         places, self._roles = len(lineup.names), lineup.roles

@@ -15,40 +15,24 @@ from rich.live import Live
 from rich.text import Text
 
 from games.drawing.palette import SEAT_COLOURS
-from games.errors import InputError
-from multiagent_envs.arena.replay import Replay
+from multiagent_envs.arena.replay_format import Replay
 from multiagent_envs.files import replacing
 from multiagent_envs.wrappers.gif import FRAME_SECONDS, MAX_GIF_FRAMES, Reel
 
 MAX_PAGE_FRAMES = 10_001
-SUFFIXES = (".gif", ".html", ".jsonl")
 
 
-def check_target(target: str, suffixes: tuple[str, ...] = SUFFIXES) -> None:
-    if target == "terminal" and suffixes == SUFFIXES:
-        return
-    path = Path(target)
-    if path.suffix.lower() not in suffixes or path.is_dir():
-        raise InputError(
-            f"cannot write to {target!r}; give {'`terminal` or ' * (suffixes == SUFFIXES)}"
-            f"a file ending in {', '.join(suffixes)}"
-        )
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write to {target!r}: there is no folder {str(path.parent)!r}")
-
-
-def show(replay: Replay, target: str, console: Console) -> None:
-    check_target(target)
-    if target == "terminal":
+def show(replay: Replay, path: str | Path | None, console: Console) -> None:
+    """Writes a `.gif`, `.html` or `.jsonl` file, or without a path plays the game on the console."""
+    if path is None:
         _animate(replay, console)
     else:
-        {".gif": _write_gif, ".html": _write_page, ".jsonl": Replay.save}[Path(target).suffix.lower()](
-            replay, Path(target)
-        )
+        write = {".gif": _write_gif, ".html": _write_page, ".jsonl": Replay.save}[Path(path).suffix.lower()]
+        write(replay, Path(path))
 
 
 def page(name: str, data: Any) -> str:
-    """A page that stands alone. Its data cannot close the element that holds it."""
+    """Builds a self-contained page. `<` is escaped, so that the data cannot close its script element."""
     folder = files(__package__) / "pages"
     text = (folder / name).read_text("utf-8").replace("/*STYLE*/", (folder / "style.css").read_text("utf-8"))
     return text.replace('"DATA"', json.dumps(data).replace("<", "\\u003c"))

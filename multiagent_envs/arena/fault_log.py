@@ -1,15 +1,15 @@
-"""Telling the user of an outside player's faults."""
+"""Logging the faults of a player that runs in another process."""
 
 import logging
 
 
 class FaultLog:
-    """The first fault of each kind is logged. `consequence` is what the player does instead, with its name."""
+    """Logs the first fault of each kind. `consequence` names the player and says what it does after a fault."""
 
     def __init__(self, consequence: str) -> None:
-        self._consequence, self._told = consequence, set[str]()
+        self._consequence, self._logged = consequence, set[str]()
 
-    def tell(self, kind: str, particulars: str) -> None:
-        if kind not in self._told:
-            self._told.add(kind)
-            logging.getLogger(__name__).warning("%s (%s): %.400r", self._consequence, kind, particulars)
+    def tell(self, kind: str, detail: str) -> None:
+        if kind not in self._logged:
+            self._logged.add(kind)
+            logging.getLogger(__name__).warning("%s (%s): %.400r", self._consequence, kind, detail)

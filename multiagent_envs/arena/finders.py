@@ -1,17 +1,20 @@
-"""The kinds of Battlesnake player that come from elsewhere. Each is imported only if it is asked for."""
+"""Battlesnake players that are an MXNet file, a URL or a search. Each finder returns None for any other name."""
 
 import re
-from pathlib import Path
+from typing import Any
 
 from games.errors import InputError
 from multiagent_envs.core.registry import lookup
+from multiagent_envs.core.rows import Arrays, Rows
+from multiagent_envs.files import user_path
 from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.protocol import Player, PlayerWrapper
 
 SEARCH_MS = 20
 
 
 def find_mxnet_snake(name: str) -> Entrant | None:
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.suffix.lower() != ".params":
         return None
     if not path.is_file():
@@ -26,12 +29,12 @@ def find_url(name: str) -> Entrant | None:
         return None
     from multiagent_envs.arena.battlesnake.client import Snake
 
-    # One game at a time, so that no snake is late for having to think about many.
+    # It plays one game at a time, since a server that is asked about many at once would miss its timeout.
     return Entrant(name, Snake(name).seat_at, plays_games_in_turn=True)
 
 
 def find_search(name: str) -> Entrant | None:
-    """`PLAYER+search`, or `PLAYER+search:MILLISECONDS`."""
+    """Finds `PLAYER+search` or `PLAYER+search:MILLISECONDS`."""
     if not (found := re.fullmatch(r"(.+)\+search(?::(.*))?", name)):
         return None
     milliseconds = found[2] or str(SEARCH_MS)
@@ -40,6 +43,19 @@ def find_search(name: str) -> Entrant | None:
     from multiagent_envs.arena.battlesnake.searching import SearchingPlayer
 
     guide, seconds = find_entrant(lookup("battlesnake-v0"), found[1]), float(milliseconds) / 1000
-    return guide._replace(
-        name=name, seat_at=lambda batch, seed: SearchingPlayer(guide.seat_at(batch, seed), batch, seconds)
-    )
+
+    def seat_at(batch: Any, seed: int | None) -> Player:
+        return SearchingPlayer(guide.seat_at(batch, seed), batch, seconds)
+
+    def seat_sampling(batch: Any, seed: int | None) -> Player:
+        assert guide.seat_sampling
+        return SearchingPlayer(_ActionsOnly(guide.seat_sampling(batch, seed)), batch, seconds)
+
+    return guide._replace(name=name, seat_at=seat_at, seat_sampling=guide.seat_sampling and seat_sampling)
+
+
+class _ActionsOnly(PlayerWrapper):
+    """Hides a policy's probabilities, so that a search prefers the move that it sampled, as it does a bot's move."""
+
+    def act(self, rows: Rows) -> Arrays:
+        return self.player.act(rows)

@@ -1,5 +1,6 @@
-"""Playing games to their end, with a player a seat."""
+"""Playing games to their end, with a player in each seat."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,17 +10,19 @@ from numpy.typing import NDArray
 
 from games.compiler.randomness import child_seed
 from games.errors import InputError, known
+from multiagent_envs.arena.rules import merge_rules
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.registry import Entry, lookup
 from multiagent_envs.core.rows import Rows, split
 from multiagent_envs.players.loading import Entrant, find_entrant
-from multiagent_envs.players.protocol import Choice, Player, PolicyOutput, merge_choices
+from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper, PolicyOutput, merge_choices
 
 GAMES_AT_ONCE, AGENTS_AT_ONCE = 1024, 1 << 16
+_log = logging.getLogger(__name__)
 
 
-class Field:
-    """The distinct players of some games. The rules default to those of the first policy."""
+class Roster:
+    """The distinct players of an evaluation or tournament, and its rules, which default to the first policy's."""
 
     def __init__(self, name: str, players: Sequence[Any], sample: bool, options: Mapping[str, Any]) -> None:
         self.entry = lookup(name)
@@ -28,20 +31,29 @@ class Field:
         self.entrant_of_player = [list(distinct).index(key) for key in keys]
         self.entrants: list[Entrant] = [find_entrant(self.entry, each, sample or None) for each in distinct.values()]
         trained_under = next((entrant.options for entrant in self.entrants if entrant.options), {})
-        self.options = self.entry.parse_options({**trained_under, **options})
+        self.options = merge_rules(self.entry.batch_type.options_type, trained_under, options)
+        if sample and not any(entrant.seat_sampling for entrant in self.entrants):
+            _log.warning("Sampling has no effect, since none of these players is a policy.")
         batch = self.entry.make_batch(1, **self.options.given())
         self.seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
         agents = sum(role.slots for role in batch.roles.values() if not role.is_low_level)
         is_in_turn = any(entrant.plays_games_in_turn for entrant in self.entrants)
         self.games_at_once = 1 if is_in_turn else min(max(AGENTS_AT_ONCE // agents, 1), GAMES_AT_ONCE)
 
-    def lots(self, games: int) -> Iterator[range]:
-        """The games of each match."""
+    def split_games(self, games: int) -> Iterator[range]:
+        """Yields the numbers of the games that each `Match` plays together."""
         return (range(games)[first : first + self.games_at_once] for first in range(0, games, self.games_at_once))
 
+    def warn_of_unused_options(self, in_use: Mapping[str, Any]) -> None:
+        """`in_use` comes from `Match.options_in_use`."""
+        values = self.options.model_dump(mode="json")
+        for name in sorted(self.options.viewing & self.options.model_fields_set):
+            if name not in in_use or in_use[name] != values[name]:
+                _log.warning("%s has no effect: bots read the game's state, and policies observe as in training.", name)
 
-class Lineup(Field):
-    """A player a seat, the last filling the rest. Where seats are roles, give them by role, or as `ROLE=PLAYER`."""
+
+class Lineup(Roster):
+    """A player for each seat; the last fills the rest. Where seats are roles, give a dict, or `ROLE=PLAYER`."""
 
     def __init__(self, name: str, players: Any, sample: bool = False, **options: Any) -> None:
         if isinstance(players, str) or not players:
@@ -68,19 +80,36 @@ def _in_seat_order(entry: Entry, players: Any, options: Mapping[str, Any]) -> Se
 
 
 class Match:
-    """One episode of each game. `seating` has the entrant in each [game, seat]; a lineup's moves on a seat a game."""
+    """One episode of each game of a batch.
 
-    def __init__(self, field: Any, games: range, seed: int, seating: NDArray[Any] | None = None) -> None:
-        seed, seats = child_seed(seed, games.start), np.arange(field.seats)
-        self.batch: Batch[Any] = field.entry.make_batch(len(games), seed, autoreset=False, **field.options.given())
-        self.place_of_seat = (seats - np.array(games)[:, None] * (not field.roles)) % len(seats)  # [game, seat]
-        self._seating = field.entrant_of_place[self.place_of_seat] if seating is None else seating
+    `seating` gives the index of the entrant in each [game, seat]. Without it, a lineup rotates by one seat each game.
+    """
+
+    def __init__(self, roster: Any, games: range, seed: int, seating: NDArray[Any] | None = None) -> None:
+        seed, seats = child_seed(seed, games.start), np.arange(roster.seats)
+        self.batch: Batch[Any] = roster.entry.make_batch(len(games), seed, autoreset=False, **roster.options.given())
+        self.place_of_seat = (seats - np.array(games)[:, None] * (not roster.roles)) % len(seats)  # [game, seat]
+        self._seating = roster.entrant_of_place[self.place_of_seat] if seating is None else seating
+        self._roster = roster
         self.players: list[Player] = [
-            entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(field.entrants)
+            entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(roster.entrants)
         ]
         if not any(player.reads_obs for player in self.players):
             self.batch.stop_drawing()
         self.outputs: list[PolicyOutput] = []  # those behind the latest step
+
+    def options_in_use(self) -> dict[str, Any]:
+        """Returns the rules as JSON data, with only those options for observations and masks that players use.
+
+        Those are the batch's, if any player reads them, and otherwise the ones on which all the networks agree.
+        """
+        options, values = self._roster.options, self._roster.options.model_dump(mode="json")
+        networks = [entrant.observation_options for entrant in self._roster.entrants]
+        if any(own is None and _reads_obs(player) for own, player in zip(networks, self.players, strict=True)):
+            return values
+        first, *others = [own for own in networks if own is not None] or [{}]
+        shared = {name: value for name, value in first.items() if all((name, value) in own.items() for own in others)}
+        return {name: value for name, value in values.items() if name not in options.viewing} | shared
 
     def play(self) -> Iterator[dict[str, Step]]:
         """Yields the opening, then each step."""
@@ -97,8 +126,12 @@ class Match:
             player.finish()
 
 
+def _reads_obs(player: Player) -> bool:
+    return _reads_obs(player.player) if isinstance(player, PlayerWrapper) else player.reads_obs
+
+
 def ask_all(rows: Rows, players: Sequence[Player], player_of_row: NDArray[Any]) -> Choice:
-    """Remote players are asked last and together, so that none uses up another's time."""
+    """Asks each player for its rows. Remote ones are asked last and together, so that none uses another's time."""
     shares = sorted(split(rows, players, player_of_row), key=lambda share: share[0].is_remote)
     answers = [player.ask(part) for player, part, _ in shares]
     return merge_choices([wait() for wait in answers], [places for *_, places in shares])

@@ -1,4 +1,4 @@
-"""Watching a game of a batch, to make a replay of it."""
+"""Recording a game while it is played, to make a replay of it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,68 +6,83 @@ from typing import Any
 import numpy as np
 
 from multiagent_envs.arena.match import Lineup, Match
-from multiagent_envs.arena.replay import Decision, Frame, Header, Replay
+from multiagent_envs.arena.replay_format import Decision, Frame, Header, Replay
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.registry import entry_of
 from multiagent_envs.players.protocol import PolicyOutput
+from multiagent_envs.wrappers.option import HIGH
 
-MOST_CHANCES = 12  # the likeliest actions of a decision that are kept
+MAX_ACTIONS_KEPT = 12  # of each decision, the likeliest
 
 
 def record(lineup: Lineup, seed: int) -> Replay:
-    """The first game that an evaluation with this seed plays."""
-    match = Match(lineup, range(1), seed)
-    recorder = Recorder(match.batch, lineup.entry.name, lineup.names, seed)
+    """Plays one game and returns its replay."""
+    match, recorder = Match(lineup, range(1), seed), Recorder(lineup, seed)
     for steps in match.play():
-        recorder.take_in(steps, match.outputs)
+        recorder.watch(match, steps)
     return recorder.replay()
 
 
 class Recorder:
-    """For a batch of one game. A seat's score is its return so far, unless the game has a running score of its own."""
+    """Records the first game that it is shown.
 
-    def __init__(self, batch: Batch[Any], env: str, names: Sequence[str], seed: int | None) -> None:
-        self._batch, self._drawn = batch, batch
-        while hasattr(self._drawn, "inner"):
-            self._drawn = self._drawn.inner
-        entry, options = entry_of(self._drawn), batch.options.model_dump(mode="json")
-        is_drawn = entry is not None and type(self._drawn).snapshot is not Batch.snapshot
-        self._header = Header(
-            env=env,
-            drawn_by=entry.name if entry and is_drawn else None,
-            options=options,
-            seed=seed,
-            players=list(names),
-        )
-        self.frames: list[Frame] = []
-        self._returns, self._causes = np.zeros(batch.num_seats), list[str | None]([None] * batch.num_seats)
+    A seat's score is its return so far, unless the game keeps a running score of its own.
+    """
 
-    def take_in(self, steps: Mapping[str, Step], outputs: Sequence[PolicyOutput] = ()) -> None:
-        """`outputs` are those that led to this step."""
-        if self.frames:
-            self._note(outputs)
+    def __init__(self, lineup: Lineup, seed: int) -> None:
+        self._lineup, self._seed, self._frames = lineup, seed, list[Frame]()
+        self._returns = np.zeros(lineup.seats)
+        self._is_over = self._is_choosing = False
+
+    def watch(self, match: Match, steps: Mapping[str, Step]) -> None:
+        """Takes each item of `match.play()`, and records game 0 until it ends."""
+        if self._is_over:
+            return
+        batch = match.batch
+        if self._frames:
+            self._add_decisions(match.outputs)
+        else:
+            self._header = self._header_of(match)
         for rows in (rows for step in steps.values() for rows in step if not rows.role.is_low_level):
-            np.add.at(self._returns, rows.seat, rows.reward)
-        if self._batch.took_time:
-            state = self._drawn.snapshot(0)
-            scores = (
-                self._batch.outcome.score[0].tolist()
-                if self._batch.finished[0]
-                else state.get("scores", self._returns.tolist())
-            )
-            self.frames.append(Frame(state=state, scores=scores, causes=state.get("causes", self._causes)))
+            np.add.at(self._returns, rows.seat[rows.game == 0], rows.reward[rows.game == 0])
+        self._is_over = bool(batch.finished[0])
+        if batch.took_time and not self._is_choosing:
+            self._add_frame(batch)
+        # In a hierarchy, a game stands still while its agents choose options, though other games may move.
+        is_hierarchy = HIGH in steps and any(role.is_low_level for role in batch.roles.values())
+        self._is_choosing = is_hierarchy and 0 in steps[HIGH].decisions.game
 
     def replay(self) -> Replay:
-        return Replay(self._header, self.frames, True)
+        return Replay(self._header, self._frames, self._is_over)
 
-    def _note(self, outputs: Sequence[PolicyOutput]) -> None:
-        """One agent for each seat and role."""
-        decisions = self.frames[-1].decisions
-        for rows, chances, values in outputs:
-            for row in np.unique(rows.seat, return_index=True)[1]:
-                likeliest = sorted(np.argsort(-chances[row], kind="stable")[:MOST_CHANCES])
-                named = {rows.role.action_name(action): round(float(chances[row, action]), 4) for action in likeliest}
+    def _header_of(self, match: Match) -> Header:
+        base = _unwrapped(match.batch)
+        entry, has_snapshots = entry_of(base), type(base).snapshot is not Batch.snapshot
+        return Header(
+            env=self._lineup.entry.name,
+            drawn_by=entry.name if entry and has_snapshots else None,
+            options=match.options_in_use(),
+            seed=self._seed,
+            players=self._lineup.names,
+        )
+
+    def _add_frame(self, batch: Batch[Any]) -> None:
+        state = _unwrapped(batch).snapshot(0)
+        scores = batch.outcome.score[0].tolist() if self._is_over else state.get("scores", self._returns.tolist())
+        self._frames.append(Frame(state=state, scores=scores, causes=state.get("causes", [None] * batch.num_seats)))
+
+    def _add_decisions(self, outputs: Sequence[PolicyOutput]) -> None:
+        """Adds to the last frame what the policies computed for it, for one agent of each seat and role."""
+        for rows, probs, values in outputs:
+            own = np.flatnonzero(rows.game == 0)
+            for row in own[np.unique(rows.seat[own], return_index=True)[1]]:
+                likeliest = sorted(np.argsort(-probs[row], kind="stable")[:MAX_ACTIONS_KEPT])
+                named = {rows.role.action_name(action): round(float(probs[row, action]), 4) for action in likeliest}
                 value = None if values is None else round(float(values[row]), 4)
-                decisions.append(
+                self._frames[-1].decisions.append(
                     Decision(seat=rows.seat[row], agent=rows.role.agent_id(rows.agent[row]), chances=named, value=value)
                 )
+
+
+def _unwrapped(batch: Any) -> Batch[Any]:
+    return _unwrapped(batch.inner) if hasattr(batch, "inner") else batch

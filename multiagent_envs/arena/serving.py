@@ -11,7 +11,7 @@ MAX_MESSAGE_BYTES = 1 << 20
 
 
 class Listener:
-    """It binds at once, so that its address is known, and a port in use is an error, before anything is loaded."""
+    """A socket that is bound at once, so that its address can be printed before the server runs."""
 
     def __init__(self, host: str, port: int) -> None:
         try:
@@ -20,11 +20,13 @@ class Listener:
             )
         except (OSError, OverflowError) as error:
             raise InputError(f"cannot listen on {host} port {port}: {error}") from None
+        # Connections inherit this. Without it or uvloop, each reply's body waits 40 ms for a delayed ACK.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
         self._server: uvicorn.Server | None = None
 
     def run(self, app: Any) -> None:
-        """Until Ctrl-C or `stop`."""
+        """Serves until Ctrl-C or `stop`."""
         quiet: dict[str, Any] = {
             "log_level": "warning",
             "access_log": False,

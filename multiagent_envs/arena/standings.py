@@ -24,7 +24,7 @@ def save_results(results: Results, folder: Path) -> None:
 
 
 def save_table(results: Results, path: Path) -> None:
-    """A row a player, with a column for each other's share."""
+    """Writes a row for each player: its rating, and how often it finished ahead of each rival."""
     rows = [
         {"player": player.name, "rating": player.rating, "low": player.interval[0], "high": player.interval[1]}
         | {name: getattr(player, name) for name in ("games", "wins", "mean_score", "faults")}

@@ -9,13 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from openskill.models import PlackettLuce
+from pydantic import Field
 
 from games.errors import InputError
 from multiagent_envs.arena.evaluation import EvaluationSettings, sole_winners, wilson_interval
-from multiagent_envs.arena.match import Field, Match
+from multiagent_envs.arena.match import Match, Roster
 
-MAX_PLAYERS, MOST_TABLES = 200, 100_000
+MAX_PLAYERS = 200
+MAX_GAMES = 1_000_000  # every game's seats and scores are kept, and rated one by one
+MAX_GROUPS = 100_000  # with more possible groups of players than this, they are drawn at random
 Z_95 = 1.96
+
+
+class _Settings(EvaluationSettings):
+    games: int = Field(ge=1, le=MAX_GAMES)
 
 
 @dataclass(frozen=True)
@@ -49,55 +56,56 @@ def tournament(
     on_games: Callable[[int], None] | None = None,
     **options: Any,
 ) -> Results:
-    """Every table of players plays equally often, as nearly as `games` allows, with its seats rotated."""
-    EvaluationSettings.parse({"games": games, "seed": seed})
+    """Rates the players. Every group that fills the seats plays about equally often, with its seats rotated."""
+    _Settings.parse({"games": games, "seed": seed})
     if isinstance(players, str) or not 2 <= len(players) <= MAX_PLAYERS:
         raise InputError(f"a tournament takes a list of 2 to {MAX_PLAYERS} players")
-    field = Field(name, players, False, options)
-    if len(field.entrants) < len(players):
+    roster = Roster(name, players, False, options)
+    if len(roster.entrants) < len(players):
         raise InputError("a player is given twice")
-    if field.seats < 2 or field.roles:
+    if roster.seats < 2 or roster.roles:
         raise InputError(f"the seats of {name} do not compete, so it has no tournament")
-    seating = _schedule(len(players), field.seats, games, np.random.default_rng(seed))
+    seating = _schedule(len(players), roster.seats, games, np.random.default_rng(seed))
     if len(np.unique(seating)) < len(players):
         raise InputError(f"{games} games are too few to seat all {len(players)} players")
     scores, faults = np.zeros(seating.shape), np.zeros(len(players), int)
-    for lot in field.lots(games):
-        match = Match(field, lot, seed, seating[lot.start : lot.stop])
+    for numbers in roster.split_games(games):
+        match = Match(roster, numbers, seed, seating[numbers.start : numbers.stop])
         for _ in match.play():
             if on_games:
                 on_games(int(match.batch.finished.sum()))
-        scores[lot.start : lot.stop] = match.batch.outcome.score
+        scores[numbers.start : numbers.stop] = match.batch.outcome.score
         faults += [sum(player.faults.values()) for player in match.players]
-    ratings = _rate([entrant.name for entrant in field.entrants], seating, scores, faults, seed)
+    options = match.options_in_use()
+    roster.warn_of_unused_options(options)
+    ratings = _rate([entrant.name for entrant in roster.entrants], seating, scores, faults, seed)
     order = sorted(range(len(ratings)), key=lambda player: -ratings[player].rating)
     shares = [
         [None if np.isnan(share) else float(share) for share in row]
         for row in _head_to_head(seating, scores)[order][:, order]
     ]
-    return Results(
-        name, field.options.model_dump(mode="json"), games, seed, [ratings[player] for player in order], shares
-    )
+    return Results(name, options, games, seed, [ratings[player] for player in order], shares)
 
 
 def _schedule(players: int, seats: int, games: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """[game, seat]. With fewer players than seats, they take turns at having the spare ones."""
+    """Returns the player in each [game, seat]. With fewer players than seats, they take turns to fill the rest."""
     rounds = -(-games // seats)
     if players < seats:
-        tables: Any = (np.arange(seats) + np.arange(rounds)[:, None]) % players
-    elif comb(players, seats) <= MOST_TABLES:
-        tables = list(islice(cycle(rng.permutation(list(combinations(range(players), seats)))), rounds))
+        groups: Any = (np.arange(seats) + np.arange(rounds)[:, None]) % players
+    elif comb(players, seats) <= MAX_GROUPS:
+        groups = list(islice(cycle(rng.permutation(list(combinations(range(players), seats)))), rounds))
     else:
-        tables = [rng.choice(players, seats, replace=False) for _ in range(rounds)]
-    tables = rng.permuted(tables, axis=1)
-    return np.stack([np.roll(tables, turn, axis=1) for turn in range(seats)], axis=1).reshape(-1, seats)[:games]
+        groups = [rng.choice(players, seats, replace=False) for _ in range(rounds)]
+    groups = rng.permuted(groups, axis=1)
+    return np.stack([np.roll(groups, turn, axis=1) for turn in range(seats)], axis=1).reshape(-1, seats)[:games]
 
 
 def _head_to_head(seating: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.float64]:
     ahead, met = np.zeros((2, seating.max() + 1, seating.max() + 1))
-    pairs = np.broadcast_arrays(seating[:, :, None], seating[:, None, :])
-    np.add.at(ahead, tuple(pairs), np.sign(scores[:, :, None] - scores[:, None, :]) / 2 + 0.5)
-    np.add.at(met, tuple(pairs), 1)
+    for seat in range(seating.shape[1]):  # all pairs of seats at once would take gigabytes in a long tournament
+        pairs = seating[:, [seat]], seating
+        np.add.at(ahead, pairs, np.sign(scores[:, [seat]] - scores) / 2 + 0.5)
+        np.add.at(met, pairs, 1)
     np.fill_diagonal(met, 0)
     return ahead / np.where(met > 0, met, np.nan)
 

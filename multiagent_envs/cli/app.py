@@ -1,16 +1,17 @@
-"""The application, and what its commands share. Each imports what it needs when it runs, so errors come at once."""
+"""The application, and what its commands share. Commands import heavy modules only when they run, to start quickly."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
 
 from games.errors import InputError
+from multiagent_envs.files import user_path
 
 app = typer.Typer(
     help="Fast multi-agent game environments for RLlib.",
@@ -19,9 +20,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+
+def path_option(help: str) -> Any:
+    return typer.Option(help=help, parser=user_path, metavar="PATH")
+
+
 Env = Annotated[str, typer.Argument(help="A name from `list`.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Config = Annotated[Path | None, typer.Option(help="A YAML or JSON file of options and settings.")]
+Config = Annotated[Path | None, path_option("A YAML or JSON file of options and settings.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One option or setting; may be repeated.")
 ]
@@ -39,7 +45,7 @@ def refuse_clashes(values: dict[str, object], *flags: str) -> None:
 
 @contextmanager
 def counting_games(games: int) -> Iterator[Callable[[int], None]]:
-    """Yields a function to tell how many more games have finished."""
-    side = console(stderr=True)
-    with Progress(console=side, transient=True, disable=not side.is_terminal) as bar:
+    """Shows a progress bar. Yields a function that advances it by a number of finished games."""
+    errors = console(stderr=True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
         yield partial(bar.advance, bar.add_task("Playing", total=games))

@@ -3,16 +3,27 @@
 import dataclasses
 import json
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from games.errors import InputError
-from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, counting_games, refuse_clashes
+from multiagent_envs.cli.app import (
+    AsJson,
+    Assignments,
+    Config,
+    Env,
+    app,
+    console,
+    counting_games,
+    path_option,
+    refuse_clashes,
+)
+from multiagent_envs.cli.outputs import BATTLESNAKE_LOG, RATINGS, announcing, check_output, check_suffix, render_path
 from multiagent_envs.cli.tables import tournament_tables
 from multiagent_envs.cli.values import gather_values
-from multiagent_envs.files import require_unused
+from multiagent_envs.files import require_unused, user_path
 
 Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")]
 Port = Annotated[int, typer.Option(help="With 0, any that is free.")]
@@ -45,13 +56,13 @@ def tournament(
     games: Annotated[int, typer.Option(help="How many games to play, in all.")] = 1000,
     seed: Seed = 0,
     as_json: AsJson = False,
-    csv: Annotated[Path | None, typer.Option(help="A file for the ratings and the head-to-head table.")] = None,
-    out: Annotated[Path | None, typer.Option(help="A new folder for the JSON, the CSV and a picture.")] = None,
+    csv: Annotated[Path | None, path_option("A file for the ratings and the head-to-head session.")] = None,
+    out: Annotated[Path | None, path_option("A new folder for the JSON, the CSV and a picture.")] = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
     """Rate players by playing them against each other."""
-    from multiagent_envs.arena import export, standings
+    from multiagent_envs.arena import standings
     from multiagent_envs.arena.tournament import tournament as play_all
 
     values = gather_values(context.obj, config, assignments or [])
@@ -59,7 +70,8 @@ def tournament(
     if out:
         require_unused(out)
     if csv:
-        export.check_target(str(csv), (".csv",))
+        check_suffix(csv, [".csv"])
+        check_output(csv, RATINGS, [config, out])
     with counting_games(games) as on_games:
         results = play_all(env, players, games, seed, on_games, **values)
     if as_json:
@@ -68,8 +80,10 @@ def tournament(
         console().print(*tournament_tables(results))
     if out:
         standings.save_results(results, out)
+        console(as_json).print(f"Saved {out}", soft_wrap=True)
     if csv:
-        standings.save_table(results, csv)
+        with announcing(csv, as_json):
+            standings.save_table(results, csv)
 
 
 @app.command()
@@ -79,25 +93,27 @@ def replay(
         str | None,
         typer.Option(metavar="FILE.html|FILE.gif|FILE.jsonl|terminal", help="By default, a new page beside it."),
     ] = None,
-    battlesnake_log: Annotated[Path | None, typer.Option(help="Write it as a log of the official CLI.")] = None,
+    battlesnake_log: Annotated[Path | None, path_option("Write it as a log of the official CLI.")] = None,
 ) -> None:
     """Show a recorded game."""
     from multiagent_envs.arena import export
     from multiagent_envs.arena.battlesnake.logs import lines_of
-    from multiagent_envs.arena.replay import load_replay, save_lines
+    from multiagent_envs.arena.replay import load_replay
+    from multiagent_envs.arena.replay_format import save_lines
 
+    file = user_path(file)
     loaded = load_replay(file)
-    if any(target and Path(target).resolve() == file.expanduser().resolve() for target in (render, battlesnake_log)):
-        raise InputError(f"{file} is the replay itself; name another file to write")
+    if render is None and not battlesnake_log:
+        pages = (file.with_name(f"{file.stem}{f'-{copy}' * (copy > 1)}.html") for copy in count(1))
+        render = str(next(page for page in pages if not page.exists()))
+    path = None if render is None else render_path(render, [file, battlesnake_log])
     if battlesnake_log:
-        loaded.draw(0, "ansi")
-        save_lines(lines_of(loaded), battlesnake_log)
-    if render or not battlesnake_log:
-        pages = (file.with_name(f"{file.stem}{f'-{copy}' * (copy > 1)}.html") for copy in range(1, 10**6))
-        target = render or str(next(page for page in pages if not page.exists()))
-        export.show(loaded, target, console())
-        if target != "terminal":
-            print(f"Saved {target}")
+        check_output(battlesnake_log, BATTLESNAKE_LOG, [file])
+        with announcing(battlesnake_log):
+            save_lines(lines_of(loaded), battlesnake_log)
+    if render is not None:
+        with announcing(path):
+            export.show(loaded, path, console())
 
 
 @app.command()
@@ -106,9 +122,13 @@ def play(
     env: Env,
     players: Annotated[
         list[str] | None,
-        typer.Option("--player", help="`human`, `remote` or any player, a seat. By default you, against a bot."),
+        typer.Option(
+            "--player", help="`human`, `remote` or any player, once for each seat. By default you, against a bot."
+        ),
     ] = None,
-    tick: Annotated[float | None, typer.Option(help="Seconds a step. By default, it waits for every seat.")] = None,
+    tick: Annotated[
+        float | None, typer.Option(help="Seconds for each step. By default, it waits for every seat.")
+    ] = None,
     games: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="For games whose guests give none.")] = 0,
     port: Port = 0,
@@ -125,18 +145,18 @@ def play(
     def report(result: dict[str, Any]) -> None:
         scores = ", ".join(f"{name} {score:g}" for name, score in zip(result["players"], result["scores"], strict=True))
         print(
-            json.dumps(result) if as_json else f"Game {len(table.results)}, {result['steps']} steps: {scores}",
+            json.dumps(result) if as_json else f"Game {len(session.results)}, {result['steps']} steps: {scores}",
             flush=True,
         )
 
     values = gather_values(context.obj, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
-    table = Session(env, players or usual_players(env, values), tick, seed, values)
+    session = Session(env, players or usual_players(env, values), tick, seed, values)
     listener = Listener(host, port)
-    for guest in table.guests:
+    for guest in session.guests:
         print(
-            f"Seat {guest.seat} ({table.names[guest.seat]}): {listener.url}/seat/{guest.token}",
+            f"Seat {guest.seat} ({session.names[guest.seat]}): {listener.url}/seat/{guest.token}",
             file=sys.stderr if as_json else sys.stdout,
             flush=True,
         )
-    listener.run(make_app(table, games, report, listener.stop))
+    listener.run(make_app(session, games, report, listener.stop))

@@ -9,6 +9,7 @@ import typer
 
 from games.errors import InputError
 from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, counting_games, refuse_clashes
+from multiagent_envs.cli.outputs import announcing, render_path
 from multiagent_envs.cli.tables import environments_table, report_table
 from multiagent_envs.cli.values import gather_values
 
@@ -50,7 +51,9 @@ def evaluate(
     context: typer.Context,
     players: Annotated[
         list[str],
-        typer.Option("--player", help="A bot, `baseline`, a path or a URL, a seat. The last fills the rest."),
+        typer.Option(
+            "--player", help="A bot, `baseline`, a path or a URL, once for each seat. The last fills the rest."
+        ),
     ],
     env: Env = "battlesnake-v0",
     games: Annotated[int, typer.Option(help="How many games to play.")] = 1000,
@@ -67,21 +70,22 @@ def evaluate(
     from multiagent_envs.arena import export
     from multiagent_envs.arena.evaluation import evaluate_lineup
     from multiagent_envs.arena.match import Lineup
-    from multiagent_envs.arena.recording import record
+    from multiagent_envs.arena.recording import Recorder
 
-    if render is not None:
-        export.check_target(render)
+    path = None if render is None else render_path(render, [config])
     values = gather_values(context.obj, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
     lineup = Lineup(env, players, sample, **values)
+    recorder = None if render is None else Recorder(lineup, seed)
     with counting_games(games) as on_games:
-        report = evaluate_lineup(lineup, games, seed, on_games)
+        report = evaluate_lineup(lineup, games, seed, on_games, recorder)
     if as_json:
         print(json.dumps(dataclasses.asdict(report), indent=2))
     else:
         console().print(report_table(report))
-    if render is not None:
-        export.show(record(lineup, seed), render, console(stderr=as_json))
+    if recorder:
+        with announcing(path, as_json):
+            export.show(recorder.replay(), path, console(stderr=as_json))
 
 
 @app.command("export")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, refuse_clashes
+from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, path_option, refuse_clashes
 from multiagent_envs.cli.values import gather_values
 from multiagent_envs.files import unused_run_folder
 
@@ -20,8 +20,8 @@ def solve(
     iterations: Annotated[int | None, typer.Option(help="Stop after this many, in all.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     target: Annotated[float | None, typer.Option(help="Stop below this exploitability.")] = None,
-    seed: Annotated[int | None, typer.Option(help="For nxdo; the other solvers have no chance in them.")] = None,
-    out: Annotated[Path | None, typer.Option(help="A new folder for the run; by default one in runs/.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For nxdo; the other solvers are deterministic.")] = None,
+    out: Annotated[Path | None, path_option("A new folder for the run; by default one in runs/.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on the run in --out.")] = False,
     as_json: AsJson = False,
     config: Config = None,
@@ -39,23 +39,23 @@ def solve(
         "seed": seed if method.lower() == "nxdo" else None,
     }
     values |= {name: value for name, value in flags.items() if value is not None}
-    side, told = console(stderr=True), [-1.0]
+    errors, printed_at = console(stderr=True), [-1.0]
     with Progress(
         BarColumn(20),
         TimeElapsedColumn(),
         TextColumn("{task.description}"),
-        console=side,
+        console=errors,
         transient=True,
-        disable=not side.is_terminal,
+        disable=not errors.is_terminal,
     ) as bar:
         task = bar.add_task("", total=1)
 
         def show(row: Any, share_done: float) -> None:
             line = f"iteration {row.iterations:,}: exploitability {row.exploitability:.4g}"
             bar.update(task, completed=share_done, description=line)
-            if bar.disable and row.seconds > told[0] + 2:
-                told[0] = row.seconds
-                side.print(f"{row.seconds:6.0f} s  {line}")
+            if bar.disable and row.seconds > printed_at[0] + 2:
+                printed_at[0] = row.seconds
+                errors.print(f"{row.seconds:6.0f} s  {line}")
 
         solution = solving.solve(env, method, out if out or resume else unused_run_folder(env), resume, show, **values)
     summary = solution.summary()

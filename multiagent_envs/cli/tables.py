@@ -22,7 +22,7 @@ def environments_table() -> Table:
 
 
 def report_table(report: "Report") -> Table:
-    """It has only the columns that this game fills."""
+    """Builds a table with only the columns that this game fills."""
     rows = [_cells(player) for player in report.players]
     headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
     contest = f", seats rotated, {report.draws:,} drawn" if "Wins" in headings else ""
@@ -70,7 +70,7 @@ def tournament_tables(results: "Results") -> tuple[Table, Table]:
         title=title,
         **style,
     )
-    meetings = Table("", *map(str, range(1, len(results.players) + 1)), title="Row ahead of column", **style)
+    head_to_head = Table("", *map(str, range(1, len(results.players) + 1)), title="Row ahead of column", **style)
     for place, (player, shares) in enumerate(zip(results.players, results.head_to_head, strict=True), 1):
         interval, wins = "{:.1f} to {:.1f}".format(*player.interval), f"{player.wins / player.games:.1%}"
         ratings.add_row(
@@ -83,8 +83,8 @@ def tournament_tables(results: "Results") -> tuple[Table, Table]:
             f"{player.mean_score:,.1f}",
             f"{player.faults:,}",
         )
-        meetings.add_row(str(place), *("-" if share is None else f"{share:.0%}" for share in shares))
-    return ratings, meetings
+        head_to_head.add_row(str(place), *("-" if share is None else f"{share:.0%}" for share in shares))
+    return ratings, head_to_head
 
 
 def _count_lines(counts: Mapping[str, int]) -> str:

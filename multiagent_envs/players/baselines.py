@@ -1,6 +1,6 @@
 """The trained players that come with the package."""
 
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
@@ -10,21 +10,26 @@ from multiagent_envs.players.policy_format import read_player
 from multiagent_envs.players.protocol import Choice, Player, merge_choices
 
 
-def seat_baseline(name: str, batch: Batch[Any], seed: int | None) -> Player:
-    return _load(name).seat_at(batch, seed, False)
+def seat_baseline(name: str, batch: Batch[Any], seed: int | None, sample: bool = False) -> Player:
+    return _load(name).seat_at(batch, seed, sample)
 
 
 class BaselineSnake(Player):
-    """Duels have a network of their own. It goes by each game, since a server holds games of all sizes in one batch."""
+    """Plays duels with one network and other games with another. It picks by game, since a server's batch has both."""
 
     has_memory = reads_obs = False
 
-    def __init__(self, batch: Any, seed: int | None) -> None:
-        self._batch, self._players = batch, [seat_baseline(name, batch, seed) for name in ("snakes", "duel")]
+    def __init__(self, batch: Any, seed: int | None, sample: bool = False) -> None:
+        self._batch, self._players = batch, [seat_baseline(name, batch, seed, sample) for name in ("snakes", "duel")]
 
     def choose(self, rows: Rows) -> Choice:
         shares = split(rows, self._players, self._batch.games["num_snakes"][self._batch.own_table(rows)["game"]] == 2)
         return merge_choices([player.choose(part) for player, part, _ in shares], [places for *_, places in shares])
+
+
+def is_baseline(bot: Any) -> bool:
+    """Whether a registered bot is one of the trained players here, which also take `sample`."""
+    return (bot.func if isinstance(bot, partial) else bot) in (seat_baseline, BaselineSnake)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""From what a user writes for a player to the player itself."""
+"""Loading a player from its name, its path or its function, and seating it at a batch."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -9,22 +9,31 @@ from typing import Any, NamedTuple
 from games.errors import InputError, unknown
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.registry import Entry, PlayerFactory, entry_of, lookup
+from multiagent_envs.files import user_path
+from multiagent_envs.players.baselines import is_baseline
 from multiagent_envs.players.policy_format import load_player
 from multiagent_envs.players.protocol import Player, as_player
 from multiagent_envs.players.sampling import RandomPlayer
+from multiagent_envs.players.tabular_policy import Table
+
+SeatAt = Callable[[Any, int | None], Player]  # from a batch and a seed
 
 
 class Entrant(NamedTuple):
     """A player that is loaded, but not yet seated at a batch."""
 
     name: str
-    seat_at: Callable[[Any, int | None], Player]
-    options: Mapping[str, Any] = {}  # the rules it was trained under
-    plays_games_in_turn: bool = False  # it may keep a game's state where another game would overwrite it
+    seat_at: SeatAt
+    options: Mapping[str, Any] = {}  # the rules that it was trained under
+    plays_games_in_turn: bool = False  # true if it can play only one game at a time
+    seat_sampling: SeatAt | None = None  # seats it so that it samples; None if it has no probabilities
+    # A network ignores the batch's observation and masks. These are its own options for them, as far as they are known.
+    observation_options: Mapping[str, Any] | None = None
 
 
 def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample: bool | None = None) -> Player:
-    """`player` is a bot's name, a path, a `Policy`, a `Table`, or a function of (batch, seed).
+    """Seats a player at a batch. `player` is a bot's name, a path, a `Policy`, a `Table`, or a function of
+    (batch, seed).
 
     By default a policy plays its likeliest action, and a solved strategy samples.
     """
@@ -32,19 +41,25 @@ def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample:
 
 
 def seater(player: Any, batch: Batch[Any], sample: bool | None = None) -> Callable[[int | None], Player]:
-    """Loads the player once, and seats it anew for each seed."""
+    """Loads the player once. Returns a function that seats it at the batch with a given seed."""
     if entry := entry_of(batch):
         return partial(find_entrant(entry, player, sample).seat_at, batch)
     if callable(player) or player == "random":
         return partial(_seat_own, player if callable(player) else RandomPlayer, batch)
-    unnamed: Any = batch
-    if not hasattr(unnamed, "adopt"):
+    wrapper: Any = batch
+    if not hasattr(wrapper, "adopt"):
         raise InputError(f"{type(batch).__name__} is not registered, so only `random` and your own players can play it")
-    within = seater(player, unnamed.inner, sample)
-    return lambda seed: unnamed.adopt(within(seed))
+    seat_inside = seater(player, wrapper.inner, sample)
+    return lambda seed: wrapper.adopt(seat_inside(seed))
 
 
 def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entrant:
+    """Loads a player for a registered game. `player` and `sample` are as `make_player` takes them."""
+    entrant = _load_entrant(entry, player, sample)
+    return entrant._replace(seat_at=entrant.seat_sampling) if sample and entrant.seat_sampling else entrant
+
+
+def _load_entrant(entry: Entry, player: Any, sample: bool | None) -> Entrant:
     if callable(player):
         return Entrant(getattr(player, "__name__", type(player).__name__), partial(_seat_own, player))
     if not isinstance(player, str | Path):
@@ -53,7 +68,7 @@ def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entra
         return _saved_entrant(entry, type(player).__name__.lower(), player, sample)
     if entrant := _named_entrant(entry, player):
         return entrant
-    path = Path(player).expanduser()
+    path = user_path(player)
     if not path.exists() and len(path.parts) <= 1 and not path.suffix:
         raise unknown("player", str(player), [*entry.bot_names, "a run folder", "a policy file"])
     return _saved_entrant(entry, str(player), load_player(path), sample)
@@ -65,6 +80,9 @@ def _seat_own(make: PlayerFactory, batch: Batch[Any], seed: int | None) -> Playe
 
 def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:
     if isinstance(player, str) and player in entry.bots:
+        bot: Any = entry.bots[player]
+        if is_baseline(bot):
+            return Entrant(player, bot, seat_sampling=partial(bot, sample=True), observation_options={})
         return Entrant(player, partial(_seat_own, partial(entry.make_bot, player)))
     for finder in entry.finders:
         if entrant := resolve_name(finder)(str(player)):
@@ -74,12 +92,17 @@ def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:
 
 
 def _in_wrapper(entrant: Entrant) -> Entrant:
-    """It is seated at the next batch down that has a name."""
+    """Turns a player of a base game into one of a game that wraps it."""
+    return entrant._replace(
+        seat_at=partial(_seat_in_wrapper, entrant.seat_at),
+        seat_sampling=entrant.seat_sampling and partial(_seat_in_wrapper, entrant.seat_sampling),
+    )
 
-    def seat_at(batch: Any, seed: int | None) -> Player:
-        return batch.adopt((entrant.seat_at if entry_of(batch.inner) else seat_at)(batch.inner, seed))
 
-    return entrant._replace(seat_at=seat_at)
+def _seat_in_wrapper(seat_at: SeatAt, batch: Any, seed: int | None) -> Player:
+    """Seats the player at the nearest inner batch that is registered. Each wrapper around that adopts it."""
+    inner = batch.inner
+    return batch.adopt(seat_at(inner, seed) if entry_of(inner) else _seat_in_wrapper(seat_at, inner, seed))
 
 
 def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
@@ -92,4 +115,11 @@ def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> 
     options_type, samples = entry.batch_type.options_type, saved.is_mixed if sample is None else sample
     rule_names = options_type.model_fields.keys() - options_type.viewing
     rules = {key: value for key, value in saved.options.items() if key in rule_names}
-    return Entrant(name, lambda batch, seed: saved.seat_at(batch, seed, samples), rules)
+    observation_options = {key: value for key, value in saved.options.items() if key in options_type.viewing}
+    return Entrant(
+        name,
+        lambda batch, seed: saved.seat_at(batch, seed, samples),
+        rules,
+        seat_sampling=lambda batch, seed: saved.seat_at(batch, seed, True),
+        observation_options=None if isinstance(saved, Table) else observation_options,
+    )

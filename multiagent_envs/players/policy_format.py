@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from games.errors import InputError
-from multiagent_envs.files import replacing
+from multiagent_envs.files import replacing, user_path
 
 MAX_BYTES = 4 << 30
 POLICY, STRATEGY = "multiagent-envs policy", "multiagent-envs strategy"
 NAMES_IN_A_FOLDER = {POLICY: "policy.safetensors", STRATEGY: "strategy.safetensors"}
-# By name, since they are in higher layers.
+# The registry of readers by format. Each is imported on first use, since a policy needs torch.
 _PLAYER_READERS = {
     POLICY: "multiagent_envs.learning.policy_file:read_policy",
     STRATEGY: "multiagent_envs.players.tabular_policy:read_table",
@@ -26,6 +26,8 @@ _PLAYER_READERS = {
 
 
 class Sealed(NamedTuple):
+    """The contents of such a file. Writing it adds the checksum."""
+
     format: str
     version: int
     description: Mapping[str, str]
@@ -37,7 +39,7 @@ class Sealed(NamedTuple):
         return safetensors.numpy.save(arrays, {**metadata, "sha256": _digest(metadata, arrays)})
 
     def save(self, path: str | Path) -> None:
-        with replacing(Path(path)) as draft:
+        with replacing(user_path(path)) as draft:
             draft.write_bytes(self.to_bytes())
 
     def require_version(self, newest: int) -> None:
@@ -46,6 +48,7 @@ class Sealed(NamedTuple):
 
 
 def unseal(data: bytes, *formats: str) -> Sealed:
+    """Reads a file of one of these formats, and verifies its checksum."""
     try:
         metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
         if metadata.get("format") not in formats:
@@ -72,14 +75,14 @@ def reading(path: Path) -> Iterator[bytes]:
 
 
 def read_player(data: bytes) -> Any:
-    """A `Policy` or a `Table`."""
+    """Returns the `Policy` or `Table` that a file's bytes hold."""
     sealed = unseal(data, *_PLAYER_READERS)
     return resolve_name(_PLAYER_READERS[sealed.format])(sealed)
 
 
 def load_player(path: str | Path) -> Any:
-    """From a file, or from the one in a run folder."""
-    path = Path(path).expanduser()
+    """Loads a `Policy` or `Table` from a file, or from a run folder."""
+    path = user_path(path)
     candidates = [path / name for name in NAMES_IN_A_FOLDER.values()] if path.is_dir() else [path]
     for file in filter(Path.is_file, candidates):
         with reading(file) as data:

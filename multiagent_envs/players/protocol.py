@@ -14,7 +14,7 @@ from multiagent_envs.core.views import View
 class PolicyOutput(NamedTuple):
     """What a network or a table computed for some rows."""
 
-    rows: Rows  # as it saw them
+    rows: Rows  # as the policy observed them
     probs: NDArray[Any]  # [row, action]; it has no columns if the action has no mask
     values: NDArray[Any] | None  # [row]
 
@@ -34,7 +34,7 @@ class Player:
 
     has_memory = True  # if false, it need not be shown the rows whose action is not wanted
     reads_obs = True  # if false, its rows may come without observations and masks
-    is_remote = False  # if true, it thinks in another process, and `ask` returns before it has answered
+    is_remote = False  # if true, it runs in another process, and `ask` returns before it has answered
     faults: Mapping[tuple[int, int, str], int] = {}  # its failures to answer, by game, seat and kind
 
     def act(self, rows: Rows) -> Arrays:
@@ -56,7 +56,7 @@ class Player:
 
 
 class PlayerWrapper(Player):
-    """A player that stands in front of another, and shares its traits and faults."""
+    """A player that wraps another, and shares its flags and faults."""
 
     def __init__(self, player: Player) -> None:
         self.player, self.faults = player, player.faults
@@ -67,7 +67,7 @@ class PlayerWrapper(Player):
 
 
 class ViewingPlayer(PlayerWrapper):
-    """Shows a player the rows as a view has them."""
+    """Gives a player the observations and masks of a view, in place of the batch's own."""
 
     def __init__(self, view: View, player: Player) -> None:
         super().__init__(player)
@@ -99,6 +99,6 @@ def as_player(own: Any) -> Player:
 
 
 def merge_choices(choices: Sequence[Choice], places: Sequence[NDArray[np.intp]]) -> Choice:
-    """Joins the choices made for the shares of a `split`."""
+    """Joins the choices made for the parts of a `split`."""
     actions = merge([choice.actions for choice in choices], places) if choices else []
     return Choice(actions, [output for choice in choices for output in choice.outputs])

@@ -1,4 +1,4 @@
-"""Random choices, each game drawing on a stream of its own, and the player that makes nothing else."""
+"""Sampling with one random stream for each game, and the random player."""
 
 from typing import Any
 
@@ -25,11 +25,11 @@ class RandomPlayer(Player):
     def act(self, rows: Rows) -> Arrays:
         if rows.action_mask is not None:
             return draw_actions(rows.action_mask, rows, self.streams)
-        return map_arrays(lambda space: self._anywhere(space, rows), space_tree(rows.role.action_space))
+        return map_arrays(lambda space: self._sample_space(space, rows), space_tree(rows.role.action_space))
 
-    def _anywhere(self, space: Any, rows: Rows) -> NDArray[Any]:
+    def _sample_space(self, space: Any, rows: Rows) -> NDArray[Any]:
         shares = draw_shares(rows, self.streams, int(np.prod(space.shape))).reshape(len(rows), *space.shape)
-        if isinstance(space, spaces.Box):  # an open side ends 2 from the other, or at 1
+        if isinstance(space, spaces.Box):  # a half-open range is cut to a length of 2, an open one to [-1, 1]
             high = np.where(space.bounded_above, space.high, np.where(space.bounded_below, space.low + 2, 1))
             low, is_whole = np.where(space.bounded_below, space.low, high - 2), space.low.dtype.kind != "f"
             values = low + shares * (high.astype(float) - low + is_whole)
@@ -39,7 +39,7 @@ class RandomPlayer(Player):
 
 
 def draw_shares(rows: Rows, streams: NDArray[Any], count: int) -> NDArray[np.float64]:
-    """[row, count] numbers from 0 up to 1. Each game has a stream, so that it plays alike in any batch."""
+    """Returns [row, count] uniform numbers in [0, 1). Each game has a stream, so that it plays alike in any batch."""
     shares = np.empty((len(rows), count))
     if not _fill_shares(streams, np.ascontiguousarray(rows.game), shares):
         raise InputError(FOREIGN_ROWS)
@@ -47,6 +47,7 @@ def draw_shares(rows: Rows, streams: NDArray[Any], count: int) -> NDArray[np.flo
 
 
 def draw_actions(weights: NDArray[Any], rows: Rows, streams: NDArray[Any]) -> NDArray[np.int64]:
+    """Samples an action for each row, in proportion to `weights[row, action]`."""
     actions = np.zeros(len(weights), np.int64)
     _pick_by_weight(np.ascontiguousarray(weights), draw_shares(rows, streams, 1), actions)
     return actions

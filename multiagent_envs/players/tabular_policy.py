@@ -1,4 +1,4 @@
-"""A strategy as a table from observations to the chances of each action, and the player that it makes."""
+"""A strategy as a table from observations to action probabilities, and its player."""
 
 import json
 import reprlib
@@ -22,17 +22,18 @@ FORMAT_VERSION = 1
 
 
 def keys_of(obs: Arrays) -> NDArray[np.float32]:
-    """Each row's observation as one vector."""
+    """Flattens each row's observation into one vector."""
     parts = [np.reshape(part, (len(part), int(np.prod(np.shape(part)[1:])))) for part in leaves(obs)]
     return np.concatenate(parts, axis=1, dtype=np.float32) + np.float32(0)  # -0.0 has other bytes than 0.0
 
 
 def as_bytes(keys: NDArray[np.float32]) -> NDArray[Any]:
+    """Views each key as one item, which NumPy can sort and search."""
     return np.ascontiguousarray(keys).view(f"V{4 * keys.shape[1]}")[:, 0]
 
 
 class Table:
-    """`values[k]` belongs to the observation `keys[k]`. `env` and `options` say what it plays, for saving."""
+    """A tabular policy: `values[k]` weighs the actions at observation `keys[k]`. `env` and `options` name its game."""
 
     is_mixed = True
 
@@ -51,18 +52,18 @@ class Table:
 
     @classmethod
     def from_dict(cls, entries: Mapping[Any, Any], choices: int) -> Self:
-        """Keys are observations as tuples. A value is an action, or a chance for each of the `choices`."""
+        """Keys are observations as tuples. A value is an action, or a probability for each of the `choices`."""
         rows = [np.arange(choices) == value if np.ndim(value) == 0 else value for value in entries.values()]
         if len({np.shape(key) for key in entries}) > 1 or any(
             np.shape(row) != (choices,) or not np.any(row) for row in rows
         ):
             raise InputError(
-                f"a table maps observations of one shape to an action below {choices}, or to {choices} chances"
+                f"a table maps observations of one shape to an action below {choices}, or to {choices} probabilities"
             )
         return cls(list(entries), rows)
 
     def look_up(self, batch: Batch[Any], rows: Rows) -> NDArray[Any]:
-        """A row of values for each row, as wide as the role's mask: clones of an action get 0."""
+        """Returns each row's action weights, as wide as the role's mask. Clones of an action get 0."""
         keys, choices = keys_of(rows.obs), rows.role.mask_size
         if keys.shape[1] != self.keys.shape[1] or choices < self.values.shape[1]:
             raise InputError(

@@ -11,7 +11,7 @@ import multiagent_envs as mae
 from multiagent_envs.arena.battlesnake.logs import lines_of
 from multiagent_envs.arena.match import Lineup, Match
 from multiagent_envs.arena.recording import record
-from multiagent_envs.arena.replay import save_lines
+from multiagent_envs.arena.replay_format import save_lines
 from multiagent_envs.arena.standings import save_results
 from multiagent_envs.cli import main
 

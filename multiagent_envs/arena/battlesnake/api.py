@@ -58,7 +58,7 @@ class Game(Identified, total=False):
     timeout: int
 
 
-class Farewell(TypedDict):
+class EndRequest(TypedDict):
     """At `/end`, `you` may be dead and off the board."""
 
     game: Identified
@@ -72,11 +72,11 @@ class Request(TypedDict):
     you: Identified
 
 
-_READERS: dict[Any, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Request, Farewell)}
+_READERS: dict[Any, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Request, EndRequest)}
 
 
 def read(data: bytes | str, kind: Any = Request) -> Any:
-    """Unknown fields are ignored."""
+    """Parses and checks a request, ignoring unknown fields."""
     try:
         return _READERS[kind].validate_json(data)
     except ValidationError as error:
@@ -88,7 +88,7 @@ def points(listed: Sequence[Point] | None) -> list[tuple[int, int]]:
 
 
 def snakes_of(request: Request) -> dict[str, Snake]:
-    """By id. One that passes through another, as squads may, is left out."""
+    """Returns the snakes by id. A snake that overlaps another, as squads may, is left out."""
     snakes, you = {}, request["you"]["id"]
     for place, snake in enumerate(request["board"]["snakes"]):
         if snake["id"] in snakes:
@@ -104,7 +104,7 @@ def snakes_of(request: Request) -> dict[str, Snake]:
 
 
 def record_of(request: Request, snakes: Mapping[str, Snake], seats: Sequence[str]) -> States:
-    """The position, with each snake in the seat where `seats` has its id. An unknown ruleset counts as standard."""
+    """Builds the game state. `seats` lists the snakes' ids in seat order. An unknown ruleset counts as standard."""
     board, ruleset = request["board"], request["game"].get("ruleset", {})
     name = ruleset.get("name", "").lower().replace("-", "_")
     damage = min(max(ruleset.get("settings", {}).get("hazardDamagePerTurn", 14), -1000), 1000)
@@ -140,7 +140,10 @@ def write_game(game_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
         "foodSpawnChance": options["food_spawn_chance"],
         "minimumFood": options["minimum_food"],
         "hazardDamagePerTurn": options["hazard_damage"],
+        "hazardMap": "",
+        "hazardMapAuthor": "",
         "royale": {"shrinkEveryNTurns": options["shrink_every"]},
+        "squad": dict.fromkeys(("allowBodyCollisions", "sharedElimination", "sharedHealth", "sharedLength"), False),
     }
     ruleset = {"name": options["ruleset"], "version": "multiagent-envs", "settings": settings}
     is_royale = options["map"]["royale"] or options["ruleset"] == "royale"

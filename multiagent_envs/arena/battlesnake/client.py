@@ -22,11 +22,11 @@ from multiagent_envs.players.protocol import Choice, Player
 
 TIMEOUT = api.TIMEOUT_MS / 1000
 MAX_ANSWER_BYTES, REQUESTS_AT_ONCE, GREETING_SECONDS = 1 << 16, 256, 10
-_game_ids: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # so that every URL in a game hears one id
+_game_ids: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # by batch, so that all URLs get one id
 
 
 class Snake:
-    """It outlives a batch, and keeps its connections."""
+    """A client of one Battlesnake server. It keeps its connections from one batch to the next."""
 
     def __init__(self, url: str) -> None:
         self._url, self._pool = url.rstrip("/"), ThreadPoolExecutor(REQUESTS_AT_ONCE)
@@ -44,8 +44,8 @@ class Snake:
         if not isinstance(greeting, dict) or str(greeting.get("apiversion")) != "1":
             raise InputError(f"{url} does not speak version 1 of the Battlesnake API")
 
-    def seat_at(self, batch: Any, seed: int | None) -> "_Seated":
-        return _Seated(self, batch)
+    def seat_at(self, batch: Any, seed: int | None) -> "_UrlPlayer":
+        return _UrlPlayer(self, batch)
 
     def post(self, path: str, request: dict[str, Any]) -> Future[Any]:
         return self._pool.submit(self._exchange, "POST", path, request, TIMEOUT)
@@ -60,7 +60,7 @@ class Snake:
         return json.loads(body) if path in ("/", "/move") else None
 
 
-class _Seated(Player):
+class _UrlPlayer(Player):
     reads_obs, is_remote = False, True
 
     def __init__(self, snake: Snake, batch: Any) -> None:
@@ -72,7 +72,7 @@ class _Seated(Player):
         return self.ask(rows)()
 
     def ask(self, rows: Rows) -> Callable[[], Choice]:
-        """Send the requests. Returns a function that waits for the answers."""
+        """Sends the requests, and returns a function that waits for the answers."""
         table = self._batch.own_table(rows)
         keys, fresh = table[["game", "seat"]].tolist(), table[["game", "seat"]][table["first"]].tolist()
         self._notify("/end", [self._latest[key] for key in fresh if key in self._latest])
@@ -91,7 +91,7 @@ class _Seated(Player):
         return collect
 
     def finish(self) -> None:
-        """The batch's games are over."""
+        """Sends `/end` for every game."""
         self._notify("/end", [self._request(*key) for key in self._latest])
         self._latest = {}
 
@@ -113,7 +113,7 @@ class _Seated(Player):
         }
 
     def _notify(self, path: str, requests: list[dict[str, Any]]) -> None:
-        """The engine ignores what comes of these, but does not move on before they are in."""
+        """Sends `/start` or `/end`. As the official engine does, it waits for the answers and ignores them."""
         deadline = time.monotonic() + TIMEOUT
         for answer in [self._snake.post(path, request) for request in requests]:
             with suppress(httpx.HTTPError, TimeoutError):
@@ -125,11 +125,11 @@ class _Seated(Player):
             move = given.get("move") if isinstance(given, dict) else None
             if move in MOVES:
                 return MOVES.index(move)
-            kind, particulars = "bad action", str(given)
+            kind, detail = "bad action", str(given)
         except (TimeoutError, httpx.TimeoutException):
-            kind, particulars = "too slow", f"no answer in {api.TIMEOUT_MS} ms"
+            kind, detail = "too slow", f"no answer in {api.TIMEOUT_MS} ms"
         except (httpx.HTTPError, ValueError, RecursionError) as error:
-            kind, particulars = "broken", str(error)
+            kind, detail = "broken", str(error)
         self.faults[*key, kind] += 1
-        self._snake.fault_log.tell(kind, particulars)
+        self._snake.fault_log.tell(kind, detail)
         return int(self._batch.games["heading"][key])

@@ -34,7 +34,7 @@ _INFO = {
 
 
 def make_app(player: Any, sample: bool | None = None) -> FastAPI:
-    """It is warm when this returns."""
+    """Builds the application, and plays a trial move so that the first request waits for no compiling."""
     entrant = find_entrant(lookup(ENV), player, sample)
     snake = _Snake(Mover(entrant))
     for warming in (_Snake(Mover(find_entrant(lookup(ENV), STAND_IN))), snake):
@@ -71,7 +71,7 @@ def _refusing_faults(handler: Callable[[bytes], Awaitable[Any]]) -> Callable[[Re
 
 
 class _Snake:
-    """Requests that arrive together go through the network together."""
+    """Handles the API's requests. Moves that arrive together go through the network as one batch."""
 
     def __init__(self, mover: Mover) -> None:
         self.mover, self._searchers = mover, ThreadPoolExecutor(SEARCHES_AT_ONCE)
@@ -105,7 +105,7 @@ class _Snake:
         return {"move": MOVES[move]}
 
     async def end(self, body: bytes) -> dict[str, str]:
-        request = api.read(body, api.Farewell)
+        request = api.read(body, api.EndRequest)
         self.mover.forget((request["game"]["id"], request["you"]["id"]))
         return {}
 

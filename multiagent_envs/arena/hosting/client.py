@@ -35,11 +35,11 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         self.seat, self._latest = hello["seat"], dict[str, Any]()
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        """It returns when every guest is ready, and this seat's turn has come. The first guest's seed counts."""
+        """Returns when every guest is ready, and this seat's turn has come. The first guest's seed counts."""
         super().reset(seed=seed)
         while True:
             self._latest = self._call({"type": "reset", "seed": seed}, "observation")
-            # It may have ended before this seat's first turn.
+            # The game may have ended before this seat's first turn.
             if not (self._latest["terminated"] or self._latest["truncated"]):
                 return self._observation(), self._latest["info"]
 
@@ -62,7 +62,7 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         return np.array(self._latest["action_mask"], bool)
 
     def status(self) -> dict[str, Any]:
-        """Who is here, the step in hand, and the results so far."""
+        """Returns who is connected, the current step and the results so far."""
         return self._call({"type": "status"}, "status")
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""One hosted seat: what its guest has been told, and what it has answered."""
+"""One hosted seat: the observations sent to its guest, and the actions received."""
 
 import asyncio
 import secrets
@@ -14,44 +14,44 @@ MAX_UNSENT = 64  # past this, a watcher that does not read gets no more pictures
 
 
 class Guest:
-    """It plays the first agent of its seat. Each reset and each action is answered by exactly one observation."""
+    """A person or process that plays the first agent of a seat. Each reset or action gets exactly one observation."""
 
     def __init__(self, seat: int, role: Role) -> None:
         self.seat, self.role, self.token = seat, role, secrets.token_urlsafe(16)
         self.outbox: asyncio.Queue[dict[str, Any]] | None = None  # while it is connected
-        self.has_come = self.is_ready = self.is_playing = self.is_watching = False
+        self.has_joined = self.is_ready = self.is_playing = self.is_watching = False
         self.seed: int | None = None
         self.begin()
 
     def begin(self) -> None:
-        """A new game, which it plays if it has asked to."""
+        """Starts a new game, which the guest plays if it has asked to."""
         self.is_playing, self.is_ready = self.is_ready, False
         self.has_agent = False
         self.slot: int | None = None  # while that agent lives
         self.action: Arrays = None
         self.faults: Counter[str] = Counter()
-        self._row: Rows | None = None  # the latest, until it has been told
+        self._row: Rows | None = None  # the latest, until it has been sent
         self._asked: Rows | None = None
-        self._has_ended, self._awaits_news, self._owed, self._missed = False, self.is_playing, 0.0, 0
+        self._has_ended, self._awaits_observation, self._reward, self._missed = False, self.is_playing, 0.0, 0
 
     @property
-    def is_thinking(self) -> bool:
+    def owes_action(self) -> bool:
         return self.is_playing and self._asked is not None and not self._has_ended
 
     @property
-    def is_owed_news(self) -> bool:
+    def is_owed_observation(self) -> bool:
         return self.is_playing and self._asked is not None and not self.is_watching
 
     def ask_to_play(self, seed: int | None) -> None:
-        """A game that it is still in goes on without it."""
+        """Joins the next game. If the guest is still in a game, that one goes on without it."""
         self.is_ready, self.is_playing, self.seed = True, False, seed
 
     def leave(self) -> None:
         self.outbox, self.is_ready, self.is_playing, self.is_watching = None, False, False, False
 
-    def take_in(self, row: Rows, has_ended: bool) -> None:
-        self._row, self._has_ended, self._owed = row, has_ended, self._owed + float(row.reward[0])
-        self._tell()
+    def receive_row(self, row: Rows, has_ended: bool) -> None:
+        self._row, self._has_ended, self._reward = row, has_ended, self._reward + float(row.reward[0])
+        self._send_observation()
 
     def answer(self, action: Any) -> None:
         if not self.is_playing or self._asked is None:
@@ -60,29 +60,29 @@ class Guest:
         checked = check_actions(self.role, self._asked.table, stack_actions(self.role, [agent], [action]))
         self.action, self._asked = checked, None
         if self._has_ended:
-            self._awaits_news = True
-            self._tell()
+            self._awaits_observation = True
+            self._send_observation()
 
     def next_action(self) -> Arrays:
-        """None if it has none for this step."""
+        """Returns the guest's action for this step, or None if it has sent none."""
         action, self.action = self.action, None
         if action is not None:
-            self._awaits_news, self._row = True, None
+            self._awaits_observation, self._row = True, None
         else:
             self._missed += 1
             self.faults["too slow" if self.is_playing else "absent"] += 1
         return action
 
-    def open_question(self) -> dict[str, Any]:
+    def pending_mask(self) -> dict[str, Any]:
         return {} if self._asked is None else {"action_mask": write_value(take(self._asked.action_mask, 0))}
 
     def send(self, message: dict[str, Any]) -> None:
         if self.outbox is not None and (message["type"] != "frame" or self.outbox.qsize() < MAX_UNSENT):
             self.outbox.put_nowait(message)
 
-    def _tell(self) -> None:
+    def _send_observation(self) -> None:
         row = self._row
-        if not (self._awaits_news and self.is_playing and row is not None):
+        if not (self._awaits_observation and self.is_playing and row is not None):
             return
         is_cut, info = bool(row.truncated[0]), {name: column.item(0) for name, column in row.info.items()}
         seen = {"obs": write_value(take(row.obs, 0)), "action_mask": write_value(take(row.action_mask, 0))}
@@ -91,9 +91,14 @@ class Guest:
             {
                 "type": "observation",
                 **seen,
-                "reward": self._owed,
+                "reward": self._reward,
                 **flags,
                 "info": info | {"missed_steps": self._missed},
             }
         )
-        self._asked, self._awaits_news, self._owed, self._missed = None if self._has_ended else row, False, 0.0, 0
+        self._asked, self._awaits_observation, self._reward, self._missed = (
+            None if self._has_ended else row,
+            False,
+            0.0,
+            0,
+        )

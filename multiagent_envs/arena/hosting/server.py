@@ -18,7 +18,7 @@ from multiagent_envs.arena.hosting.guest import MAX_UNSENT, Guest
 from multiagent_envs.arena.hosting.session import Session
 from multiagent_envs.arena.hosting.wire import VERSION, write_space
 
-REFUSED, FINISHED, LAST_WORDS_SECONDS = 1008, 1000, 5
+REFUSED, FINISHED, CLOSING_SECONDS = 1008, 1000, 5
 
 
 class _Message(Checked):
@@ -28,18 +28,19 @@ class _Message(Checked):
 
 
 def make_app(
-    table: Session, games: int | None, on_result: Callable[[dict[str, Any]], None], on_end: Callable[[], None]
+    session: Session, games: int | None, on_result: Callable[[dict[str, Any]], None], on_end: Callable[[], None]
 ) -> FastAPI:
     """`on_end` is called when `games` games are over, or the match has failed."""
 
     async def host() -> None:
         try:
-            await table.run(games, on_result)
+            await session.run(games, on_result)
             with suppress(TimeoutError):  # a guest that was late has yet to collect its ending
                 await asyncio.wait_for(
-                    table.until(lambda: not any(guest.is_owed_news for guest in table.guests)), LAST_WORDS_SECONDS
+                    session.until(lambda: not any(guest.is_owed_observation for guest in session.guests)),
+                    CLOSING_SECONDS,
                 )
-            for guest in table.guests:
+            for guest in session.guests:
                 guest.send({"type": "close"})
             await asyncio.sleep(0.1)
         finally:
@@ -55,7 +56,7 @@ def make_app(
 
     def guest_of(token: str) -> Guest | None:
         return next(
-            (guest for guest in table.guests if secrets.compare_digest(guest.token.encode(), token.encode())), None
+            (guest for guest in session.guests if secrets.compare_digest(guest.token.encode(), token.encode())), None
         )
 
     app = FastAPI(openapi_url=None, lifespan=hosting)
@@ -73,17 +74,17 @@ def make_app(
         if guest is None or guest.outbox is not None:
             await socket.close(REFUSED, "this seat is taken" if guest else "no seat has this token")
             return
-        await _attend(socket, guest, table)
+        await _attend(socket, guest, session)
 
     return app
 
 
-async def _attend(socket: WebSocket, guest: Guest, table: Session) -> None:
+async def _attend(socket: WebSocket, guest: Guest, session: Session) -> None:
     outbox = guest.outbox = asyncio.Queue()
-    role, guest.has_come = guest.role, True
+    role, guest.has_joined = guest.role, True
     about = {
         "version": VERSION,
-        "env": table.env,
+        "env": session.env,
         "seat": guest.seat,
         "action_names": [*map(role.action_name, range(role.mask_size))],
     }
@@ -98,12 +99,12 @@ async def _attend(socket: WebSocket, guest: Guest, table: Session) -> None:
     sender = asyncio.create_task(_send_all(socket, outbox))
     try:
         while outbox.qsize() < 16 * MAX_UNSENT and (received := await socket.receive())["type"] == "websocket.receive":
-            _handle(received.get("text") or "", guest, table)
-            table.changed.set()
+            _handle(received.get("text") or "", guest, session)
+            session.changed.set()
     finally:
         sender.cancel()
         guest.leave()
-        table.changed.set()
+        session.changed.set()
 
 
 async def _send_all(socket: WebSocket, outbox: asyncio.Queue[dict[str, Any]]) -> None:
@@ -113,7 +114,7 @@ async def _send_all(socket: WebSocket, outbox: asyncio.Queue[dict[str, Any]]) ->
         await socket.close(FINISHED, "the match is over")
 
 
-def _handle(text: str, guest: Guest, table: Session) -> None:
+def _handle(text: str, guest: Guest, session: Session) -> None:
     try:
         message = _Message.parse(json.loads(text))
         match message.type:
@@ -124,8 +125,8 @@ def _handle(text: str, guest: Guest, table: Session) -> None:
             case "watch":
                 guest.is_watching = True
             case "status":
-                guest.send({"type": "status", **table.status()})
+                guest.send({"type": "status", **session.status()})
             case "close":
                 guest.send({"type": "close"})
     except (InputError, ValueError, RecursionError) as error:
-        guest.send({"type": "error", "error": str(error)[:300], **guest.open_question()})
+        guest.send({"type": "error", "error": str(error)[:300], **guest.pending_mask()})

@@ -29,10 +29,10 @@ def usual_players(env: str, options: dict[str, Any]) -> list[str]:
 
 
 class Session:
-    """A game starts when every guest has come once, and all who are still here have asked for one.
+    """A hosted match. A game starts when every guest has joined once, and all who are connected have asked for one.
 
-    Without a `tick` it waits for each one. With one, it steps that often, and a late guest plays the default action.
-    The other agents of a guest's seat are played by the game's yardstick bot.
+    Without a `tick` each step waits for every guest. With one, it steps that often, and a late guest plays the
+    default action. The other agents of a guest's seat are played by the game's evaluation opponent.
     """
 
     def __init__(
@@ -55,9 +55,9 @@ class Session:
         if not self.guests:
             raise InputError(f"give at least one of {' and '.join(GUESTS)} as a player; without a guest, use evaluate")
         self.results: list[dict[str, Any]] = []
-        self.steps: int | None = None  # of the game in hand
+        self.steps: int | None = None  # of the current game
         self.changed = asyncio.Event()
-        self._open(0)  # so that a player that cannot play is an error now, and the first step is warm
+        self._seat_players(0)  # so that a player that cannot play is an error now, and the first step is warm
         self.batch.step(
             {role: self._play(step.decisions) for role, step in self.batch.reset().items() if len(step.decisions)}
         )
@@ -100,22 +100,22 @@ class Session:
 
     def _can_start(self) -> bool:
         here = [guest for guest in self.guests if guest.outbox is not None]
-        return bool(here) and all(guest.has_come for guest in self.guests) and all(guest.is_ready for guest in here)
+        return bool(here) and all(guest.has_joined for guest in self.guests) and all(guest.is_ready for guest in here)
 
-    def _open(self, seed: int) -> None:
+    def _seat_players(self, seed: int) -> None:
         self.batch.seed(seed)
         self._players = [
             entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(self._lineup.entrants)
         ]
 
     async def _play_game(self, seed: int) -> None:
-        self._open(seed)
+        self._seat_players(seed)
         for guest in self.guests:
             guest.begin()
         steps, self.steps = self.batch.reset(), 0
-        while deciding := self._deal(steps):
+        while deciding := self._send_rows(steps):
             due = time.monotonic() + (
-                self._tick or FRAME_SECONDS * any(guest.is_watching and not guest.is_thinking for guest in self.guests)
+                self._tick or FRAME_SECONDS * any(guest.is_watching and not guest.owes_action for guest in self.guests)
             )
             actions = await asyncio.to_thread(lambda: {rows.role.name: self._play(rows) for rows in deciding})
             await self._wait_for_guests(due)
@@ -128,7 +128,7 @@ class Session:
 
     async def _wait_for_guests(self, due: float) -> None:
         if self._tick is None:
-            await self.until(lambda: not any(guest.is_thinking for guest in self.guests))
+            await self.until(lambda: not any(guest.owes_action for guest in self.guests))
         with suppress(TimeoutError):
             await asyncio.wait_for(self.until(self._is_unattended), max(due - time.monotonic(), 0))
 
@@ -141,14 +141,14 @@ class Session:
             self.changed.clear()
             await self.changed.wait()
 
-    def _deal(self, steps: dict[str, Step]) -> list[Rows]:
-        """Give each guest its row, and return the decisions."""
+    def _send_rows(self, steps: dict[str, Step]) -> list[Rows]:
+        """Gives each guest its row, and returns the decisions."""
         for guest in self.guests:
             for rows, has_ended in zip(steps[guest.role.name], (False, True), strict=True):
                 is_own = (rows.slot == guest.slot) if guest.has_agent else rows.first & (rows.seat == guest.seat)
                 for place in is_own.nonzero()[0][:1]:
                     guest.has_agent, guest.slot = True, None if has_ended else int(rows.slot[place])
-                    guest.take_in(rows[place : place + 1], has_ended)
+                    guest.receive_row(rows[place : place + 1], has_ended)
         self._show(None)
         return [step.decisions for step in steps.values() if len(step.decisions)]
 

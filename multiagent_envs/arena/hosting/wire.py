@@ -30,7 +30,7 @@ def write_space(space: Any) -> dict[str, Any]:
 
 
 def _bound(values: Any) -> Any:
-    """As text, since JSON has no infinity; and as one number, if it is the same throughout."""
+    """Writes a bound as text, since JSON has no infinity. A bound that is the same throughout is one number."""
     return (values.ravel()[0] if values.size and (values == values.ravel()[0]).all() else values).astype(str).tolist()
 
 
