@@ -3,8 +3,10 @@ BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 # The tests that drive the kernels hardest, for a second run with Numba's bounds checks on.
 KERNEL_TESTS := tests/simulators tests/core tests/restricted_games/test_base_games.py tests/learning/test_advantages.py tests/wrappers/test_wrappers.py --ignore tests/simulators/test_compiling.py
+LOWEST := .venv/lowest
+SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
-.PHONY: install demo test test-bounds lint
+.PHONY: install demo test test-bounds test-lowest lint
 
 install: .venv/installed
 
@@ -24,6 +26,17 @@ test: install
 
 test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS)
+
+# Each lower bound in setup.cfg becomes a pin, except torch's. The rest comes from the main environment.
+$(LOWEST)/installed: .venv/installed
+	$(BIN)/python -m venv --clear --without-pip $(LOWEST)
+	$(BIN)/python $(SITE_PACKAGES) > "$$($(LOWEST)/bin/python $(SITE_PACKAGES))/main.pth"
+	sed -n '/^install_requires/,/^$$/s/>=\([^,]*\).*/==\1/p' setup.cfg | grep -v ' torch==' > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile --only-binary :all: --requirement $(LOWEST)/pins.txt
+	touch $@
+
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/python -m pytest tests/arena/test_smoke.py
 
 lint: install
 	$(BIN)/ruff check .
