@@ -129,7 +129,7 @@ class Pixels(_Restarting):
         pictures = np.empty((len(games), self._size.height, self._size.width, 3), np.uint8)
         for picture, game in zip(pictures, games.tolist(), strict=True):
             image = Image.fromarray(self.inner.render("rgb_array", game)).convert("RGB")
-            picture[:] = image.resize((self._size.width, self._size.height), Image.Resampling.BOX)
+            picture[:] = np.asarray(image.resize((self._size.width, self._size.height), Image.Resampling.BOX))
         return Rows(self.roles[rows.role.name], rows.table, pictures[places], rows.action_mask)
 
 
