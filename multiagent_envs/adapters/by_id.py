@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from multiagent_envs.core.flattening import Flattener
-from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.core.rows import Arrays, Role, Rows, map_arrays
 
 LISTED_IDS = 1000  # in `possible_agents`, for a role with births; RLlib goes through them all on each episode
 
@@ -25,18 +25,19 @@ class RoleById:
         self.role, self._key, self._ids = role, key, _Ids(role)
         self.listed = [self._ids[number] for number in range(role.max_agents or min(role.slots, LISTED_IDS))]
         self._flattener = Flattener(role) if flat else None
-        self.space = self._flattener.space if self._flattener else agent_space(role, key)
+        self.space: spaces.Space[Any] = self._flattener.space if self._flattener else agent_space(role, key)
 
     def ids(self, rows: Rows) -> list[str]:
         return [*map(self._ids.__getitem__, rows.table["agent"].tolist())]
 
-    def observations(self, rows: Rows) -> Iterable[Any]:
+    def observations(self, ids: list[str], rows: Rows) -> dict[str, Any]:
         if self._flattener:
-            return self._flattener.vectors(rows)
-        key, states = self._key, _unstack(rows.obs, len(rows))
+            return dict(zip(ids, self._flattener.vectors(rows)))
+        key, states = self._key, _unstack(rows.obs, len(ids))
         if rows.action_mask is None:
-            return [{key: state} for state in states]
-        return [{key: state, "action_mask": mask} for state, mask in zip(states, rows.action_mask.view(np.int8))]
+            return {agent: {key: state} for agent, state in zip(ids, states)}
+        masks = rows.action_mask.view(np.int8)
+        return {agent: {key: state, "action_mask": mask} for agent, state, mask in zip(ids, states, masks)}
 
 
 class _Ids(dict[int, str]):
@@ -49,15 +50,24 @@ class _Ids(dict[int, str]):
         return self.setdefault(number, self._role.agent_id(number))
 
 
+def copy_of(rows: Rows) -> Rows:
+    masks = None if rows.action_mask is None else rows.action_mask.copy()
+    table = rows.table.repeat(1)  # `copy` would go through the records a field at a time
+    return Rows(rows.role, table, map_arrays(np.ndarray.copy, rows.obs), masks)
+
+
 def infos_of(rows: Rows, with_labels: bool = True) -> list[dict[str, Any]]:
     """Returns an info dict for each row. Without labels, an info that is stored as a code stays a number."""
-    infos: list[dict[str, Any]] = [{} for _ in range(len(rows))]
-    for name in rows.role.infos:
-        values = rows.table[name].tolist()
-        if with_labels and name in rows.role.labels:
-            values = map(rows.role.labels[name].__getitem__, values)
-        for info, value in zip(infos, values):
-            info[name] = value
+    columns = {name: rows.table[name].tolist() for name in rows.role.infos}
+    for name, labels in rows.role.labels.items() if with_labels else ():
+        columns[name] = [labels[code] for code in columns[name]]
+    # Most infos are the same for all the agents of a game, and copying a dict is quicker than filling one.
+    first = {name: values[0] for name, values in columns.items()}
+    infos = [first.copy() for _ in range(len(rows.table))]
+    for name, values in columns.items():
+        if values.count(values[0]) < len(values):
+            for info, value in zip(infos, values):
+                info[name] = value
     return infos
 
 

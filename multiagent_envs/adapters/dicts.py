@@ -1,9 +1,9 @@
-"""A batch of one game as dicts by agent id: what the RLlib and PettingZoo views share."""
+"""A batch of one game as dicts by agent id. The RLlib and PettingZoo views are built on this."""
 
 # ruff: noqa: B905 (passing `strict` to each zip slows a step measurably)
 import reprlib
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
@@ -26,9 +26,8 @@ class DictGame:
         self._views = {name: RoleById(role, flat, key) for name, role in batch.roles.items()}
         self.listed = [agent for view in self._views.values() for agent in view.listed]
         self.has_births = any(role.max_agents is None for role in batch.roles.values())
-        self._has_nested_actions = any(role.has_nested_actions for role in batch.roles.values())
         self.deciding: dict[str, Sequence[str]] = {}  # by role
-        self.living: dict[str, bool] = {}  # all False
+        self.living: dict[str, bool] = {}  # an ordered set
         self.ended: list[str] = []  # on the last step
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -49,7 +48,7 @@ class DictGame:
                 chosen = itemgetter(*ids)(action_dict) if len(ids) > 1 else [action_dict[ids[0]]]
             except (KeyError, TypeError, IndexError):
                 raise self._wrong_agents(action_dict) from None
-            actions[role] = stack_actions(self._views[role].role, ids, chosen) if self._has_nested_actions else chosen
+            actions[role] = stack_actions(self._views[role].role, ids, chosen)
             asked += len(ids)
         if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)
@@ -62,31 +61,34 @@ class DictGame:
 
     def _to_dicts(self, steps: dict[str, Step]) -> Dicts:
         dicts: Dicts = {}, {}, {}, {}, {}
-        self.deciding, self.ended = {}, []
+        self.deciding, self.ended, cut = {}, [], list[str]()
         for role, (decisions, endings) in steps.items():
-            if len(endings):
-                self.ended += self._add(endings, dicts, are_endings=True)
-            if len(decisions):
-                self.deciding[role] = self._add(decisions, dicts, are_endings=False)
-        _, rewards, terminated, truncated, _ = dicts
+            if len(endings.table):
+                self.ended += (ids := self._add(endings, dicts))
+                cut += compress(ids, endings.truncated.tolist())
+            if len(decisions.table):
+                self.deciding[role] = self._add(decisions, dicts)
+        obs, rewards, _, _, infos = dicts
+        terminated, is_over = dict.fromkeys(obs, False), not self.deciding
+        truncated = terminated.copy()
         self.living |= terminated
-        is_over, cut = not self.deciding, [agent for agent in self.ended if not terminated[agent]]
         for agent in self.ended:
             del self.living[agent]
-        # At the end, RLlib counts an agent's own truncation flag as a termination if another has died.
-        truncated |= dict.fromkeys(rewards, False) | dict.fromkeys(cut, not is_over)
+            terminated[agent] = True
+        for agent in cut:
+            # At the end, RLlib counts an agent's own truncation flag as a termination if another has died.
+            terminated[agent], truncated[agent] = False, not is_over
         terminated["__all__"], truncated["__all__"] = is_over and not cut, is_over and bool(cut)
-        return dicts
+        return obs, rewards, terminated, truncated, infos
 
-    def _add(self, rows: Rows, dicts: Dicts, are_endings: bool) -> list[str]:
-        """Writes the rows into the dicts, and returns their ids."""
-        observations, rewards, terminated, _, infos = dicts
+    def _add(self, rows: Rows, dicts: Dicts) -> list[str]:
+        """Writes the rows' observations, rewards and infos into the dicts, and returns their ids."""
+        observations, rewards, _, _, infos = dicts
         view = self._views[rows.role.name]
         ids = view.ids(rows)
-        observations.update(zip(ids, view.observations(rows)))
-        rewards.update(zip(ids, rows.reward.tolist()))
-        terminated.update(zip(ids, (~rows.truncated).tolist() if are_endings else repeat(False)))
-        infos.update(zip(ids, infos_of(rows, self._with_labels)))
+        observations |= view.observations(ids, rows)
+        for agent, reward, info in zip(ids, rows.table["reward"].tolist(), infos_of(rows, self._with_labels)):
+            rewards[agent], infos[agent] = reward, info
         return ids
 
     def _wrong_agents(self, action_dict: Any) -> InputError:

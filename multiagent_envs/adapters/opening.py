@@ -1,8 +1,9 @@
-"""From the arguments that every adapter takes to the batch that it shows."""
+"""Makes the batch behind an adapter from the arguments that every adapter takes."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from games.compiler.randomness import child_seed
 from games.errors import InputError, unknown
 from multiagent_envs.core.batch import RENDER_MODES, Batch
 from multiagent_envs.core.registry import lookup
@@ -30,5 +31,10 @@ def one_game(game: str | Batch[Any], render_mode: str | None, options: Mapping[s
 
 
 def show(batch: Batch[Any], mode: str | None, game: int = 0) -> Any:
-    """`human` prints the text, and an adapter in that mode does so on every step."""
+    """Renders a game. In `human` mode this prints the text, and an adapter calls it on every step."""
     return print(batch.render("ansi", game)) if mode == "human" else batch.render(mode or "ansi", game)
+
+
+def spread_seed(seed: int | None, count: int) -> list[int | None]:
+    """Returns a seed for each of several batches. The first is `seed` itself."""
+    return [child_seed(seed, index) if index and seed is not None else seed for index in range(count)]

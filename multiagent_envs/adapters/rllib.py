@@ -8,19 +8,21 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from multiagent_envs.adapters.dicts import DictGame, Dicts
 from multiagent_envs.adapters.opening import METADATA, one_game, show
-from multiagent_envs.adapters.rllib_births import ByRole, admit_newborns
+from multiagent_envs.adapters.rllib_patches import ByRole, admit_newborns, seed_apart
 from multiagent_envs.core.batch import Batch
 
 
-def make(name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any) -> "RLlibEnv":
-    """An RLlib `MultiAgentEnv`, by name or around a batch of one game. A name takes the game's options, and `seed`."""
-    return RLlibEnv(one_game(name, render_mode, options), flat, render_mode)
-
-
 class RLlibEnv(MultiAgentEnv):
-    def __init__(self, batch: Batch[Any], flat: bool = False, render_mode: str | None = None) -> None:
+    """An RLlib `MultiAgentEnv`, by name or around a batch of one game. A name takes the game's options, and `seed`."""
+
+    metadata = {**METADATA}
+
+    def __init__(
+        self, name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any
+    ) -> None:
+        batch, self.given_seed = one_game(name, render_mode, options), options.get("seed")
         self._game = game = DictGame(batch, flat, "state")
-        self.batch, self.flat, self.render_mode, self.metadata = batch, flat, render_mode, dict(METADATA)
+        self.batch, self.flat, self.render_mode = batch, flat, render_mode
         self.possible_agents = game.listed
         self.observation_spaces = ByRole({agent: game.observation_space(agent) for agent in game.listed})
         self.action_spaces = ByRole({agent: game.action_space(agent) for agent in game.listed})
@@ -28,11 +30,12 @@ class RLlibEnv(MultiAgentEnv):
         self.action_space = spaces.Dict(self.action_spaces)
         if game.has_births:
             admit_newborns()
+        seed_apart(RLlibEnv)
         super().__init__()
 
     @property
     def agents(self) -> list[str]:
-        """The living and those that ended on the last step, as RLlib's checks require."""
+        """Lists the living and those that ended on the last step, as RLlib's checks require."""
         return [*self._game.living, *self._game.ended] or list(self.possible_agents)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -50,7 +53,10 @@ class RLlibEnv(MultiAgentEnv):
         return show(self.batch, mode or self.render_mode)
 
     def __getattr__(self, name: str) -> Any:
-        """A game's own methods, such as `set_effective_map_size`, are the batch's."""
+        """Finds a game's own methods, such as `set_effective_map_size`, on the batch."""
         if name.startswith("_") or "batch" not in vars(self) or not hasattr(self.batch, name):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return getattr(self.batch, name)
+
+
+make = RLlibEnv

@@ -1,6 +1,7 @@
 """Plays one agent of each game against given players. The Gymnasium views are built on this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from multiagent_envs.core.actions import check_actions
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.rows import Arrays, Rows, map_arrays, scatter, space_tree, take
 from multiagent_envs.players.loading import seater
+from multiagent_envs.players.protocol import Player
 
 NOBODY = -1
 Games = NDArray[np.bool_]  # a flag for each game
@@ -35,8 +37,8 @@ class Solo:
             raise InputError(f"got {len(given)} opponents for a game of {batch.num_seats} seats")
         batch.stop_restarting()
         self.batch, self.role, self._seat, count = batch, batch.roles[role], seat, batch.num_games
-        self._seaters = [seater(player, batch) for player in given]
-        self._players: Sequence[Any] = ()
+        self._opponents, self._seaters = given, [seater(player, batch) for player in given]
+        self._players: Sequence[Player] = ()
         self._player_of_seat = np.insert(np.arange(batch.num_seats - 1), seat, len(given)).clip(max=len(given) - 1)
         masks = np.zeros((count, self.role.mask_size), bool) if self.role.mask_size else None
         self.rows = Rows(
@@ -47,18 +49,33 @@ class Solo:
         self._actions = {name: _zeros(each.action_space, count * each.slots) for name, each in batch.roles.items()}
         self._deciding = dict.fromkeys(batch.roles, np.zeros(0, np.intp))
 
-    def reset(self, seed: int | None) -> None:
+    @cached_property
+    def _seaters(self) -> list[Callable[[int | None], Player]]:
+        return [seater(player, self.batch) for player in self._opponents]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The seaters may be closures, so a copy loads the opponents again if it needs to seat them."""
+        return {name: value for name, value in vars(self).items() if name != "_seaters"}
+
+    def reset(self, seed: int | None, games: Games) -> None:
+        if seed is not None:
+            self.batch.seed(seed)
         if seed is not None or not self._players:
             seeds = (None if seed is None else child_seed(seed, index) for index in range(len(self._seaters)))
             self._players = [seat_at(each) for seat_at, each in zip(self._seaters, seeds, strict=True)]
-        self._has_row[:] = False
-        self._restart(np.ones(self.batch.num_games, bool), seed)
+        self._has_row = ~games
+        self._restart(games)
         self._play_to_the_next_rows()
 
-    def check(self, actions: Any) -> Arrays:
+    def require_start(self) -> None:
         if not self._players:
             raise InputError("no game has started; call reset()")
-        return check_actions(self.role, self.rows.table, actions)
+
+    def masks(self) -> NDArray[np.bool_]:
+        self.require_start()
+        if self.rows.action_mask is None:
+            raise InputError(f"role {self.role.name!r} acts in {self.role.action_space}, which has no mask")
+        return self.rows.action_mask.copy()
 
     def advance(self, actions: Arrays) -> None:
         """Plays a checked action in each game, or restarts the game if its learner has ended."""
@@ -77,19 +94,19 @@ class Solo:
             # A game that ends before the learner has acted is not an episode of its own.
             self._restart(self.batch.finished & ~self._has_row)
 
-    def _restart(self, games: Games, seed: int | None = None) -> None:
+    def _restart(self, games: Games) -> None:
         if np.count_nonzero(games):
-            steps = self.batch.reset(seed, games)
+            steps = self.batch.reset(games=games)
             self._slot[games], self.has_ended[games] = NOBODY, False
             self._take_in(steps, games)
 
     def _take_in(self, steps: dict[str, Step], games: Games) -> None:
-        """Keeps the learner's rows from the games that have moved, and has the opponents answer theirs."""
-        endings = steps[self.role.name].endings
+        """Keeps the learners' rows from the games that have moved, and has the opponents answer theirs."""
+        decisions, endings = steps[self.role.name]
         if len(endings):
-            self.has_ended[self._keep_own(endings)] = True
-        if NOBODY in self._slot:
-            self._find_learners(steps[self.role.name].decisions)
+            self.has_ended[self._keep(endings, self._is_own(endings) & ~self.has_ended[endings.game])] = True
+        if np.count_nonzero(self._slot == NOBODY):
+            self._find_learners(decisions)
         for name, (decisions, _) in steps.items():
             size, slots = decisions.role.slots, self._deciding[name]
             slots = np.concatenate([slots[~games[slots // size]], decisions.slot])
@@ -98,34 +115,35 @@ class Solo:
                 self._answer(decisions)
 
     def _find_learners(self, rows: Rows) -> None:
-        new = rows.table[rows.first & (rows.seat == self._seat) & (self._slot[rows.game] == NOBODY)]
-        games, firsts = np.unique(new["game"], return_index=True)
-        self._slot[games] = new["slot"][firsts]
+        is_candidate = rows.first & (rows.seat == self._seat) & (self._slot[rows.game] == NOBODY)
+        # Of several assignments to one game NumPy keeps the last, so this goes backwards.
+        self._slot[rows.game[is_candidate][::-1]] = rows.slot[is_candidate][::-1]
 
     def _is_own(self, rows: Rows) -> NDArray[np.bool_]:
-        return rows.slot == self._slot[rows.game]
+        return rows.slot == self._slot.take(rows.game)
 
-    def _keep_own(self, rows: Rows) -> NDArray[Any]:
+    def _keep(self, rows: Rows, is_own: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Copies the learners' rows into `self.rows`, and returns their games."""
-        own, kept = rows[self._is_own(rows) & ~self.has_ended[rows.game]], self.rows
+        own, kept = rows[is_own], self.rows
         games = own.game.astype(np.intp)
-        kept.table[games], self._has_row[games] = own.table, True
+        kept.table.put(games, own.table)
         scatter(kept.obs, games, own.obs)
         if kept.action_mask is not None:
             kept.action_mask[games] = own.action_mask
+        self._has_row[games] = True
         return games
 
     def _answer(self, decisions: Rows) -> None:
-        role, is_asked = decisions.role, ~self.has_ended[decisions.game]
+        role, is_asked = decisions.role, ~self.has_ended.take(decisions.game)
         if role.name == self.role.name:
-            self._keep_own(decisions)
-            is_asked &= ~self._is_own(decisions)
-        owners = self._player_of_seat[decisions.seat]
+            self._keep(decisions, is_own := self._is_own(decisions) & is_asked)
+            is_asked &= ~is_own
+        owners = self._player_of_seat.take(decisions.seat)
         for index, player in enumerate(self._players):
-            seen = decisions if player.reads_obs else Rows(role, decisions.table, None, None)
-            if len(rows := seen[is_asked & (owners == index)]):
-                slots, table = rows.slot.astype(np.intp), rows.table.copy()  # the player may change its rows
-                scatter(self._actions[role.name], slots, check_actions(role, table, player.act(rows)))
+            if len(places := np.flatnonzero(is_asked & (owners == index))):
+                rows = (decisions if player.reads_obs else Rows(role, decisions.table, None, None))[places]
+                slots = decisions.slot.take(places)
+                scatter(self._actions[role.name], slots, check_actions(role, rows.table, player.act(rows)))
 
 
 def _zeros(space: Any, count: int) -> Arrays:

@@ -168,8 +168,7 @@ def away_from_the_left_wall(state, seat):
         ("battlesnake-v0", {"observation": "outlook", "heuristics": [away_from_the_left_wall]}, FirstAllowed),
     ],
 )
-def test_a_vector_plays_alike_without_its_shortcuts(name, options, opponents):
-    """Beneath a wrapper, a batch draws every row, and plays no round out by itself."""
+def test_a_vector_plays_alike_through_a_wrapper(name, options, opponents):
     plain = RowWrapper(mae.make_batch(name, 6, **options))
     quick, slow = mae.make_vector(name, 6, opponents, 1, **options), mae.make_vector(plain, 6, opponents, 1)
     np.testing.assert_equal(quick.reset(seed=1), slow.reset(seed=1))
