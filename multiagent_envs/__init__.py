@@ -1,13 +1,24 @@
 """Multi-agent game environments for RLlib. Ray and torch are imported only by the names that need them."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from games.errors import InputError
+try:
+    from games.errors import InputError
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"{getattr(find_spec('games'), 'origin', None)} hides this suite's package `games`; rename it"
+    ) from error
+
+from games.compiler.randomness import draw as random_below
+from games.ledger import ACTING, ENDED, TRUNCATED, WAITING, Rules
 from multiagent_envs import registration  # noqa: F401  (registers the names)
-from multiagent_envs.core.batch import Batch, EnvOptions, Outcome, Step
+from multiagent_envs.core.batch import Batch, EnvOptions, Outcome
+from multiagent_envs.core.compiled import CompiledBatch
+from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.registry import make_batch, names, register
-from multiagent_envs.core.rows import Role, Rows
+from multiagent_envs.core.rows import Role, Rows, Step
 from multiagent_envs.players.loading import make_player
 from multiagent_envs.players.policy_format import load_player
 from multiagent_envs.players.protocol import Player
@@ -34,16 +45,23 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "ACTING",
+    "ENDED",
+    "TRUNCATED",
+    "WAITING",
     "Batch",
+    "CompiledBatch",
     "EnvOptions",
     "Hierarchy",
     "InputError",
+    "Observer",
     "Option",
     "Outcome",
     "Player",
     "RemoteEnv",
     "Role",
     "Rows",
+    "Rules",
     "Step",
     "Table",
     "batched_config",
@@ -61,6 +79,7 @@ __all__ = [
     "make_single",
     "make_vector",
     "names",
+    "random_below",
     "register",
     "register_envs",
     "register_foreign",

@@ -48,7 +48,7 @@ register(
     "multiagent_envs.envs.bomberman.batch:Bomberman",
     summary="Bomberman by BombeRLe's rules, 1 to 4 agents",
     bots={
-        name: f"multiagent_envs.envs.bomberman.bots:{name}_bot"
+        name: f"multiagent_envs.envs.bomberman.batch:{name}_bot"
         for name in ("random", "peaceful", "coin_collector", "tactician")
     }
     | {"baseline": partial(seat_baseline, "bomberman")},

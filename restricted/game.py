@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from multiagent_envs.core.batch import Batch, EnvOptions, Step
-from multiagent_envs.core.rows import Arrays, Role, Rows, merge
+from multiagent_envs.core.batch import Batch, EnvOptions, Scope, Steps
+from multiagent_envs.core.rows import Arrays, Role, Rows, Step, merge
 from multiagent_envs.core.views import View
 from multiagent_envs.players.protocol import Choice, Player, PolicyOutput
 from multiagent_envs.wrappers.wrapper import as_batch
@@ -41,8 +41,8 @@ class RestrictedGame(Restriction):
             "clip_base_game_actions": clip_base_game_actions,
         }
         seating = Seating(converters, seats, inner.num_seats, **settings)
-        self._cast = _Cast(inner.roles, seating)
-        super().__init__(inner, seating, list(self._cast.roles.values()), options)
+        self._restricted = _RestrictedRoles(inner.roles, seating)
+        super().__init__(inner, seating, list(self._restricted.roles.values()), options)
 
     def in_base_game(
         self, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None
@@ -51,28 +51,30 @@ class RestrictedGame(Restriction):
         return _Switcher(base.view(**viewing), self._seating, self._seating.seat_at(base, _known_seed(seed)), player)
 
     def _base_role(self, name: str) -> str:
-        return self._cast.base_of[name]
+        return self._restricted.base_of[name]
 
-    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+    def _digest(self, steps: Steps) -> Steps:
         self._keep(steps)
-        shares = {name: [self._cast.share(rows) for rows in step] for name, step in steps.items()}
-        return {name: Step(*(share[name][0] for share in shares[base])) for name, base in self._cast.base_of.items()}
+        shares = {name: [self._restricted.share(rows) for rows in step] for name, step in steps.items()}
+        return {
+            name: Step(*(share[name][0] for share in shares[base])) for name, base in self._restricted.base_of.items()
+        }
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         base_actions = {}
         for name, rows in self._pending.items():
             if len(rows):
                 base_actions[name] = self._with_overruling(
-                    name, self._cast.to_base_actions(rows, actions, self.delegates)
+                    name, self._restricted.to_base_actions(rows, actions, self.delegates)
                 )
-        return self._digest(self._step_inner(base_actions))
+        return self._digest(self._step_inner(base_actions, scope._replace(observe=True)))
 
 
 def _known_seed(seed: int | None) -> int:
     return int(np.random.default_rng(seed).integers(1 << 62))
 
 
-class _Cast:
+class _RestrictedRoles:
     def __init__(self, base_roles: Mapping[str, Role], seating: Seating) -> None:
         self._seating = seating
         choices: Any = spaces.Discrete(seating.sizes.max())
@@ -109,16 +111,21 @@ class _Cast:
 
 class _Switcher(Player):
     def __init__(self, view: View, seating: Seating, delegates: Sequence[Delegates], player: Player) -> None:
-        self._view, self._cast, self._delegates, self._player = view, _Cast(view.roles, seating), delegates, player
-        self.roles = self._cast.roles
+        self._view, self._restricted, self._delegates, self._player = (
+            view,
+            _RestrictedRoles(view.roles, seating),
+            delegates,
+            player,
+        )
+        self.roles = self._restricted.roles
 
     def choose(self, rows: Rows) -> Choice:
         if not len(rows):
             return Choice([])
         actions, outputs = {}, list[PolicyOutput]()
-        for name, (seen, _) in self._cast.share(self._view.observe(rows)).items():
+        for name, (seen, _) in self._restricted.share(self._view.observe(rows)).items():
             if len(seen):
                 chosen, behind = self._player.choose(seen)
-                actions[name] = self._view.to_batch_actions(seen, chosen) if self._cast.is_free(name) else chosen
+                actions[name] = self._view.to_batch_actions(seen, chosen) if self._restricted.is_free(name) else chosen
                 outputs += behind
-        return Choice(self._cast.to_base_actions(rows, actions, self._delegates), outputs)
+        return Choice(self._restricted.to_base_actions(rows, actions, self._delegates), outputs)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import InputError, known
-from multiagent_envs.core.batch import Batch, EnvOptions, Step
-from multiagent_envs.core.rows import Arrays, Rows
+from multiagent_envs.core.batch import Batch, EnvOptions, Scope, Steps
+from multiagent_envs.core.rows import Arrays, Rows, Step
 from multiagent_envs.core.views import View
 from multiagent_envs.players.protocol import Choice, Player
 from multiagent_envs.players.tabular_policy import Table, as_bytes, keys_of
@@ -79,12 +79,12 @@ class MaskedRestrictedGame(Restriction):
         states = build_tree(self.inner).states()
         return Table(states.obs, self.narrow(states, self.delegates))
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         for flags in self._replaced.values():
             flags[:] = False
-        return super()._reset(streams)
+        return super()._reset_games(streams, scope)
 
-    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+    def _digest(self, steps: Steps) -> Steps:
         self._keep(steps)
         self._masks = {name: self.narrow(rows, self.delegates) for name, rows in self._pending.items()}
         own = {}
@@ -98,7 +98,7 @@ class MaskedRestrictedGame(Restriction):
             own[name].decisions.action_mask = self._masks[name].copy()
         return own
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         base_actions, flags = {}, {}
         for name, chosen in actions.items():
             rows, masks = self._pending[name], self._masks[name]
@@ -109,7 +109,7 @@ class MaskedRestrictedGame(Restriction):
                     f"{rows.role.agent_id(rows.agent[row])} chose {chosen[row]}; its population allows {allowed}"
                 )
             base_actions[name] = self._with_overruling(name, np.where(flags[name], masks.argmax(axis=1), chosen))
-        steps = self._step_inner(base_actions)
+        steps = self._step_inner(base_actions, scope._replace(observe=True))
         for name, replaced in flags.items():
             self._replaced[name][self._pending[name].slot] = replaced
         return self._digest(steps)

@@ -85,11 +85,16 @@ def _base_options(options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.given().items() if name not in own.model_fields}
 
 
-@cache
 def batch_type_for(name: str) -> type:
+    return _derive(name, lookup(name.partition("-")[2]).batch_type)
+
+
+@cache
+def _derive(name: str, base_batch: Any) -> type:
+    """The base's class is part of the key, since its name may be registered again."""
     kind, _, base = name.partition("-")
     game, own = _KINDS[kind]
-    base_type = lookup(base).batch_type.options_type
+    base_type = base_batch.options_type
     options_type: Any = create_model(_OPTIONS_OF + name, __base__=(own, base_type), __module__=__name__)
     for inherited in ("viewing", "adjustable"):
         setattr(options_type, inherited, getattr(base_type, inherited))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from games.compiler.randomness import child_seed
 from games.errors import InputError
 from multiagent_envs.core.actions import check_actions
-from multiagent_envs.core.batch import Batch, EnvOptions, Step
+from multiagent_envs.core.batch import Batch, EnvOptions, Scope, Steps
 from multiagent_envs.core.rows import Arrays, Role, Rows, merge, split, take
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.relay import Relay
@@ -79,12 +79,12 @@ class Restriction(Wrapper):
         self._overruled.setdefault(pending.role.name, []).append((pending.places_of(rows.slot), checked))
         return rows.action_mask.argmax(axis=1)
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         if streams is not None:
             self.delegates = self._seating.seat_at(self.inner, int(streams[0]))
-        return super()._reset(streams)
+        return super()._reset_games(streams, scope)
 
-    def _keep(self, steps: dict[str, Step]) -> None:
+    def _keep(self, steps: Steps) -> None:
         """With copies of the decisions, since the caller may write into those that it gets."""
         self._pending = {name: step.decisions[np.arange(len(step.decisions))] for name, step in steps.items()}
         self._overruled = {}

@@ -6,30 +6,26 @@ import numpy as np
 
 from games.battlesnake.camera import board_bounds, overhead, project
 from games.battlesnake.masks import fill_mask
-from games.battlesnake.state import State, States, x_of, y_of
+from games.battlesnake.state import State, x_of, y_of
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper, kernel
-from games.compiler.intrinsics import clear, lowest_bit
+from games.compiler.compiling import helper
+from games.compiler.intrinsics import lowest_bit
 
 CHANNELS = 3
 FOOD, OWN_BODY, RIVAL_BODIES = range(CHANNELS, 2 * CHANNELS)  # in the current frame
 BORDER, BODY, HEAD = -1, 1, 5
 
 
-@kernel
+@helper
 def observe_frames(
-    games: States, rows: Any, heuristics: int, numbered: bool, latest: Any, pictures: Any, masks: Any
+    game: State, snake: int, picture: Any, mask: Any, latest: Any, heuristics: int, numbered: bool
 ) -> None:
-    """`pictures` is [row, picture row, picture column, channel]. `latest[slot]` keeps a snake's last picture."""
-    for index in range(len(rows)):
-        row, picture = rows[index], pictures[index]
-        if row.first:
-            clear(latest[row.slot])
-        # Moving every value back by one frame's channels makes the last current frame the previous one.
-        copy_values(picture, 0, latest[row.slot], CHANNELS, picture.size - CHANNELS)
-        draw_frame(games[row.game], row.seat, numbered, picture)
-        copy_values(latest[row.slot], 0, picture, 0, picture.size)
-        fill_mask(games[row.game], row.seat, heuristics, False, masks[index])
+    """`picture` is [row, column, channel]. `latest[snake]` keeps the snake's last picture."""
+    # Moving every value back by one frame's channels makes the last current frame the previous one.
+    copy_values(picture, 0, latest[snake], CHANNELS, picture.size - CHANNELS)
+    draw_frame(game, snake, numbered, picture)
+    copy_values(latest[snake], 0, picture, 0, picture.size)
+    fill_mask(game, snake, heuristics, False, mask)
 
 
 @helper

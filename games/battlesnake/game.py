@@ -21,10 +21,9 @@ class Game(ForwardModel[Rules]):
 
     def __init__(self, seed: int | None = None, **options: Any) -> None:
         self.rules = Rules.parse(options)
-        board = opening_board(self.rules)
-        self._games = board.copy()
+        self._games = opening_board(self.rules)
         self._games["rng"] = seed_streams(seed, 1)
-        _open(self._games, board)
+        _open(self._games)
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], seed: int | None = None, **options: Any) -> Self:
@@ -58,8 +57,8 @@ class Game(ForwardModel[Rules]):
 
 
 @kernel
-def _open(games: States, boards: States) -> None:
-    open_game(games[0], boards[0])
+def _open(games: States) -> None:
+    open_game(games[0])
 
 
 @kernel

@@ -8,7 +8,7 @@ from games.battlesnake.rules import resolve_moves
 from games.battlesnake.state import State, States, cell_at, has_food, neighbour
 from games.battlesnake.territory import nearest_rival, roomiest_move, steps_between
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper, kernel
+from games.compiler.compiling import helper
 from games.compiler.intrinsics import copy_record
 from games.compiler.randomness import draw_bit
 
@@ -16,19 +16,14 @@ FOOD, SPACE, ATTACK = range(3)
 _WORST = -(1 << 20)
 
 
-@kernel
-def move_for_one_thing(
-    aim: int, trials: States, floods: Any, games: States, rows: Any, streams: Any, moves: Any
-) -> None:
-    for index in range(len(rows)):
-        game, snake = games[rows[index].game], rows[index].seat
-        allowed, best, most = allowed_moves(game, snake, CERTAIN_DEATH), 1, _WORST - 1
-        for move in range(4 * is_in(game.living, snake)):
-            if is_in(allowed, move):
-                worth = worth_of(game, snake, move, aim, trials[0], floods[0])
-                best = 1 << move if worth > most else best | (worth == most) << move
-                most = max(most, worth)
-        moves[index] = draw_bit(streams[rows[index].game], best)
+def move_for_one_thing(game: State, snake: int, stream: Any, trials: States, floods: Any, aim: int) -> int:
+    allowed, best, most = allowed_moves(game, snake, CERTAIN_DEATH), 1, _WORST - 1
+    for move in range(4 * is_in(game.living, snake)):
+        if is_in(allowed, move):
+            worth = worth_of(game, snake, move, aim, trials[0], floods[0])
+            best = 1 << move if worth > most else best | (worth == most) << move
+            most = max(most, worth)
+    return draw_bit(stream, best)
 
 
 @helper

@@ -15,16 +15,12 @@ from games.battlesnake.state import (
     y_of,
 )
 from games.compiler.compiling import helper
-from games.compiler.intrinsics import copy_record
 from games.compiler.randomness import draw, draw_bit, shuffle
 
 
 @helper
-def open_game(game: State, board: State) -> None:
-    """Start an episode on a copy of `board`, carrying on with the game's own random stream."""
-    rng = game.rng
-    copy_record(game, board)
-    game.rng = rng
+def open_game(game: State) -> None:
+    """Start an episode on an empty board."""
     place_snakes(game)
     if not game.constrictor:
         place_food(game)

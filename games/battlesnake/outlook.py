@@ -5,10 +5,10 @@ from typing import Any
 from games.battlesnake.camera import MOVE_OF_ACTION
 from games.battlesnake.flood import NEVER, Territory, prepare_flood, survey_prepared
 from games.battlesnake.masks import risks_head_on
-from games.battlesnake.state import MAX_HEALTH, MAX_SNAKES, STEP_X, STEP_Y, State, States, neighbour, x_of, y_of
+from games.battlesnake.state import MAX_HEALTH, MAX_SNAKES, STEP_X, STEP_Y, State, neighbour, x_of, y_of
 from games.battlesnake.territory import lead_in_length, steps_between
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper, kernel
+from games.compiler.compiling import helper
 from games.compiler.intrinsics import clear, count_bits, lowest_bit
 
 # An outlook lists the values of each action, then the snake's own, then those of each of its nearest rivals.
@@ -16,14 +16,6 @@ OF_A_MOVE, OF_A_RIVAL, RIVALS, OWN = 8, 6, 3, 4
 OUTLOOK = 4 * OF_A_MOVE + RIVALS * OF_A_RIVAL + OWN
 SCALE = 10  # cells or segments to a unit
 FAR = 1000 * MAX_SNAKES  # ranks behind every rival
-
-
-@kernel
-def observe_outlook(games: States, rows: Any, masks: Any, floods: Any, outlooks: Any) -> None:
-    for index in range(len(rows)):
-        if index == 0 or rows[index].game != rows[index - 1].game:
-            prepare_outlook(games[rows[index].game], floods[0])
-        fill_outlook(games[rows[index].game], rows[index].seat, masks[index], floods[0], outlooks[index])
 
 
 @helper

@@ -17,14 +17,12 @@ from games.battlesnake.state import (
     NOBODY,
     STRIDE,
     State,
-    States,
     cell_at,
-    fetch_ahead,
     x_of,
     y_of,
 )
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper, kernel
+from games.compiler.compiling import helper
 from games.compiler.intrinsics import clear, count_bits, fill_bytes, lowest_bit
 
 
@@ -46,29 +44,31 @@ PRESENT = 127  # added where being there at all matters more than the count
 LANES = 32
 MAX_MARKS = 4 * MAX_SIZE**2 + 2 * MAX_SNAKES + LANES
 # `pixel` and `ink` are the marks as aimed for one viewer. A head's `value` is its snake's length.
-MARKS = np.dtype([(name, np.int16, MAX_MARKS) for name in ("cell", "plane", "value", "snake", "pixel", "ink")])
+_COLUMNS = ("cell", "plane", "value", "snake", "pixel", "ink")
+MARKS = np.dtype([("count", np.int64), *((name, np.int16, MAX_MARKS) for name in _COLUMNS)])
 
 
-@kernel
+@helper
+def list_marks(game: State, workspace: Any) -> None:
+    """`workspace` holds one record of marks."""
+    marks = workspace[0]
+    marks.count = mark_snakes(game, marks, mark_hazards(game, marks, mark_food(game, marks)))
+
+
+@helper
 def observe_planes(
-    games: States, rows: Any, heuristics: int, centred: bool, workspace: Any, pictures: Any, masks: Any
+    game: State, snake: int, picture: Any, mask: Any, workspace: Any, heuristics: int, centred: bool
 ) -> None:
-    """`pictures` is [row, plane, picture row, picture column]. `workspace` holds one record of marks."""
-    _, _, height, width = pictures.shape
-    marks, count = workspace[0], 0
-    for index in range(len(rows)):
-        game, snake = games[rows[index].game], rows[index].seat
-        if index == 0 or rows[index].game != rows[index - 1].game:
-            fetch_ahead(games, rows[index].game)
-            count = mark_snakes(game, marks, mark_hazards(game, marks, mark_food(game, marks)))
-        camera = following(game, snake, width) if centred else overhead(game, height, width)
-        clear(pictures[index])
-        if centred and game.wrapped:
-            stamp_repeats(pictures[index], camera, game, snake, marks, count)
-        else:
-            block_outside(pictures[index], camera, game)
-            stamp(pictures[index], camera, game, snake, marks, count)
-        fill_mask(game, snake, heuristics, centred, masks[index])
+    """`picture` is [plane, row, column], and `workspace` has the game's marks."""
+    (_, height, width), marks = picture.shape, workspace[0]
+    camera = following(game, snake, width) if centred else overhead(game, height, width)
+    clear(picture)
+    if centred and game.wrapped:
+        stamp_repeats(picture, camera, game, snake, marks, marks.count)
+    else:
+        block_outside(picture, camera, game)
+        stamp(picture, camera, game, snake, marks, marks.count)
+    fill_mask(game, snake, heuristics, centred, mask)
 
 
 @helper

@@ -103,16 +103,14 @@ State: TypeAlias = Any
 States: TypeAlias = Any
 
 _OWNER_START, _AHEAD_START = (GAME.fields[name][1] for name in ("owner", "ahead"))  # type: ignore[index]
-_CACHED_GAMES = 512  # about as many as stay in the processor's cache between steps
 
 
 @helper
-def fetch_ahead(games: States, index: int) -> None:
-    """Start loading a game that a loop over a large batch is about to reach."""
-    if len(games) > _CACHED_GAMES and index + 2 < len(games):
-        cells = (games[index].height + 1) * STRIDE
-        prefetch(games[index + 2], 0, _OWNER_START + cells)
-        prefetch(games[index + 2], _AHEAD_START, 2 * cells)
+def fetch_ahead(game: State, upcoming: State) -> None:
+    """Start loading the part of an upcoming game that is in use, if its board is as high as this game's."""
+    cells = (game.height + 1) * STRIDE
+    prefetch(upcoming, 0, _OWNER_START + cells)
+    prefetch(upcoming, _AHEAD_START, 2 * cells)
 
 
 @helper

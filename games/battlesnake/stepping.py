@@ -1,4 +1,4 @@
-"""The loops over a batch of games. A row is a record for one snake; rows go by game, then by seat."""
+"""Battlesnake as the core plays it: a turn with its rewards, and each snake's status, score and infos."""
 
 from typing import Any
 
@@ -6,71 +6,32 @@ from games.battlesnake.camera import MOVE_OF_ACTION, picture_up
 from games.battlesnake.events import reward_for
 from games.battlesnake.opening import open_game
 from games.battlesnake.rules import is_decided, play_turn
-from games.battlesnake.state import State, States, fetch_ahead
+from games.battlesnake.state import State, fetch_ahead
 from games.compiler.bits import is_in
-from games.compiler.compiling import Part, helper, kernel
-from games.compiler.intrinsics import count_bits, lowest_bit
+from games.ledger import ACTING, ENDED, TRUNCATED, Rules
 
 
-@kernel
-def advance(
-    games: States, part: Part, actions: Any, centred: bool, max_turns: int, autoreset: bool, finished: Any, scores: Any
-) -> tuple[int, int]:
-    """Play a turn of every game that is not over. Returns how many decisions and endings follow."""
-    row = decisions = endings = 0
-    for index in part:
-        game = games[index]
-        fetch_ahead(games, index)
-        if game.over:
-            game.moved, finished[index] = 0, False
-            continue
-        for snake in range(game.num_snakes):
-            if is_in(game.living, snake):
-                game.move[snake] = MOVE_OF_ACTION[picture_up(game, snake, centred), actions[row]]
-                row += 1
-        play_turn(game)
-        finished[index] = game.over = is_decided(game) or game.turn >= max_turns
-        endings += count_bits(ending_snakes(game))
-        decisions += game.num_snakes * autoreset if game.over else count_bits(game.living)
-        if game.over:
-            record_scores(game, scores[index])
-    return decisions, endings
-
-
-@helper
-def ending_snakes(game: State) -> int:
-    return game.moved if game.over else game.moved & ~game.living
-
-
-@helper
-def record_scores(game: State, scores: Any) -> None:
+def step(game: State, actions: Any, rewards: Any, centred: bool, max_turns: int, reward_values: Any) -> None:
     for snake in range(game.num_snakes):
-        scores[snake] = game.turn if is_in(game.living, snake) else game.survived[snake]
+        game.move[snake] = MOVE_OF_ACTION[picture_up(game, snake, centred), actions[snake]]
+    play_turn(game)
+    game.over = is_decided(game) or game.turn >= max_turns
+    for snake in range(game.num_snakes):
+        rewards[snake] = reward_for(game, snake, reward_values)
 
 
-@kernel
-def restart(games: States, part: Part, which: Any, boards: States) -> None:
-    """Start a new episode in these games."""
-    for index in part:
-        if which[index]:
-            open_game(games[index], boards[0])
+def status(game: State, snake: int) -> int:
+    if not is_in(game.living, snake):
+        return ENDED
+    return ACTING if not game.over else ENDED if is_decided(game) else TRUNCATED
 
 
-@kernel
-def list_rows(games: States, part: Part, endings: bool, reward_values: Any, rows: Any) -> None:
-    """Fill a row for each snake that has just ended, or else for each that must decide."""
-    count = 0
-    for index in part:
-        game = games[index]
-        snakes = ending_snakes(game) if endings else game.living * (not game.over)
-        while snakes:
-            snake, row = lowest_bit(snakes), rows[count]
-            row.game, row.agent, row.seat = index, snake, snake
-            row.slot = row.game * game.num_snakes + snake
-            row.first, row.elapsed = game.turn == 0, game.turn != 0
-            row.reward = reward_for(game, snake, reward_values)
-            row.truncated = game.over and is_in(game.living, snake) and not is_decided(game)
-            row.turn, row.health, row.length = game.turn, game.health[snake], game.length[snake]
-            row.cause = game.cause[snake]
-            snakes &= snakes - 1
-            count += 1
+def score(game: State, snake: int) -> int:
+    return game.turn if is_in(game.living, snake) else game.survived[snake]
+
+
+def describe(game: State, snake: int, row: Any) -> None:
+    row.turn, row.health, row.length, row.cause = game.turn, game.health[snake], game.length[snake], game.cause[snake]
+
+
+RULES = Rules(open_game, step, status, score, describe, fetch_ahead)

@@ -7,7 +7,7 @@ from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves, risks_head_on
 from games.battlesnake.rules import is_decided, resolve_moves
 from games.battlesnake.state import NOBODY, State, States, neighbour, x_of, y_of
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper, kernel
+from games.compiler.compiling import helper
 from games.compiler.intrinsics import copy_record, count_bits
 from games.compiler.randomness import draw
 
@@ -20,21 +20,17 @@ RIVAL = 40.0
 CAUTION = 0.8  # the weight of the worst reply against the average one
 
 
-@kernel
-def move_for_territory(trials: States, floods: Any, games: States, rows: Any, streams: Any, moves: Any) -> None:
+def move_for_territory(game: State, snake: int, stream: Any, trials: States, floods: Any) -> int:
     """`trials` and `floods` are working space, one record each."""
-    for index in range(len(rows)):
-        game, snake = games[rows[index].game], rows[index].seat
-        if not is_in(game.living, snake):
-            continue
-        allowed, best = allowed_moves(game, snake, CERTAIN_DEATH), -10 * DECISIVE
-        for move in range(4):
-            if not is_in(allowed, move):
-                continue
+    allowed = allowed_moves(game, snake, CERTAIN_DEATH) * is_in(game.living, snake)
+    best_move, best = 0, -10 * DECISIVE
+    for move in range(4):
+        if is_in(allowed, move):
             value = weigh_move(game, snake, move, trials[0], floods[0]) if count_bits(allowed) > 1 else 0.0
-            value += draw(streams[rows[index].game], 100) / 1000  # breaks ties
+            value += draw(stream, 100) / 1000  # breaks ties
             if value > best:
-                best, moves[index] = value, move
+                best_move, best = move, value
+    return best_move
 
 
 @helper

@@ -54,6 +54,7 @@ def empty_board(rules: Rules) -> States:
     games = np.zeros(1, GAME)
     for name in ("size", "num_agents", "max_steps"):
         games[name] = getattr(rules, name)
+    games["crate_chance"], games["opening_coins"] = rules.stock
     games["living"] = games["armed"] = (1 << rules.num_agents) - 1
     games["order"], games["x"], games["y"] = range(MAX_AGENTS), 1, 1  # the rules also look around an empty seat
     return games

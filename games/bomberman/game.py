@@ -21,10 +21,9 @@ class Game(ForwardModel[Rules]):
 
     def __init__(self, seed: int | None = None, **options: Any) -> None:
         self.rules = Rules.parse(options)
-        board = empty_board(self.rules)
-        self._games = board.copy()
+        self._games = empty_board(self.rules)
         self._games["rng"] = seed_streams(seed, 1)
-        _open(self._games, board, *self.rules.stock)
+        _open(self._games)
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], seed: int | None = None, **options: Any) -> Self:
@@ -68,8 +67,8 @@ class Game(ForwardModel[Rules]):
 
 
 @kernel
-def _open(games: States, boards: States, crate_chance: int, coins: int) -> None:
-    open_game(games[0], boards[0], crate_chance, coins)
+def _open(games: States) -> None:
+    open_game(games[0])
 
 
 @kernel

@@ -3,15 +3,14 @@
 from games.bomberman.config import DENSITY_BITS
 from games.bomberman.state import MAX_AGENTS, State, floor_row
 from games.compiler.compiling import helper
-from games.compiler.intrinsics import copy_record, count_bits, lowest_bit
+from games.compiler.intrinsics import count_bits, lowest_bit
 from games.compiler.randomness import draw, draw_bit, draw_word
 
 
 @helper
-def open_game(game: State, board: State, crate_chance: int, coins: int) -> None:
-    stream = game.rng
-    copy_record(game, board)
-    game.rng = stream
+def open_game(game: State) -> None:
+    """Start a round on an empty board."""
+    crate_chance, coins = game.crate_chance, game.opening_coins
     floor = 0
     for y in range(1, game.size - 1):
         game.crates[y] = draw_cells(game, crate_chance) & floor_row(game.size, y) & ~corner_cells(game.size, y)

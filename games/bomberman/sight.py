@@ -71,7 +71,7 @@ class Sight:
 @kernel
 def _loop_board(games: States, rows: Any, boards: Any, status: Any, masks: Any, planes: Any, masking: int) -> None:
     for index, row in enumerate(rows):
-        fetch_ahead(games[rows[min(index + 3, len(rows) - 1)].game], games[row.game].size)
+        fetch_ahead(games[row.game], games[rows[min(index + 3, len(rows) - 1)].game])
         observe_board(games[row.game], row.seat, boards[index], status[index], masks[index], planes, masking)
 
 
@@ -80,14 +80,14 @@ def _loop_board_safely(
     games: States, rows: Any, boards: Any, status: Any, masks: Any, planes: Any, masking: int
 ) -> None:
     for index, row in enumerate(rows):
-        fetch_ahead(games[rows[min(index + 3, len(rows) - 1)].game], games[row.game].size)
+        fetch_ahead(games[row.game], games[rows[min(index + 3, len(rows) - 1)].game])
         observe_board_safely(games[row.game], row.seat, boards[index], status[index], masks[index], planes, masking)
 
 
 @kernel
 def _loop_window(games: States, rows: Any, boards: Any, status: Any, masks: Any, planes: Any, masking: int) -> None:
     for index, row in enumerate(rows):
-        fetch_ahead(games[rows[min(index + 3, len(rows) - 1)].game], games[row.game].size)
+        fetch_ahead(games[row.game], games[rows[min(index + 3, len(rows) - 1)].game])
         observe_window(games[row.game], row.seat, boards[index], status[index], masks[index], planes, masking)
 
 

@@ -59,11 +59,14 @@ GAME = np.dtype(
         ("rng", np.uint64),
         ("step", np.int32),
         ("max_steps", np.int32),
+        ("crate_chance", np.int32),  # at the opening, out of 2**DENSITY_BITS
+        ("opening_coins", np.int16),
         ("crate_count", np.int16),
         ("coin_count", np.int16),  # visible ones
         ("size", np.int8),
         ("num_agents", np.int8),
         ("over", np.bool_),
+        ("settles_late", np.bool_),  # the dead get their endings when the round is over
         # A bit an agent
         ("living", np.int8),
         ("acted", np.int8),  # those that played the last step
@@ -77,8 +80,6 @@ GAME = np.dtype(
         ("order", np.uint8, MAX_AGENTS),  # likewise
         ("cause", np.int8, MAX_AGENTS),
         ("score", np.int32, MAX_AGENTS),
-        ("last_acted", np.int32, MAX_AGENTS),  # the step before its last action
-        ("owed", np.float64, MAX_AGENTS),  # the reward since then
         ("events", np.int8, (MAX_AGENTS, NUM_EVENTS)),  # counts, on the last step
         # Their bombs
         ("bomb_x", np.int8, MAX_AGENTS),
@@ -104,11 +105,11 @@ _CRATES_START, _COINS_START, _FIRE_START = (_FIELDS[name][1] for name in ("crate
 
 
 @helper
-def fetch_ahead(game: State, size: int) -> None:
-    """Start loading a game that a loop is about to reach."""
-    prefetch(game, 0, _CRATES_START + 8 * size)
-    prefetch(game, _COINS_START, 8 * size)
-    prefetch(game, _FIRE_START, 8 * size)
+def fetch_ahead(game: State, upcoming: State) -> None:
+    """Start loading the part of an upcoming game that is in use. Its board has the size of this game's."""
+    prefetch(upcoming, 0, _CRATES_START + 8 * game.size)
+    prefetch(upcoming, _COINS_START, 8 * game.size)
+    prefetch(upcoming, _FIRE_START, 8 * game.size)
 
 
 @helper

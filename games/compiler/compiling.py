@@ -1,9 +1,7 @@
 """A function is compiled as a `kernel` that Python calls, or as a `helper` of one."""
 
-import inspect
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,12 +12,15 @@ from numba.core.typing.templates import infer_global, make_concrete_template
 from games.compiler.kernel_cache import LabelledFiles, folder_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Part = Any  # an array with the numbers of some games, in order
 
 # Without Numba's runtime nothing counts references, and nothing can allocate inside a step.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+HELPER_FLAGS = {**_FLAGS, "no_cpython_wrapper": True, "forceinline": True}
 _kernels: set[Any] = set()
-_helpers: list[Any] = []  # Numba holds them only weakly
+_helpers: dict[Any, Any] = {}  # Numba holds them only weakly
+
+if numba.config.DISABLE_JIT:
+    raise ImportError("the games' kernels run only when compiled, so NUMBA_DISABLE_JIT must be unset or 0")
 
 
 class _Widening(CPUDispatcher):
@@ -39,10 +40,11 @@ def _is_narrow(kind: Any) -> bool:
 
 def helper(function: Function, forceinline: bool = True) -> Function:
     """Compile a function for other compiled functions to call. Called from Python, it stays Python."""
-    flags = {"nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline, **_FLAGS}
-    compiled = _Widening(function, targetoptions=flags)
-    infer_global(function, types.Dispatcher(compiled))
-    _helpers.append(compiled)
+    function = getattr(function, "py_func", function)  # a user may have given it to `numba.njit` already
+    if function not in _helpers:
+        flags = {**HELPER_FLAGS, "nopython": True, "forceinline": forceinline}
+        _helpers[function] = _Widening(function, targetoptions=flags)
+        infer_global(function, types.Dispatcher(_helpers[function]))
     return function
 
 
@@ -60,7 +62,7 @@ def kernel(function: Function) -> Function:
     """Compile a function for Python to call. It releases the GIL and is cached on disk."""
     config: Any = numba.config
     usual_folder = config.CACHE_DIR
-    config.CACHE_DIR = folder = folder_for(Path(inspect.getfile(function)).parent, usual_folder)
+    config.CACHE_DIR = folder = folder_for(function, usual_folder)
     try:
         compiled = numba.njit(cache=folder is not None, nogil=True, **_FLAGS)(function)
     finally:
@@ -71,17 +73,10 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def undispatched(compiled: Function) -> Function:
-    """A kernel that trusts every call to have the types of its first. Checking many arrays takes microseconds."""
-    entry = None
-
-    def call(*args: Any) -> Any:
-        nonlocal entry
-        if entry is None:
-            entry = cast(Any, compiled).compile(tuple(map(numba.typeof, args)))
-        return entry(*args)
-
-    return cast(Function, call)
+def specialised(closure: Function, function: Callable[..., Any]) -> Function:
+    """Names a closure after the function that it was made for, so that its symbols and cache files are its own."""
+    closure.__qualname__ = f"{function.__module__}.{function.__qualname__}.{closure.__name__}"
+    return closure
 
 
 class _CompileNotice(event.Listener):

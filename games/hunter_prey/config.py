@@ -177,6 +177,7 @@ def _shapes(rules: Rules) -> dict[str, tuple[tuple[int, ...], Any]]:
         "worlds": ((), WORLD),
         "animals": (herd, ANIMAL),
         "fallen": (herd, ANIMAL),
+        "places": ((2, *herd), np.int32),
         "free_slots": (herd, np.int32),
         "ground": ((rules.height * has_ground, rules.width * has_ground, CHANNELS), np.uint8),
         "regrowing": ((grazed, 3), np.int32),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiler.compiling import helper, large_helper
+from games.compiler.compiling import helper
 from games.compiler.intrinsics import copy_bytes, fill_bytes
 from games.hunter_prey.state import (
     AN_ANIMAL,
@@ -22,33 +22,49 @@ from games.hunter_prey.state import (
     living,
 )
 
-CHANNELS = 4
-# One species' decisions or endings: the table; vectors of age, energy if it has any, and dx and dy without a window;
-# windows by [row, y, x, channel]; and masks. A named tuple would take as long to make as all four arrays.
-Output = tuple[Any, Any, Any, Any]
+CHANNELS, MOVES = 4, 4
 
 
-@large_helper
-def report(state: Worlds, game: int, species: int, animals: Any, out: Output, row: int) -> int:
-    """Fill in rows from `row` on, and return the next one."""
-    laws, world, nature = state.laws[0], state.worlds[game], state.natures[species]
-    table, vectors, windows, masks = out
-    fill_bytes(masks, row * masks.shape[1], len(animals) * masks.shape[1], 1)
-    for animal in animals:
-        fill_columns(world, nature, species, animal, table[row])
-        table[row].game, table[row].slot = game, game * state.animals.shape[2] + animal.slot
-        vector = vectors[row]
-        vector[0] = animal.age
-        if nature.uses_energy:
-            vector[1] = max(animal.energy, 0)
-        if laws.window:
-            draw_window(state.ground[game], laws, animal, windows[row])
-        else:
-            vector[1 + nature.uses_energy], vector[2 + nature.uses_energy] = animal.near_dx, animal.near_dy
-        if species == HUNTER:
-            masks[row, REPRODUCE] = can_reproduce(animal, nature)
-        row += 1
-    return row
+def list_rows(world: Any, start: int, stop: int, animals: Any, species: int, table: Any, slots: Any) -> None:
+    """Writes the rows of a world's `animals`, living or fallen, oldest first, from `start` up to `stop`."""
+    state, game = world
+    record, nature, first_slot = state.worlds[game], state.natures[species], game * len(animals)
+    for place in range(stop - start):
+        row, animal = np.uint64(start + place), animals[np.uint64(place)]
+        fill_columns(record, nature, species, animal, table[row])
+        table[row].game, table[row].slot, slots[row] = game, first_slot + animal.slot, first_slot + animal.slot
+
+
+@helper
+def observe_nearest(world: Any, slot: int, vector: Any, mask: Any, animals: Any, places: Any, species: int) -> None:
+    """The vector is the animal's age, its energy if it has any, and the offset of the nearest of the other species."""
+    animal, nature = animals[np.uint32(places[np.uint64(slot)])], world[0].natures[species]
+    observe_itself(animal, nature, species, vector, mask)
+    vector[np.uint64(1 + nature.uses_energy)], vector[np.uint64(2 + nature.uses_energy)] = (
+        animal.near_dx,
+        animal.near_dy,
+    )
+
+
+@helper
+def observe_window(
+    world: Any, slot: int, status: Any, window: Any, mask: Any, animals: Any, places: Any, species: int
+) -> None:
+    """The window is [y, x, channel], with the animal in its middle."""
+    (state, game), animal = world, animals[np.uint32(places[np.uint64(slot)])]
+    observe_itself(animal, state.natures[species], species, status, mask)
+    draw_window(state.ground[game], state.laws[0], animal, window)
+
+
+@helper
+def observe_itself(animal: Record, nature: Record, species: int, vector: Any, mask: Any) -> None:
+    vector[0] = animal.age
+    if nature.uses_energy:
+        vector[1] = max(animal.energy, 0)
+    for action in range(MOVES):
+        mask[action] = True
+    if species == HUNTER:
+        mask[MOVES], mask[REPRODUCE] = True, can_reproduce(animal, nature)
 
 
 @helper
@@ -66,6 +82,8 @@ def fill_columns(world: Record, nature: Record, species: int, animal: Record, ro
 @helper
 def show_animals(state: Worlds, game: int, are_shown: bool) -> None:
     """Put the living on the ground for the windows to copy, or take them off again."""
+    if not state.laws[0].window:
+        return
     ground = state.ground[game]
     for species, channel in ((HUNTER, HUNTER_CHANNEL), (PREY, PREY_CHANNEL)):
         for animal in living(state, game, species):

@@ -1,5 +1,7 @@
 """A step of one world, and its opening."""
 
+import numpy as np
+
 from games.compiler.compiling import helper, large_helper
 from games.compiler.intrinsics import clear, copy_record
 from games.compiler.randomness import draw
@@ -64,12 +66,14 @@ def bury(state: Worlds, game: int, species: int) -> None:
         if (animal.fate == Event.SURVIVED) & (not is_starved) & (animal.age < nature.max_age):
             if fallen:
                 copy_record(animals[kept], animal)
+                state.places[game, species, 0, np.uint32(animal.slot)] = kept
             kept += 1
             continue
         if animal.fate == Event.SURVIVED:
             animal.fate = Event.STARVED if is_starved else Event.AGED_OUT
         animal.reproduced = False
         copy_record(state.fallen[game, species, fallen], animal)
+        state.places[game, species, 1, animal.slot] = fallen
         state.free_slots[game, species, world.free_slots[species] + fallen] = animal.slot
         totals[animal.fate] += 1
         totals[Total.YEARS_OF_THE_DEAD] += animal.age
@@ -130,6 +134,7 @@ def add_animal(state: Worlds, game: int, species: int) -> Record:
     if world.free_slots[species]:
         world.free_slots[species] -= 1
         animal.slot = state.free_slots[game, species, world.free_slots[species]]
+    state.places[game, species, 0, animal.slot] = world.count[species]
     animal.number, animal.parent = world.numbered[species], NO_PARENT
     animal.x, animal.y = draw(world, laws.width), draw(world, laws.height)
     animal.energy, animal.age, animal.fate = state.natures[species].energy, 0, Event.SURVIVED

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from games.compiler.compiling import helper, kernel
+from games.compiler.compiling import helper
 from games.compiler.randomness import draw, draw_bit
 from games.hunter_prey.nearest import Index, sense_nearest
 from games.hunter_prey.state import (
@@ -19,7 +19,6 @@ from games.hunter_prey.state import (
     Record,
     Worlds,
     can_reproduce,
-    living,
     shifted,
 )
 
@@ -60,20 +59,14 @@ def flee(state: Worlds, game: int, prey: Record, stream: Record) -> int:
     return draw_bit(stream, moves & grassy or moves)
 
 
-@kernel
-def play_by_script(state: Worlds, species: int, rows: Any, index: Index, streams: Any, actions: Any) -> bool:
-    """Fill in an action for each row, and say whether all were of living animals, in order."""
-    row = 0
-    while row < len(rows):
-        game, first = rows[row].game, row
-        if not 0 <= game < len(state.worlds):
-            return False
-        if not state.laws[0].senses_nearest:
-            sense_nearest(state, game, index)
-        for animal in living(state, game, species):
-            if row < len(rows) and rows[row].game == game and rows[row].agent == animal.number:
-                actions[row] = scripted_action(state, game, species, animal, streams[game]) - FIRST_ACTION[species]
-                row += 1
-        if row == first:
-            return False
-    return True
+def sense_for_script(world: Any, herds: Any, index: Index) -> None:
+    """Animals that see windows have not sensed the nearest of the other species."""
+    state, game = world
+    if not state.laws[0].senses_nearest:
+        sense_nearest(state, game, index)
+
+
+def play_by_script(world: Any, slot: int, stream: Record, herds: Any, index: Index, species: int) -> int:
+    state, game = world
+    animal = state.animals[game, species, state.places[game, species, 0, slot]]
+    return scripted_action(state, game, species, animal, stream) - FIRST_ACTION[species]

@@ -111,9 +111,10 @@ class Worlds(NamedTuple):
     natures: Any  # [species] of NATURE
     worlds: Any  # [game] of WORLD
     animals: Any  # [game, species, place] of ANIMAL
-    fallen: Any  # likewise: those that died on the last step
+    fallen: Any  # likewise: those that ended on the last step
+    places: Any  # [game, species, living or fallen, slot]: the place of that slot's animal
     free_slots: Any  # [game, species, place]: a stack
-    ground: Any  # [game, y, x, channel] bytes; empty without grass or windows. Between steps it holds only grass
+    ground: Any  # [game, y, x, channel] bytes; empty without grass or windows.
     regrowing: Any  # [game, place, (x, y, step)]: a ring of the grazed cells, soonest first
 
 

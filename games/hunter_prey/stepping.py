@@ -1,93 +1,64 @@
-"""The loops over a batch of worlds. Rows go by game, and then from the oldest animal to the youngest."""
+"""A world as the core plays it. A `world` argument is the driver's pair of all the worlds and an index."""
 
 from typing import Any
 
-from games.compiler.compiling import Part, helper, kernel, large_helper, undispatched
-from games.compiler.intrinsics import clear
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import copy_record
 from games.hunter_prey.feeding import Herds
 from games.hunter_prey.nearest import Index, sense_nearest
-from games.hunter_prey.observing import Output, report, show_animals
+from games.hunter_prey.observing import show_animals
 from games.hunter_prey.rules import open_world, play_step
 from games.hunter_prey.scripts import scripted_action
-from games.hunter_prey.state import FIRST_ACTION, SCRIPTED, TOTALS, Worlds, living
-
-DECISIONS, ENDINGS = range(2)
-KINDS = 4  # of rows; each is 2 * species + DECISIONS or ENDINGS
+from games.hunter_prey.state import FIRST_ACTION, HUNTER, PREY, SCRIPTED, Worlds, living
 
 
-@undispatched
-@kernel
-def advance(
-    state: Worlds, part: Part, actions: Any, herds: Herds, autoreset: bool, finished: Any, totals: Any, counts: Any
-) -> tuple[bool, bool]:
-    """Play a step of every world that is not over. Returns whether any ended, and whether the cap refused a birth.
+def reset(world: Any, herds: Herds, index: Index) -> None:
+    state, game = world
+    show_animals(state, game, False)
+    open_world(state, game)
+    sense(state, game, index)
 
-    `actions` has an array a species. `counts` gets the number of rows of each kind that follow.
-    """
-    hunter_row = prey_row = refused = ended = 0
-    clear(counts)
-    for game in part:
-        world = state.worlds[game]
-        finished[game] = False
-        if world.over:
-            continue
-        hunter_row = take_actions(state, game, 0, actions[0], hunter_row)
-        prey_row = take_actions(state, game, 1, actions[1], prey_row)
-        play_step(state, game, herds)
-        finished[game] = world.over
-        ended += world.over
-        for species in range(2):
-            refused += world.refused[species]
-            if state.natures[species].seat != SCRIPTED:
-                counts[2 * species + ENDINGS] += world.fallen[species] + world.count[species] * world.over
-                counts[2 * species + DECISIONS] += (
-                    state.natures[species].start * autoreset if world.over else world.count[species]
-                )
-            for total in range(TOTALS * world.over):
-                totals[game, species, total] = world.totals[species, total]
-    return ended > 0, refused > 0
+
+def step(world: Any, hunter_actions: Any, prey_actions: Any, finished: Any, herds: Herds, index: Index) -> None:
+    """Each species' actions are by slot."""
+    state, game = world
+    record = state.worlds[game]
+    if record.over:
+        finished[0], record.fallen[HUNTER], record.fallen[PREY] = False, 0, 0
+        return
+    take_actions(state, game, HUNTER, hunter_actions)
+    take_actions(state, game, PREY, prey_actions)
+    show_animals(state, game, False)
+    play_step(state, game, herds)
+    sense(state, game, index)
+    finished[0] = record.over
+    for species in range(2 * record.over):
+        end_survivors(state, game, species)
 
 
 @helper
-def take_actions(state: Worlds, game: int, species: int, actions: Any, row: int) -> int:
-    animals = living(state, game, species)
+def take_actions(state: Worlds, game: int, species: int, actions: Any) -> None:
     if state.natures[species].seat == SCRIPTED:
-        for animal in animals:
+        for animal in living(state, game, species):
             animal.action = scripted_action(state, game, species, animal, state.worlds[game])
-        return row
-    for place in range(len(animals)):
-        animals[place].action = actions[row + place] + FIRST_ACTION[species]
-    return row + len(animals)
-
-
-@undispatched
-@kernel
-def fill_rows(state: Worlds, part: Part, index: Index, restarts: Any, finished: Any, outputs: Any, rows: Any) -> None:
-    """Report each world's endings, open it anew if it `restarts`, and report its decisions.
-
-    `outputs` and `rows`, the next row of each, go by kind.
-    """
-    for game in part:
-        world = state.worlds[game]
-        if finished[game] or not world.over:
-            report_world(state, game, index, outputs, rows)
-        if restarts[game]:
-            open_world(state, game)
-            report_world(state, game, index, outputs, rows)
+    else:
+        for animal in living(state, game, species):
+            animal.action = actions[animal.slot] + FIRST_ACTION[species]
 
 
 @large_helper
-def report_world(state: Worlds, game: int, index: Index, outputs: tuple[Output, ...], rows: Any) -> None:
-    laws, world = state.laws[0], state.worlds[game]
-    if laws.senses_nearest:
+def sense(state: Worlds, game: int, index: Index) -> None:
+    """Works out what the animals' observations read, so that observing changes nothing."""
+    if state.laws[0].senses_nearest:
         sense_nearest(state, game, index)
-    if laws.window:
-        show_animals(state, game, True)
-    for species in range(2):
-        if state.natures[species].seat != SCRIPTED:
-            fallen, kind = state.fallen[game, species, : world.fallen[species]], 2 * species + ENDINGS
-            rows[kind] = report(state, game, species, fallen, outputs[kind], rows[kind])
-            kind = 2 * species + (ENDINGS if world.over else DECISIONS)
-            rows[kind] = report(state, game, species, living(state, game, species), outputs[kind], rows[kind])
-    if laws.window:
-        show_animals(state, game, False)
+    show_animals(state, game, True)
+
+
+@helper
+def end_survivors(state: Worlds, game: int, species: int) -> None:
+    """Those alive at the end of an episode are listed after the last step's dead, as they too get endings."""
+    record = state.worlds[game]
+    for animal in living(state, game, species):
+        copy_record(state.fallen[game, species, record.fallen[species]], animal)
+        state.places[game, species, 1, animal.slot] = record.fallen[species]
+        record.fallen[species] += 1

@@ -1,1 +1,1 @@
-"""Two-player zero-sum games. Each module has the functions that `stepping.Rules` lists."""
+"""Two-player zero-sum games. Each module has the functions that `stepping.TreeRules` lists."""

@@ -11,12 +11,8 @@ FIRST, SECOND, BOTH = 1, 2, 3  # sets of players, as bits
 _COMMON = [
     ("rng", np.uint64),
     ("payoff", np.float64),  # the first player's, so far
-    ("paid", np.float64, 2),  # `payoff` when each player last acted
-    ("time", np.int32),
-    ("last_acted", np.int32, 2),
     ("over", np.bool_),
     ("to_act", np.int8),
-    ("has_acted", np.int8),
     ("illegal", np.int8),  # those that forfeited
 ]
 

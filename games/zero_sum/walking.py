@@ -8,7 +8,7 @@ import numpy as np
 
 from games.compiler.compiling import kernel
 from games.compiler.intrinsics import copy_record, lowest_bit
-from games.zero_sum.stepping import Rules
+from games.zero_sum.stepping import TreeRules
 
 CHANCE, TERMINAL = -1, -2
 NODE = np.dtype(
@@ -25,7 +25,7 @@ FRAME = np.dtype([("chance", np.float64), ("node", np.int32), ("next", np.int32)
 
 
 @cache
-def walker_for(rules: Rules) -> Callable[..., tuple[int, int]]:
+def walker_for(rules: TreeRules) -> Callable[..., tuple[int, int]]:
     outcomes, deal, is_legal, play, observe = rules.outcomes, rules.deal, rules.is_legal, rules.play, rules.observe
 
     @kernel

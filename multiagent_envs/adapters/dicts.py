@@ -52,7 +52,7 @@ class DictGame:
             asked += len(ids)
         if asked and len(action_dict) != asked:
             raise self._wrong_agents(action_dict)
-        return self._to_dicts(self.batch.step(actions))
+        return self._to_dicts(self.batch.step(actions, autoreset=False))
 
     def _view_of(self, agent: str) -> RoleById:
         if role_of(str(agent)) not in self._views:

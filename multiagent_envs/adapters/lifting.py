@@ -14,9 +14,9 @@ from pydantic import Field
 
 from games.errors import InputError
 from multiagent_envs.adapters.foreign import News, RLlibDriver, driver_for
-from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions, Step
-from multiagent_envs.core.registry import register
-from multiagent_envs.core.rows import Arrays, Role, Rows, map_arrays, role_of, space_tree, take
+from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions, Scope, Steps
+from multiagent_envs.core.registry import FoundByName, register
+from multiagent_envs.core.rows import Arrays, Games, Role, Rows, Step, map_arrays, role_of, space_tree, take
 
 MASK = "action_mask"
 
@@ -39,7 +39,7 @@ class _Agent:
     first: bool = True
 
 
-class _Cast:
+class _Seating:
     """Ids that share a `role_N` prefix and their spaces are one role. Each listed id has a seat."""
 
     def __init__(self, driver: RLlibDriver, extra_agents: int) -> None:
@@ -62,7 +62,7 @@ class _Cast:
 
 
 def _without_mask(obs: Any) -> Any:
-    """Of a space or of its values. What is left of `{"observation", "action_mask"}` is the observation itself."""
+    """Takes the mask out of a space or an observation. If one entry is left, that entry is the result."""
     if not isinstance(obs, Mapping | spaces.Dict) or MASK not in obs.keys():  # noqa: SIM118
         return obs
     rest = {key: part for key, part in obs.items() if key != MASK}
@@ -70,15 +70,15 @@ def _without_mask(obs: Any) -> Any:
 
 
 class _Game:
-    def __init__(self, driver: RLlibDriver, cast: _Cast) -> None:
-        self.driver, self._cast, self.is_over = driver, cast, True
+    def __init__(self, driver: RLlibDriver, seating: _Seating) -> None:
+        self.driver, self._seating, self.is_over = driver, seating, True
 
     def reset(self, seed: int | None) -> None:
         self._living: dict[Hashable, _Agent] = {}
         self._gone: set[Hashable] = set()
         self._extras: Counter[str] = Counter()
         self._early_rewards: Counter[Hashable] = Counter()
-        self.scores = np.zeros(len(self._cast.seat_of))
+        self.scores = np.zeros(len(self._seating.seat_of))
         self._take_in(self.driver.reset(seed))
 
     def step(self, actions: dict[Hashable, Any]) -> list[tuple[_Agent, bool]]:
@@ -115,24 +115,30 @@ class _Game:
         return endings
 
     def _admit(self, key: Hashable) -> _Agent:
-        cast = self._cast
-        name = cast.role_of.get(key, role_of(str(key)))
-        if key in cast.seat_of:
-            number = place = cast.members[name].index(key)
+        seating = self._seating
+        name = seating.role_of.get(key, role_of(str(key)))
+        if key in seating.seat_of:
+            number = place = seating.members[name].index(key)
         else:
             taken = {agent.place for agent in self._living.values() if agent.role == name}
-            free = set(range(len(cast.members[name]), cast.roles[name].slots)) - taken if name in cast.roles else None
+            free = (
+                set(range(len(seating.members[name]), seating.roles[name].slots)) - taken
+                if name in seating.roles
+                else None
+            )
             if not free:
                 raise InputError(
                     f"{key!r} is not in possible_agents; name it after a listed role, and raise extra_agents"
                 )
-            number, place = len(cast.members[name]) + self._extras[name], min(free)
+            number, place = len(seating.members[name]) + self._extras[name], min(free)
             self._extras[name] += 1
-        self._living[key] = _Agent(name, number, cast.seat_of.get(key, cast.seat_of[cast.members[name][0]]), place)
+        self._living[key] = _Agent(
+            name, number, seating.seat_of.get(key, seating.seat_of[seating.members[name][0]]), place
+        )
         return self._living[key]
 
 
-class Lifted(Batch[ForeignOptions]):
+class Lifted(FoundByName, Batch[ForeignOptions]):
     """A seat's score is the sum of its rewards."""
 
     options_type, supports_partial_step = ForeignOptions, True
@@ -140,9 +146,9 @@ class Lifted(Batch[ForeignOptions]):
 
     def __init__(self, options: ForeignOptions, settings: BatchSettings, envs: Sequence[Any] = ()) -> None:
         drivers = [*map(driver_for, envs or (type(self).make_env(**options.config) for _ in range(settings.num_games)))]
-        cast = _Cast(drivers[0], options.extra_agents)
-        super().__init__(options, settings, list(cast.roles.values()), len(cast.seat_of))
-        self.games = [_Game(driver, cast) for driver in drivers]
+        seating = _Seating(drivers[0], options.extra_agents)
+        super().__init__(options, settings, list(seating.roles.values()), len(seating.seat_of))
+        self.games = [_Game(driver, seating) for driver in drivers]
 
     def waiting(self, role: str) -> Rows:
         return _rows(
@@ -150,20 +156,19 @@ class Lifted(Batch[ForeignOptions]):
             [(index, agent, False) for index, game in enumerate(self.games) for agent in game.waiting()],
         )
 
-    @property
-    def _moving(self) -> Iterator[tuple[int, _Game]]:
-        return enumerate(self.games) if self._chosen is None else compress(enumerate(self.games), self._chosen)
+    def _moving(self, games: Games) -> Iterator[tuple[int, _Game]]:
+        return enumerate(self.games) if games is None else compress(enumerate(self.games), games)
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         self._finished[:] = False
-        for index, game in self._moving:
+        for index, game in self._moving(scope.games):
             game.reset(None if streams is None else int(streams[index] >> np.uint64(33)))
-        return self._report([])
+        return self._report([], scope.games)
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         endings, rows = [], Counter[str]()
         self._finished[:] = False
-        for index, game in self._moving:
+        for index, game in self._moving(scope.games):
             if game.is_over:
                 continue
             chosen = {}
@@ -173,15 +178,15 @@ class Lifted(Batch[ForeignOptions]):
             endings += [(index, *ending) for ending in game.step(chosen)]
             if game.is_over:
                 self._finished[index], self._scores[index] = True, game.scores
-                if self.settings.autoreset:
+                if scope.autoreset:
                     game.reset(None)
-        return self._report(endings)
+        return self._report(endings, scope.games)
 
-    def _report(self, endings: list[tuple[int, _Agent, bool]]) -> dict[str, Step]:
-        decisions = [(index, agent, False) for index, game in self._moving for agent in game.deciding.values()]
+    def _report(self, endings: list[tuple[int, _Agent, bool]], games: Games) -> Steps:
+        decisions = [(index, agent, False) for index, game in self._moving(games) for agent in game.deciding.values()]
         return {name: Step(_rows(role, decisions), _rows(role, endings)) for name, role in self.roles.items()}
 
-    def _draw(self, game: int, mode: str, names: Sequence[str] | None) -> Any:
+    def _draw(self, game: int, mode: str, names: Sequence[str] | None, seat: int | None) -> Any:
         env = self.games[game].driver.env
         drawn = env.render() if getattr(env, "render_mode", None) else None
         if not isinstance(drawn, str if mode == "ansi" else np.ndarray):

@@ -25,9 +25,7 @@ def open_batch(
 
 
 def one_game(game: str | Batch[Any], render_mode: str | None, options: Mapping[str, Any]) -> Batch[Any]:
-    batch = open_batch(game, 1, render_mode, options)
-    batch.stop_restarting()
-    return batch
+    return open_batch(game, 1, render_mode, options)
 
 
 def show(batch: Batch[Any], mode: str | None, game: int = 0) -> Any:

@@ -35,7 +35,6 @@ class Solo:
         given = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
         if not 0 < len(given) <= batch.num_seats:
             raise InputError(f"got {len(given)} opponents for a game of {batch.num_seats} seats")
-        batch.stop_restarting()
         self.batch, self.role, self._seat, count = batch, batch.roles[role], seat, batch.num_games
         self._opponents, self._seaters = given, [seater(player, batch) for player in given]
         self._players: Sequence[Player] = ()
@@ -90,7 +89,7 @@ class Solo:
             for name, slots in self._deciding.items():
                 if len(slots := slots[games[slots // self.batch.roles[name].slots]]):
                     actions[name] = take(self._actions[name], slots)
-            self._take_in(self.batch.step(actions, games), games)
+            self._take_in(self.batch.step(actions, games, autoreset=False), games)
             # A game that ends before the learner has acted is not an episode of its own.
             self._restart(self.batch.finished & ~self._has_row)
 

@@ -94,8 +94,7 @@ class Match:
         self.players: list[Player] = [
             entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(roster.entrants)
         ]
-        if not any(player.reads_obs for player in self.players):
-            self.batch.stop_drawing()
+        self._observes = any(player.reads_obs for player in self.players)
         self.outputs: list[PolicyOutput] = []  # those behind the latest step
 
     def options_in_use(self) -> dict[str, Any]:
@@ -113,14 +112,14 @@ class Match:
 
     def play(self) -> Iterator[dict[str, Step]]:
         """Yields the opening, then each step."""
-        steps = self.batch.reset()
+        steps = self.batch.reset(observe=self._observes)
         yield steps
         while deciding := [step.decisions for step in steps.values() if len(step.decisions)]:
             choices = {
                 rows.role.name: ask_all(rows, self.players, self._seating[rows.game, rows.seat]) for rows in deciding
             }
             self.outputs = [output for choice in choices.values() for output in choice.outputs]
-            steps = self.batch.step({role: choice.actions for role, choice in choices.items()})
+            steps = self.batch.step({role: choice.actions for role, choice in choices.items()}, observe=self._observes)
             yield steps
         for player in self.players:
             player.finish()

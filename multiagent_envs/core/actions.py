@@ -1,37 +1,56 @@
 """The checks that actions pass before they reach a kernel."""
 
 import reprlib
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import tree
 from gymnasium import spaces
 from numpy.typing import NDArray
 
 from games.errors import InputError, unknown
-from multiagent_envs.core.rows import Arrays, Role, concatenate, space_tree
-
-_BYTES = bytes(range(256))
-_FEW = 12  # actions, which are quicker to convert one by one
-_INT64 = np.dtype(np.int64)
+from multiagent_envs.core.rows import Arrays, Role, concatenate
 
 
 def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
-    """One action for each row of `table`, as contiguous arrays: int64, or a box's own type."""
-    choices, rows, kind = role.mask_size, len(table), type(actions)
-    # The usual cases are settled in about a microsecond. Anything else gets the full check.
-    if choices and rows and kind is np.ndarray and actions.dtype.kind in "iu" and actions.shape == (rows,):
-        if actions.item(actions.argmin()) >= 0 and actions.item(actions.argmax()) < choices:
-            return np.ascontiguousarray(actions, _INT64)
-    elif choices and (kind is tuple or kind is list) and len(actions) == rows:
-        try:
-            packed = bytes(actions) if rows < _FEW else bytearray(actions)
-            if not packed.translate(None, _BYTES[:choices]):
-                return np.fromiter(packed, _INT64, rows) if rows < _FEW else np.array(packed, _INT64)
-        except (TypeError, ValueError):  # `bytes` takes only whole numbers from 0 to 255
-            pass
-    return _check(role.action_space, actions, _Culprits(role, table, ""))
+    """Returns one action for each row of `table`, as contiguous arrays of int64 or of a box's own type."""
+    choices = as_choices(role, len(table), actions)
+    return _check(role.action_space, actions, _Culprits(role, table, "")) if choices is None else choices
+
+
+def as_choices(role: Role, count: int, actions: Any) -> NDArray[np.int64] | None:
+    """A quick check for the usual case, `count` valid discrete actions. Returns None for anything else."""
+    array = _numbers(actions) if role.mask_size and count else None
+    if array is None or array.dtype.kind == "f" or array.shape != (count,):
+        return None
+    choices = np.ascontiguousarray(array, np.int64)
+    unsigned = choices.view(np.uint64)  # a negative action becomes a huge one
+    return choices if unsigned.item(unsigned.argmax()) < role.mask_size else None
+
+
+def check_slot_actions(role: Role, num_games: int, actions: Mapping[str, Any]) -> Arrays:
+    """Returns a role's actions by [game, slot], checked."""
+    blank, table = blank_actions(role, num_games), np.zeros(num_games * role.slots, role.row_type)
+    if np.shape(actions.get(role.name, ())) != blank.shape:
+        raise InputError(f"the actions of role {role.name!r} must be by [game, slot], of shape {blank.shape}")
+    table["game"], table["agent"] = np.divmod(np.arange(len(table)), role.slots)
+    return check_actions(role, table, np.reshape(actions[role.name], (-1, *blank.shape[2:]))).reshape(blank.shape)
+
+
+def blank_actions(role: Role, num_games: int) -> NDArray[Any]:
+    """Returns valid actions by [game, slot], for a role whose action is one array."""
+    space: Any = role.action_space
+    if space.shape is None:
+        raise InputError(f"a compiled game's action must be one array, but role {role.name!r} acts in {space}")
+    kind = space.dtype if isinstance(space, spaces.Box) else np.int64
+    return np.full((num_games, role.slots, *space.shape), nearest_to_zero(space), kind)
+
+
+def check_games(games: Any, num_games: int) -> NDArray[np.bool_]:
+    chosen = np.array(games)  # a copy, since it may be one of the batch's own arrays
+    if chosen.dtype != np.bool_ or chosen.shape != (num_games,):
+        raise InputError(f"games must be {num_games} booleans, but got {reprlib.repr(games)}")
+    return chosen
 
 
 class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
@@ -52,7 +71,7 @@ class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
     def complete(
         self, actions: Mapping[str, Any], roles: Mapping[str, Role], deciding: Mapping[str, NDArray[Any]]
     ) -> dict[str, Any]:
-        """A step's actions, with these for the roles that it leaves out. Each deciding role must then have some."""
+        """Returns a step's actions, with these for the roles that it leaves out. Every deciding role needs some."""
         for name, given in actions.items():
             if name not in roles:
                 raise unknown("role", name, roles)
@@ -74,33 +93,44 @@ class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
 
 
 def stack_actions(role: Role, agents: Sequence[str], actions: Sequence[Any]) -> Any:
-    """From an action an agent to the nesting of the space, with a list at each leaf."""
-    if not role.has_nested_actions:
+    """Turns an action for each agent into the nesting of the space, with a list at each leaf."""
+    return _stack(role.action_space, agents, actions)
+
+
+def _stack(space: spaces.Space[Any], agents: Sequence[str], actions: Sequence[Any]) -> Any:
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
         return actions
-    shape = space_tree(role.action_space)
     for agent, action in zip(agents, actions, strict=True):
-        try:
-            tree.flatten_up_to(shape, action)
-        except (TypeError, ValueError):
-            raise InputError(f"{agent} chose {reprlib.repr(action)}; actions are in {role.action_space}") from None
-    return tree.map_structure_up_to(shape, lambda *parts: list(parts), *actions)
+        if not _has_parts(space, action):
+            raise InputError(f"{agent} chose {reprlib.repr(action)}; actions are in {space}")
+    return _map_parts(space, lambda key, part: _stack(part, agents, [action[key] for action in actions]))
+
+
+def _has_parts(space: spaces.Dict | spaces.Tuple, value: Any) -> bool:
+    if isinstance(space, spaces.Dict):
+        return isinstance(value, Mapping) and set(value) == set(space.keys())
+    return isinstance(value, tuple | list) and len(value) == len(space)
+
+
+def _map_parts(space: spaces.Dict | spaces.Tuple, function: Callable[[Any, Any], Any]) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: function(key, part) for key, part in space.items()}
+    return tuple(function(key, part) for key, part in enumerate(space))
 
 
 def nearest_to_zero(space: Any) -> Any:
-    """Of a simple space's values."""
+    """Returns the value of a simple space that is nearest to zero."""
     if isinstance(space, spaces.Box):
         return np.zeros(space.shape, space.dtype).clip(space.low, space.high)
     return getattr(space, "start", 0)
 
 
-class _Culprits:
-    __slots__ = ("part", "role", "table")
+class _Culprits(NamedTuple):
+    """Makes the errors that name a role, or one of its agents, and the part of a nested action."""
 
-    def __init__(self, role: Role, table: NDArray[Any], part: str) -> None:
-        self.role, self.table, self.part = role, table, part
-
-    def within(self, key: Any) -> "_Culprits":
-        return _Culprits(self.role, self.table, f"{self.part}[{key!r}]")
+    role: Role
+    table: NDArray[Any]
+    part: str
 
     def all(self, expected: str, got: str) -> InputError:
         return InputError(f"actions{self.part} for role {self.role.name!r} must be {expected}, but got {got}")
@@ -121,14 +151,13 @@ def _describe(space: Any) -> str:
 def _check(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> Arrays:
     if isinstance(space, spaces.Discrete | spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary):
         return _check_array(space, actions, culprits)
-    if isinstance(space, spaces.Dict):
-        if not isinstance(actions, Mapping) or set(actions) != set(space.keys()):
-            raise culprits.all(f"a dict of {', '.join(space.keys())}", reprlib.repr(actions))
-        return {key: _check(part, actions[key], culprits.within(key)) for key, part in space.items()}
-    if isinstance(space, spaces.Tuple):
-        if not isinstance(actions, tuple | list) or len(actions) != len(space):
-            raise culprits.all(f"a tuple of {len(space)}", reprlib.repr(actions))
-        return tuple(_check(part, actions[key], culprits.within(key)) for key, part in enumerate(space))
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        if not _has_parts(space, actions):
+            wanted = f"a dict of {', '.join(space)}" if isinstance(space, spaces.Dict) else f"a tuple of {len(space)}"
+            raise culprits.all(wanted, reprlib.repr(actions))
+        return _map_parts(
+            space, lambda key, part: _check(part, actions[key], culprits._replace(part=f"{culprits.part}[{key!r}]"))
+        )
     raise InputError(
         f"role {culprits.role.name!r} acts in {space}; use Discrete, MultiDiscrete, MultiBinary, Box, Dict or Tuple"
     )
@@ -178,6 +207,6 @@ def _as_numbers(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> 
 def _numbers(values: Any) -> NDArray[Any] | None:
     try:
         array = np.asarray(values)
-    except ValueError:
+    except (ValueError, TypeError):
         return None
     return array if array.dtype.kind in "iuf" else None

@@ -58,21 +58,23 @@ DERIVED = ("restricted-", "masked-")  # every name also has these forms, whose o
 
 
 def register(name: str, batch: str | type[Batch[Any]], bots: Mapping[str, Any] | None = None, **details: Any) -> None:
-    """Give a game every interface of the suite. `details` are the other fields of `Entry`."""
+    """Gives a game every interface of the suite. `details` are the other fields of `Entry`."""
     if name.startswith(DERIVED):
         raise InputError(f"{name!r} cannot be registered: names that begin with {' or '.join(DERIVED)} are taken")
     entry = Entry(name, batch, bots={**_RANDOM_BOT, **(bots or {})}, **details)
-    if _entries.get(name, entry) != entry:
-        raise InputError(f"the name {name!r} is taken")
-    enter(entry)
+    if name in _entries and str(_entries[name].batch).startswith("multiagent_envs.") and _entries[name] != entry:
+        raise InputError(f"the name {name!r} is taken by one of the suite's own games")
+    enter(entry, replaces=True)  # a notebook's cell may be run twice
     inherited = {key: getattr(entry, key) for key in ("yardstick", "training", "headlines")}
     for derived in (prefix + name for prefix in DERIVED):
-        enter(Entry(derived, f"restricted.named:{derived}", bots=_RANDOM_BOT, **inherited))
+        enter(Entry(derived, f"restricted.named:{derived}", bots=_RANDOM_BOT, **inherited), replaces=True)
 
 
-def enter(entry: Entry) -> None:
-    if entry.name not in _entries:
+def enter(entry: Entry, replaces: bool = False) -> None:
+    is_new = entry.name not in _entries
+    if is_new or replaces:
         _entries[entry.name] = entry
+    if is_new:
         # This is what lets RLlib find "multiagent_envs:NAME" in any process, with no call from the user.
         plain: dict[str, Any] = {"disable_env_checker": True, "order_enforce": False}
         gymnasium.register(entry.name, "multiagent_envs.adapters.rllib:make", kwargs={"name": entry.name}, **plain)
@@ -101,8 +103,20 @@ def entry_of(batch: Batch[Any]) -> Entry | None:
 
 
 def make_batch(name: str, num_games: int, seed: int | None = None, threads: int = 1, **options: Any) -> Batch[Any]:
-    """A batch of games. Besides the game's own options it takes `autoreset` and `reuse_buffers`."""
+    """Makes a batch of games. Besides the game's own options it takes `autoreset` and `reuse_buffers`."""
     return lookup(name).make_batch(num_games, seed, threads=threads, **options)
+
+
+class FoundByName:
+    """A mixin for a batch whose class is made on registering it, so that pickle can find it only by its name."""
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        entry = entry_of(self)  # type: ignore[arg-type]
+        return (_blank_batch, (entry.name,), vars(self)) if entry else super().__reduce_ex__(protocol)
+
+
+def _blank_batch(name: str) -> Any:
+    return object.__new__(lookup(name).batch_type)
 
 
 def _load(target: Any) -> Any:

@@ -1,17 +1,21 @@
 """Roles, and the rows in which a batch reports on their agents."""
 
-import struct
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import optree
 from gymnasium import spaces
 from numpy.typing import DTypeLike, NDArray
 
+from games.errors import InputError
+
 # An array, or nested dicts and tuples of arrays, with a row an agent.
 Arrays = Any
+Games = NDArray[np.bool_] | None  # a boolean for each game, or None for all of them
 Owner = TypeVar("Owner")
 FOREIGN_ROWS = "these rows come from another batch than the one that the player was made for"
 
@@ -25,8 +29,6 @@ COLUMNS: dict[str, DTypeLike] = {
     "first": np.bool_,
     "truncated": np.bool_,
 }
-# Places in a row, as a tuple.
-REWARD, AGENT, FIRST, TRUNCATED = map(list(COLUMNS).index, ("reward", "agent", "first", "truncated"))
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Role:
     infos: Mapping[str, DTypeLike] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # for infos stored as codes
     action_names: Sequence[str] = ()
-    is_low_level: bool = False  # its agents act for one of another role, so their endings are no deaths
+    is_low_level: bool = False  # its agents play an option for a high agent, so their endings are not deaths
 
     @cached_property
     def row_type(self) -> np.dtype[Any]:
@@ -54,18 +56,10 @@ class Role:
         space = self.action_space
         return int(space.n) if isinstance(space, spaces.Discrete) and space.start == 0 else 0
 
-    @cached_property
-    def has_nested_actions(self) -> bool:
-        return isinstance(self.action_space, spaces.Dict | spaces.Tuple)
-
-    def tuples(self, table: NDArray[Any]) -> Iterable[tuple[Any, ...]]:
-        """As `table.tolist()`, which takes over twice as long."""
-        return struct.iter_unpack(self._layout, table.tobytes()) if self._layout else table.tolist()
-
-    @cached_property
-    def _layout(self) -> str | None:
-        codes = "".join(np.dtype(kind).char for kind in (*COLUMNS.values(), *self.infos.values()))
-        return f"{codes}0d" if set(codes) <= set("?bBhHiIlLqQfd") else None
+    @property
+    def row_bytes(self) -> int:
+        boxes = leaves(space_tree(self.observation_space))
+        return self.row_type.itemsize + self.mask_size + sum(math.prod(box.shape) * box.dtype.itemsize for box in boxes)
 
     def action_name(self, action: int) -> str:
         return self.action_names[action] if action < len(self.action_names) else str(action)
@@ -86,7 +80,7 @@ class _Column:
         return self if rows is None else rows.table[self._name]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Rows:
     """Some agents of one role, ordered by game. `rows[index]` picks from them as NumPy would."""
 
@@ -120,47 +114,47 @@ class Rows:
         return Rows(self.role, take(self.table, index), take(self.obs, index), take(self.action_mask, index))
 
     def places_of(self, slots: NDArray[Any]) -> NDArray[np.intp]:
+        """Returns where the row of each of these slots is."""
         order = self.slot.argsort()
-        return order[self.slot.searchsorted(slots, sorter=order)]
+        ranks = self.slot.searchsorted(slots, sorter=order)
+        if (ranks == len(order)).any() or (self.slot[order[ranks]] != slots).any():
+            raise InputError(FOREIGN_ROWS)
+        return order[ranks]
+
+
+class Step(NamedTuple):
+    """Read `endings` first: after a restart, a game's `decisions` belong to its next episode."""
+
+    decisions: Rows
+    endings: Rows
 
 
 def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
-    """`tree.map_structure` without its checks, which take longer than a whole step."""
-    if isinstance(first, dict):
-        return {key: map_arrays(function, part, *(other[key] for other in others)) for key, part in first.items()}
-    if isinstance(first, tuple):
-        return tuple(map_arrays(function, *parts) for parts in zip(first, *others, strict=True))
-    return function(first, *others)
+    """Maps over nested dicts and tuples. A list is a leaf, as players may give a list in place of an array."""
+    if not isinstance(first, dict | tuple):
+        return function(first, *others)
+    return optree.tree_map(function, first, *others, is_leaf=_is_leaf, none_is_leaf=True)  # type: ignore[arg-type]
 
 
 def leaves(arrays: Any) -> list[Any]:
-    """In the order of `tree.flatten`, which sorts keys."""
-    if not isinstance(arrays, dict | tuple):
-        return [arrays]
-    return [
-        leaf
-        for part in (arrays if isinstance(arrays, tuple) else map(arrays.get, sorted(arrays)))
-        for leaf in leaves(part)
-    ]
+    """A dict's leaves come in the order of its sorted keys."""
+    return optree.tree_leaves(arrays, is_leaf=_is_leaf, none_is_leaf=True)
+
+
+def _is_leaf(value: Any) -> bool:
+    return not isinstance(value, dict | tuple)
 
 
 def take(arrays: Arrays, index: Any) -> Arrays:
-    if arrays is None:
-        return None
-    if type(arrays) is dict:
-        return {key: take(part, index) for key, part in arrays.items()}
-    if not isinstance(arrays, np.ndarray):
-        return map_arrays(lambda array: take(array, index), arrays)
-    # `take` copies whole rows, where indexing goes through records a field at a time.
-    return arrays.take(index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
+    if not isinstance(arrays, np.ndarray | list):
+        return None if arrays is None else map_arrays(lambda array: take(array, index), arrays)
+    # `np.take` copies whole rows, where indexing goes through records a field at a time.
+    return np.take(arrays, index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
 
 
 def scatter(stores: Arrays, places: Any, values: Arrays) -> None:
-    """`stores[places] = values`, in each array."""
-    if type(stores) is np.ndarray:
-        stores[places] = values
-    else:
-        map_arrays(lambda store, part: store.__setitem__(places, part), stores, values)
+    """Does `store[places] = values` for each array."""
+    map_arrays(lambda store, part: store.__setitem__(places, part), stores, values)
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
@@ -188,6 +182,19 @@ def merge(parts: Sequence[Arrays], places: Sequence[NDArray[np.intp]]) -> Arrays
     return take(concatenate(parts), order)
 
 
+def join(parts: Sequence[Rows]) -> Rows:
+    """Returns the rows of all the parts, ordered by game, and within a game as given."""
+    parts = [rows for rows in parts if len(rows)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    role, order = parts[0].role, np.concatenate([rows.game for rows in parts]).argsort(kind="stable")
+    # As plain bytes, since NumPy joins records a field at a time.
+    table = np.concatenate([rows.table.view(f"V{rows.table.itemsize}") for rows in parts]).view(parts[0].table.dtype)
+    return Rows(
+        role, table, concatenate([rows.obs for rows in parts]), concatenate([rows.action_mask for rows in parts])
+    )[order]
+
+
 def space_tree(space: spaces.Space[Any]) -> Any:
     """A space as nested dicts and tuples of simple spaces, shaped like its values."""
     if isinstance(space, spaces.Dict):
@@ -198,13 +205,13 @@ def space_tree(space: spaces.Space[Any]) -> Any:
 
 
 def reach_of(space: Any) -> NDArray[np.float32] | None:
-    """For a bounded box of whole numbers, such as bytes: what to divide by, to bring it within -1 to 1."""
+    """Returns what to divide a bounded box of whole numbers by, to bring it within -1 to 1; or else None."""
     if not (isinstance(space, spaces.Box) and space.low.dtype.kind in "iu" and space.is_bounded()):
         return None
     return np.abs(np.array([space.low, space.high], np.float32)).max(axis=0, initial=1)
 
 
 def scale_of(space: spaces.Space[Any]) -> NDArray[np.float32]:
-    """The same as factors, for a flattened observation of any simple space."""
+    """Returns the factors that bring a flattened observation within -1 to 1, or 1 where `reach_of` has no answer."""
     reach = reach_of(space)
     return np.ones(spaces.flatdim(space), np.float32) if reach is None else np.reciprocal(reach.ravel())

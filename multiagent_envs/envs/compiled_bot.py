@@ -1,26 +1,28 @@
 """A compiled bot as a player."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from games.compiler.driver import Job, for_slots
 from games.compiler.randomness import bot_streams
+from multiagent_envs.core.compiled import slots_of
 from multiagent_envs.core.rows import Rows
-from multiagent_envs.envs.lockstep import LockstepBatch
 from multiagent_envs.players.protocol import Player
 
 
 class CompiledBot(Player):
-    """`choose(games, rows, streams, actions)` is a kernel that fills in an action for each row."""
+    """The job's `function(game, agent, stream, ...)` returns one agent's action. Each game has a random stream."""
 
     has_memory = reads_obs = False
 
-    def __init__(self, choose: Callable[..., None], batch: LockstepBatch[Any], seed: int | None) -> None:
-        self._choose, self.batch, self.streams = choose, batch, bot_streams(seed, batch.num_games)
+    def __init__(self, job: Job, batch: Any, seed: int | None) -> None:
+        self._job, self.batch, self._streams = job, batch, bot_streams(seed, batch.num_games)
 
     def act(self, rows: Rows) -> NDArray[Any]:
-        actions = np.zeros(len(rows), np.int64)
-        self._choose(self.batch.games, self.batch.own_table(rows), self.streams, actions)
+        core, actions = self.batch.core, np.empty(len(rows), np.int64)
+        slots = slots_of(core, rows.role.name, rows)
+        shape = core.num_games, core.roles[rows.role.name].slots
+        for_slots(self._job, core.states, slots, shape, by_game=(self._streams,), results=actions)
         return actions

@@ -27,7 +27,7 @@ class ContractError(AssertionError):
 
 
 def check_env(env: str | Make, **options: Any) -> None:
-    """Raise `ContractError` at the first broken promise. `env` is a name, or a function like `make_batch` for it."""
+    """Raises `ContractError` at the first broken promise. `env` is a name, or a function like `make_batch` for it."""
     make = partial(make_batch, lookup(env).name, **options) if isinstance(env, str) else partial(env, **options)
     for check in CHECKS:
         check(make)
@@ -47,7 +47,7 @@ def play(batch: Batch[Any], count: int, steps: Steps | None = None) -> Iterator[
 
 
 def contents(steps: Mapping[str, Any]) -> list[Any]:
-    """Everything in a step, as a value to compare."""
+    """Returns everything in a step, as a value to compare."""
     return [
         (rows.table.tolist(), [leaf.tobytes() for leaf in leaves(rows.obs)], np.asarray(rows.action_mask).tolist())
         for step in steps.values()
@@ -102,6 +102,7 @@ def _check_rows(batch: Batch[Any], name: str, rows: Rows) -> None:
 
 def every_agent_has_one_first_row_one_slot_and_one_ending(make: Make) -> None:
     batch, episodes = make(4, 0), np.zeros(4, int)
+    has_options = any(role.is_low_level for role in batch.roles.values())
     living: dict[tuple[int, str, int], tuple[str, int]] = {}
     numbered: set[tuple[int, str, int]] = set()
 
@@ -137,16 +138,12 @@ def every_agent_has_one_first_row_one_slot_and_one_ending(make: Make) -> None:
             meet(role, step.decisions)
         episodes += batch.finished
         _require(
-            {agent[0] for agent in living} == set(range(4)) or not batch.took_time or _is_choosing(batch),
+            {agent[0] for agent in living} == set(range(4)) or not batch.took_time or has_options,
             "a finished game must restart within the step",
         )
         if episodes.min() >= 2:
             return
     raise ContractError(f"random play finished no two episodes in {LONGEST_EPISODE:,} steps")
-
-
-def _is_choosing(batch: Batch[Any]) -> bool:
-    return any(role.is_low_level for role in batch.roles.values())
 
 
 def without_autoreset_each_game_ends_once(make: Make) -> None:
@@ -175,7 +172,7 @@ def a_game_plays_alike_in_any_batch(make: Make) -> None:
 
 
 def _histories(batch: Batch[Any], count: int, holds: bool = False) -> dict[Any, list[Any]]:
-    """The rows of each game, role and kind, with each game's actions drawn from a stream of its own."""
+    """Returns the rows of each game, role and kind, with each game's actions drawn from a stream of its own."""
     players, rng = [RandomPlayer(batch, game) for game in range(batch.num_games)], np.random.default_rng(0)
     steps, seen = batch.reset(), defaultdict[Any, list[Any]](list)
     chosen: dict[tuple[str, int], Arrays] = {}
@@ -215,6 +212,17 @@ def a_seed_decides_the_games(make: Make) -> None:
     )
 
 
+def a_reset_without_a_seed_starts_new_games(make: Make) -> None:
+    batch, twin = make(16, 5), make(16, 5)
+    first, second = ([*map(contents, play(batch, 10))] for _ in range(2))
+    _require(
+        [[*map(contents, play(twin, 10))] for _ in range(2)] == [first, second],
+        "a reset without a seed must carry the random streams on",
+    )
+    has_chance = first != [*map(contents, play(make(16, 6), 10))]
+    _require(second != first or not has_chance, "without a seed, a reset must start new games if there is chance")
+
+
 def a_copy_carries_on_alike(make: Make) -> None:
     for duplicate in (copy.copy, lambda batch: pickle.loads(pickle.dumps(batch))):
         batch = make(4, 0)
@@ -240,7 +248,7 @@ def returned_arrays_belong_to_the_caller(make: Make) -> None:
         for rows in (rows for step in steps.values() for rows in step):
             for array in [
                 *leaves(rows.obs),
-                rows.reward,
+                *(rows.table[name] for name in rows.table.dtype.names or ()),
                 batch.finished,
                 *[rows.action_mask] * (rows.action_mask is not None),
             ]:
@@ -290,6 +298,7 @@ CHECKS = (
     a_game_plays_alike_in_any_batch,
     a_game_that_is_held_carries_on_alike,
     a_seed_decides_the_games,
+    a_reset_without_a_seed_starts_new_games,
     a_copy_carries_on_alike,
     returned_arrays_belong_to_the_caller,
     a_refused_step_changes_nothing,

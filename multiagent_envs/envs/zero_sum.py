@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,24 +9,24 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from games.compiler.compiling import Part
+from games.compiler.driver import Job
 from games.drawing.palette import printable
 from games.errors import InputError, known
+from games.ledger import ACTING
 from games.options import ANY_CASE
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
 from games.zero_sum.state import BOTH
-from games.zero_sum.stepping import DECISIONS, ENDINGS, WAITING, kernels_for, list_rows
-from multiagent_envs.core.allocating import blank_table
-from multiagent_envs.core.batch import BatchSettings, EnvOptions, Step
-from multiagent_envs.core.rows import Arrays, Role, Rows
+from games.zero_sum.stepping import KUHN, LEDUC, LOSS_GAME, OSHI_ZUMO, Functions
+from multiagent_envs.core.batch import BatchSettings, EnvOptions
+from multiagent_envs.core.compiled import CompiledBatch
+from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.rows import Arrays, Games
 from multiagent_envs.envs.compiled_bot import CompiledBot
-from multiagent_envs.envs.lockstep import LockstepBatch
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.players.sampling import RandomPlayer
 
 ROLE = "player"
 OSHI_ZUMO_PRESETS = {"small": (4, 1, 6), "medium": (25, 3, 50), "large": (50, 3, 100)}
-_NO_MASKS = np.zeros((0, 0), bool)
 
 
 class ZeroSumOptions(EnvOptions):
@@ -36,58 +35,40 @@ class ZeroSumOptions(EnvOptions):
     )
 
 
-class ZeroSum(LockstepBatch[Any]):
+class ZeroSum(CompiledBatch[Any]):
     """`root` is the record that every game starts as, and `choices` the number of actions without their clones."""
 
-    rules: Any
-    weight, worst = 1 / 8, 1.0
+    rules: Any  # the game's module
+    functions: Functions
+    _weight, worst = 1 / 8, 1.0
     action_names: Sequence[str] = ()
     depth = 16  # of the tree, at most
 
     def __init__(
         self, options: Any, settings: BatchSettings, root: NDArray[Any], seen: Any, actions: Any, choices: int
     ) -> None:
-        role = Role(ROLE, seen, actions, 2, 2, {"illegal": np.bool_}, action_names=self.action_names)
-        super().__init__(options, settings, role, root.dtype, opening_rows=2 if root["to_act"][0] == BOTH else 1)
-        self.root, self.choices, self.takes_turns = root, choices, self._opening_rows == 1
-
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
-        if getattr(self.options, "on_illegal", None) == "raise":
-            deciding: Any = self._deciding
-            row = kernels_for(self.rules).first_illegal(self.games, self._chosen_games(), actions[ROLE])
-            if row >= 0:
-                game, player = deciding[ROLE][["game", "seat"]][row]
-                where = f" in game {game}" * (self.num_games > 1)
-                raise InputError(f"{ROLE}_{player} chose {actions[ROLE][row]}{where}, which its mask does not allow")
-        return super()._step(actions)
-
-    def _advance(self, part: Part, actions: Arrays) -> tuple[int, int]:
-        restarts = self._opening_rows * self.settings.autoreset
-        return kernels_for(self.rules).advance(
-            self.games, part, actions, self.worst, restarts, self._finished, self._scores
+        observe, args = (self.functions.observe_with_mask, (choices,)) if choices else (self.rules.observe, ())
+        observer = Observer("information state", seen, observe, args)
+        role: Any = {"infos": {"illegal": np.bool_}, "action_names": self.action_names}
+        super().__init__(
+            options, settings, self.functions.rules, root, observer, actions, 2, ROLE, (self.worst,), **role
         )
+        self.root, self.choices, self.takes_turns = root, choices, bool(root["to_act"][0] != BOTH)
 
-    def _restart(self, part: Part, which: NDArray[np.bool_]) -> None:
-        kernels_for(self.rules).restart(self.games, part, which, self.root)
+    def _check(self, actions: Any, games: Games) -> dict[str, Arrays]:
+        checked = super()._check(actions, games)
+        if checked and getattr(self.options, "on_illegal", None) == "raise":
+            rows: Any = self._view.observe_slots(ROLE, *self.core.gather(ROLE, ACTING, games))
+            for row in (~rows.action_mask[np.arange(len(rows)), checked[ROLE]]).nonzero()[0][:1]:
+                chosen = f"{checked[ROLE][row]}" + f" in game {rows.game[row]}" * (self.num_games > 1)
+                raise InputError(f"{ROLE}_{rows.seat[row]} chose {chosen}, which its mask does not allow")
+        return checked
 
-    def waiting(self, role: str) -> Rows:
-        waiters = (self.games["has_acted"] & ~self.games["to_act"]) * ~self.games["over"]
-        table = blank_table(self._role.row_type, int(np.bitwise_count(waiters).sum()))
-        list_rows(self.games, self._everything, WAITING, self._finished, table)
-        return self.drawn(Rows(self._role, table, None, None))
-
-    def _list(self, part: Part, endings: bool, table: NDArray[Any]) -> None:
-        list_rows(self.games, part, ENDINGS if endings else DECISIONS, self._finished, table)
-
-    def _observe(self, rows: Rows) -> None:
-        masks = _NO_MASKS if rows.action_mask is None else rows.action_mask
-        kernels_for(self.rules).observe_rows(self.games, rows.table, rows.obs, masks, self.choices)
-
-    def render_for(self, seat: int, names: Sequence[str]) -> NDArray[np.uint8]:
-        snapshot = self.snapshot(0)
-        if self.takes_turns and not self.games["over"][0]:
+    def _draw(self, game: int, mode: str, names: Sequence[str] | None, seat: int | None) -> Any:
+        snapshot = self.snapshot(game)
+        if seat is not None and self.takes_turns and not self.games["over"][game]:
             snapshot["notes"][1 - seat] = "?" + snapshot["notes"][1 - seat].lstrip("JQKsh")
-        return self.draw_snapshot(snapshot, "rgb_array", names)
+        return self.draw_snapshot(snapshot, mode, names)
 
     def snapshot(self, game: int) -> dict[str, Any]:
         record = self.games[game]
@@ -110,11 +91,11 @@ class ZeroSum(LockstepBatch[Any]):
 
 
 def random_bot(batch: ZeroSum, seed: int | None) -> Player:
-    """It needs no masks."""
+    """Where there are masks, it works them out itself, so its rows need not be observed."""
     if not batch.choices:
         return RandomPlayer(batch, seed)
     clones = batch.roles[ROLE].mask_size // batch.choices
-    return CompiledBot(partial(kernels_for(batch.rules).play_at_random, batch.choices, clones), batch, seed)
+    return CompiledBot(Job(batch.functions.play_at_random, (batch.choices, clones)), batch, seed)
 
 
 def _shares(size: int) -> spaces.Box:
@@ -122,7 +103,7 @@ def _shares(size: int) -> spaces.Box:
 
 
 class Kuhn(ZeroSum):
-    options_type, rules = ZeroSumOptions, kuhn
+    options_type, rules, functions = ZeroSumOptions, kuhn, KUHN
     action_names = ("pass", "bet")
 
     def __init__(self, options: ZeroSumOptions, settings: BatchSettings) -> None:
@@ -139,7 +120,7 @@ class LeducOptions(ZeroSumOptions):
 
 
 class Leduc(ZeroSum):
-    options_type, rules, worst = LeducOptions, leduc, float(leduc.WORST)
+    options_type, rules, functions, worst = LeducOptions, leduc, LEDUC, float(leduc.WORST)
     action_names = ("fold", "call", "raise")
 
     def __init__(self, options: LeducOptions, settings: BatchSettings) -> None:
@@ -168,7 +149,7 @@ class OshiZumoOptions(ZeroSumOptions):
 
 
 class OshiZumo(ZeroSum):
-    options_type, rules = OshiZumoOptions, oshi_zumo
+    options_type, rules, functions = OshiZumoOptions, oshi_zumo, OSHI_ZUMO
 
     def __init__(self, options: OshiZumoOptions, settings: BatchSettings) -> None:
         root, bids = np.zeros(1, oshi_zumo.record_for(options.horizon)), options.coins + 1
@@ -187,7 +168,7 @@ class LossGameOptions(EnvOptions):
 
 
 class LossGame(ZeroSum):
-    options_type, rules = LossGameOptions, loss_game
+    options_type, rules, functions = LossGameOptions, loss_game, LOSS_GAME
 
     def __init__(self, options: LossGameOptions, settings: BatchSettings) -> None:
         root, count = np.zeros(1, loss_game.RECORD), options.dimensions

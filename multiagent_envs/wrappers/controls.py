@@ -15,6 +15,7 @@ from pydantic import Field, model_validator
 from games.errors import InputError, unknown
 from games.options import Options
 from multiagent_envs.core.actions import nearest_to_zero
+from multiagent_envs.core.batch import Scope, Steps
 from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.players.sampling import draw_shares
 from multiagent_envs.wrappers.mapping import RowWrapper
@@ -148,11 +149,11 @@ class _Controls(RowWrapper):
         role = self.roles[rows.role.name]
         return Rows(role, rows.table, rows.obs, np.ones((len(rows), role.mask_size), bool) if role.mask_size else None)
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Any]:
-        deciding: Any = self._deciding
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
+        deciding = self._deciding(scope.games)
         for name in actions.keys() & self._changed:
             actions[name] = self.decode(name, actions[name], Rows(self.roles[name], deciding[name], None, None))
-        return super()._step(actions)
+        return super()._step_games(actions, scope)
 
 
 class OneKeyAtATime(_Controls):
@@ -221,6 +222,6 @@ class ContinuousKeys(_Controls):
             for size, share, draw in zip(sizes, shares, draws, strict=True)
         ]
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Any]:
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         self._own_streams(streams)
-        return super()._reset(streams)
+        return super()._reset_games(streams, scope)

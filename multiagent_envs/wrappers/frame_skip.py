@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from games.options import Options
-from multiagent_envs.core.batch import Step
-from multiagent_envs.core.merging import join
-from multiagent_envs.core.rows import Arrays, Rows, map_arrays, scatter, take
+from multiagent_envs.core.batch import Scope, Steps
+from multiagent_envs.core.rows import Arrays, Rows, Step, join, map_arrays, scatter, take
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 _RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])
@@ -28,43 +27,42 @@ class FrameSkip(RowWrapper):
     def __init__(self, env: Any, repeats: int) -> None:
         self._repeats = _Skipping.parse({"repeats": repeats}).repeats
         super().__init__(env)
-        self.inner.stop_reusing_buffers()
         self.supports_partial_step = False
         self._runs = {name: np.zeros(self.num_games * role.slots, _RUN) for name, role in self.roles.items()}
         self._actions: dict[str, Arrays] = {}
-        self._slots: dict[str, NDArray[Any]] = {}  # of the inner decisions
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         for runs in self._runs.values():
             runs[:] = 0
-        return super()._reset(streams)
+        return super()._reset_games(streams, scope)
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
+        starting = {name: self._deciding(None)[name]["slot"] for name in actions}
         for name, chosen in actions.items():
-            self._remember(name, chosen)
+            if name not in self._actions:
+                count = len(self._runs[name])
+                self._actions[name] = map_arrays(
+                    lambda part, n=count: np.zeros((n, *part.shape[1:]), part.dtype), chosen
+                )
+            scatter(self._actions[name], starting[name], chosen)
         endings: dict[str, list[Rows]] = {name: [] for name in self.roles}
         finished = np.zeros(self.num_games, bool)
         while True:
-            repeated = {name: take(self._actions[name], slots) for name, slots in self._slots.items() if len(slots)}
-            steps = self._digest(self._step_inner(repeated))
+            repeated = {name: take(self._actions[name], rows.slot) for name, rows in self._pending.items() if len(rows)}
+            steps = self._step_inner(repeated, scope._replace(observe=True))
+            while starting:  # only now, since the inner batch may refuse the actions
+                name, slots = starting.popitem()
+                self._runs[name]["left"][slots] = self._repeats
+            steps = self._digest(steps)
             finished |= self._finished
             for name, step in steps.items():
                 endings[name].append(step.endings)
-            if any(len(step.decisions) for step in steps.values()) or not any(map(len, self._slots.values())):
+            if any(len(step.decisions) for step in steps.values()) or not any(self._pending.values()):
                 self._finished[:] = finished
                 return {name: Step(step.decisions, join(endings[name])) for name, step in steps.items()}
 
-    def _remember(self, name: str, chosen: Arrays) -> None:
-        runs, slots = self._runs[name], self._slots[name]
-        slots = slots[runs["left"][slots] == 0]
-        if name not in self._actions:
-            self._actions[name] = map_arrays(lambda part: np.zeros((len(runs), *part.shape[1:]), part.dtype), chosen)
-        scatter(self._actions[name], slots, chosen)
-        runs["left"][slots] = self._repeats
-
-    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+    def _digest(self, steps: Steps) -> Steps:
         self._pending = {name: step.decisions for name, step in steps.items()}
-        self._slots = {name: step.decisions.slot.astype(np.intp) for name, step in steps.items()}
         for name, (decisions, endings) in steps.items():
             ended = self._settle(endings, np.ones(len(endings), bool))
             left = self._runs[name]["left"]
@@ -86,6 +84,3 @@ class FrameSkip(RowWrapper):
         for column in ("reward", "elapsed"):
             rows.table[column] = runs[column][rows.slot] + rows.table[column] * ~np.isin(rows.slot, skipping.slot)
         return rows
-
-    def retirements(self, role: str) -> None:
-        """The step that it returns may not be the one on which an agent retired."""

@@ -7,8 +7,8 @@ from typing import Any
 from gymnasium import spaces
 
 from games.errors import InputError, unknown
-from multiagent_envs.core.batch import Step
-from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.core.batch import Steps
+from multiagent_envs.core.rows import Arrays, Role, Rows, Step
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.relay import Relay
 from multiagent_envs.wrappers.wrapper import Wrapper, as_batch
@@ -31,15 +31,15 @@ class RowWrapper(Wrapper):
         return role
 
     def _convert(self, rows: Rows) -> Rows:
-        """Rows as this wrapper shows them. It must leave both them and its own state as they are."""
+        """Returns the rows as this wrapper shows them. It must change neither them nor the wrapper."""
         return rows
 
     def _take_in(self, rows: Rows) -> Rows:
-        """As `_convert`, for the rows of a step, endings first."""
+        """Converts the rows of a step, endings first, and may remember them."""
         return self._convert(rows)
 
     def adopt(self, player: Player) -> Player:
-        """A player of the inner batch, as one of this batch."""
+        """Seats a player of the inner batch at this batch."""
         if any(role.action_space != self.inner.roles[name].action_space for name, role in self.roles.items()):
             raise InputError(
                 f"{type(self).__name__} changes the actions, so the game's own players cannot play through it"
@@ -47,15 +47,10 @@ class RowWrapper(Wrapper):
         return Relay(self, player)
 
     def waiting(self, role: str) -> Rows | None:
-        return self._if_changed(role, self.inner.waiting(role))
-
-    def retirements(self, role: str) -> Rows | None:
-        return self._if_changed(role, self.inner.retirements(role))
-
-    def _if_changed(self, role: str, rows: Rows | None) -> Rows | None:
+        rows = self.inner.waiting(role)
         return self._convert(rows) if rows is not None and role in self._changed else rows
 
-    def _digest(self, steps: dict[str, Step]) -> dict[str, Step]:
+    def _digest(self, steps: Steps) -> Steps:
         self._pending = {name: step.decisions for name, step in steps.items()}
         for name in self._changed:
             endings = self._take_in(steps[name].endings)
@@ -65,10 +60,6 @@ class RowWrapper(Wrapper):
 
 class ObservationWrapper(RowWrapper):
     """A subclass gives the new `_space`, and `_observe` for a whole array of observations."""
-
-    def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
-        super().__init__(env, roles)
-        self.crowd = self.inner.crowd
 
     def _space(self, space: Any) -> spaces.Space[Any]:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from games.options import Options
-from multiagent_envs.core.batch import Step
+from multiagent_envs.core.batch import Scope, Steps
 from multiagent_envs.core.rows import Arrays, Rows, map_arrays
 from multiagent_envs.players.sampling import RandomPlayer, draw_shares
 from multiagent_envs.wrappers.mapping import RowWrapper
@@ -29,17 +29,17 @@ class RandomActions(RowWrapper):
         self._masks = {role.name: np.zeros((self.num_games * role.slots, role.mask_size), bool) for role in masked}
         self._player = RandomPlayer(self)
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         self._player.streams = self._own_streams(streams)
-        return super()._reset(streams)
+        return super()._reset_games(streams, scope)
 
     def _take_in(self, rows: Rows) -> Rows:
         if rows.role.name in self._masks:
             self._masks[rows.role.name][rows.slot] = rows.action_mask
         return rows
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
-        inner: Any = self._deciding
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
+        inner = self._deciding(scope.games)
         for name in (name for name in self._changed if name in actions):
             table = inner[name]
             places = (
@@ -50,7 +50,7 @@ class RandomActions(RowWrapper):
             actions[name] = map_arrays(
                 partial(_replaced, places), actions[name], self._player.act(Rows(self.roles[name], noisy, None, masks))
             )
-        return super()._step(actions)
+        return super()._step_games(actions, scope)
 
 
 def _replaced(places: NDArray[np.intp], actions: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:

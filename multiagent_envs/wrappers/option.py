@@ -1,4 +1,4 @@
-"""Options: what they are, how their agents see the game, and how far each has got."""
+"""Options: what one is, and the roles that a set of them gives a game."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +8,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.compiler.compiling import kernel
-from games.errors import InputError
+from games.errors import InputError, unknown
+from games.option_progress import OptionProgress, OptionStatus, ban_actions, option_masks
 from multiagent_envs.core.batch import Batch
-from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.core.rows import Arrays, Rows
 from multiagent_envs.core.views import View
 
 HIGH = "high"
-NO_OPTION = -1
 
 Rule = Callable[[Rows], Any]  # gives a value for each row of the base game
 
@@ -26,132 +25,74 @@ class Option:
     succeeded: Rule
     offered: Rule | None = None  # always, if left out
     bonus: Rule | None = None  # added to the low agent's reward
-    view: Mapping[str, Any] = field(default_factory=dict)  # changes to the viewing options
+    view: Mapping[str, Any] = field(default_factory=dict)  # changes to the observation options
     banned: Sequence[int] = ()  # actions to mask
 
 
-class Progress:
-    """The option that each slot is playing, and for how long."""
+class OptionRoles:
+    """The roles that a hierarchy gives a base batch, how each of them sees it, and each agent's option.
 
-    def __init__(self, hierarchy: Any, slots: int) -> None:
-        self._hierarchy = hierarchy  # the class, which pickles by name even if its rules are lambdas
-        self.option, self._age = np.full(slots, NO_OPTION, np.int16), np.zeros(slots, np.int64)
-
-    def offered(self, rows: Rows) -> NDArray[np.bool_]:
-        """If no option is offered, all are."""
-        choices = self._hierarchy.choices
-        verdicts, offers = np.empty((len(choices), len(rows)), bool), np.empty((len(rows), len(choices)), bool)
-        for index, choice in enumerate(choices):
-            verdicts[index] = choice.offered(rows) if choice.offered else True
-        _offer(verdicts, offers)
-        return offers
-
-    def start(self, slots: NDArray[Any], options: NDArray[Any]) -> None:
-        self.option[slots], self._age[slots] = options, 0
-
-    def review(self, rows: Rows) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[np.bool_]]:
-        """Take in the results of actions. Returns each row's option, whether it succeeded, and whether it ran out."""
-        choices, count = self._hierarchy.choices, len(rows)
-        verdicts = np.empty((len(choices), count), bool)
-        for index, choice in enumerate(choices):
-            verdicts[index] = choice.succeeded(rows)
-        review = np.empty(count, np.int16), np.empty(count, bool), np.empty(count, bool)
-        _review(self.option, self._age, self._hierarchy.option_steps, rows.table, verdicts, *review)
-        return review
-
-
-class Cast:
-    """The roles of a hierarchy over one batch, and each one's sight of it.
-
-    `shown` is the view behind the rows that it is handed, which has the viewing options `shown_as`.
+    `hierarchy` is the class, which pickles by name even if its rules are lambdas. `viewing` are the agents' observation
+    options. The methods take base rows as `rules_view` shows them, which is how the options' rules read them.
     """
 
-    def __init__(
-        self,
-        choices: Sequence[Option],
-        role: str,
-        batch: Batch[Any],
-        viewing: Mapping[str, Any],
-        shown: View,
-        shown_as: Any,
-    ) -> None:
-        wanted = {name: dict(viewing) for name in [HIGH, *batch.roles.keys() - {role}]}
-        wanted |= {choice.name: {**viewing, **choice.view} for choice in choices}
-        self._shown, self._banned = shown, {choice.name: np.unique(np.array(choice.banned, int)) for choice in choices}
-        self._views = {name: shown if view == shown_as else batch.view(**view) for name, view in wanted.items()}
-        self.draws_its_own = shown not in self._views.values()  # so no role needs the observations of the base rows
-        self._base_roles = {name: batch.roles.get(name, batch.roles[role]) for name in wanted}
-        self._base_roles |= dict.fromkeys([HIGH, *self._banned], batch.roles[role])
-        self.roles: dict[str, Role] = {
-            HIGH: replace(
-                self._views[HIGH].roles[role],
-                name=HIGH,
-                action_space=spaces.Discrete(len(choices)),
-                action_names=list(self._banned),
-            )
-        }
+    def __init__(self, hierarchy: Any, base: Batch[Any], viewing: Mapping[str, Any], rules_view: View | None = None):
+        self.divided = _divided_role(hierarchy, base)  # the base role that becomes high and low agents
+        self.options = [choice.name for choice in hierarchy.choices]
+        self.others = [name for name in base.roles if name != self.divided]
+        self.progress = OptionProgress(base.num_games * base.roles[self.divided].slots, hierarchy.option_steps)
+        self._hierarchy, self._banned = hierarchy, {choice.name: choice.banned for choice in hierarchy.choices}
+        for_rules = {**viewing, **hierarchy.rules_view}
+        self.rules_view = rules_view or base.view(**for_rules)
+        wanted = dict.fromkeys([HIGH, *self.others], viewing)
+        wanted |= {choice.name: {**viewing, **choice.view} for choice in hierarchy.choices}
+        self._views = {name: self.rules_view if own == for_rules else base.view(**own) for name, own in wanted.items()}
+        self._seen = {name: view.roles[self.base_role(name)] for name, view in self._views.items()}
+        picks: Any = spaces.Discrete(len(self.options))
+        self.roles = {HIGH: replace(self._seen[HIGH], name=HIGH, action_space=picks, action_names=self.options)}
         for name, banned in self._banned.items():
-            if not set(banned.tolist()) <= set(range(self._views[name].roles[role].mask_size)):
-                raise InputError(
-                    f"option {name!r} bans {banned.tolist()}, which are not all actions that can be masked"
-                )
-            self.roles[name] = replace(self._views[name].roles[role], name=name, max_agents=None, is_low_level=True)
-        self.roles |= {name: self._views[name].roles[name] for name in batch.roles if name != role}
+            if not set(banned) <= set(range(self._seen[name].mask_size)):
+                raise InputError(f"option {name!r} bans {list(banned)}, which are not all actions that can be masked")
+            self.roles[name] = replace(self._seen[name], name=name, max_agents=None, is_low_level=True)
+        self.roles |= {name: self._seen[name] for name in self.others}
+
+    def base_role(self, name: str) -> str:
+        return name if name in self.others else self.divided
+
+    def evaluate(self, rule: str, rows: Rows, default: Any) -> NDArray[Any]:
+        """Returns one of the options' rules by [option, row], and `default` where an option has no such rule."""
+        values = np.full((len(self.options), len(rows)), default)
+        for index, choice in enumerate(self._hierarchy.choices):
+            if function := getattr(choice, rule):
+                values[index] = function(rows)
+        return values
+
+    def advance(self, rows: Rows, slots: NDArray[np.intp]) -> OptionStatus:
+        """Takes in the results of the low agents' actions."""
+        return self.progress.advance(slots, rows.first, rows.elapsed, self.evaluate("succeeded", rows, False))
 
     def observe(self, name: str, rows: Rows) -> Rows:
-        """Base rows as rows of a role. They must be the caller's to change. The high agent's mask is left to it."""
-        view = self._views[name]
-        seen = rows if view is self._shown else view.observe(rows)
-        return Rows(self.roles[name], seen.table, seen.obs, self._narrowed(name, seen.action_mask))
+        """Turns base rows into rows of a role. It may change their masks."""
+        seen = rows if self._views[name] is self.rules_view else self._views[name].observe(rows)
+        masks = option_masks(self.evaluate("offered", rows, True)) if name == HIGH else seen.action_mask
+        if masks is not None:
+            ban_actions(masks, self._banned.get(name, ()))
+        return Rows(self.roles[name], seen.table, seen.obs, masks)
 
-    def masks(self, name: str, rows: Rows) -> NDArray[np.bool_] | None:
-        """As those of `observe`. A view that has `masks` is spared the observations."""
-        view: Any = self._views[name]
-        return self._narrowed(name, view.masks(rows) if hasattr(view, "masks") else view.observe(rows).action_mask)
+    def to_batch_actions(self, name: str, rows: Rows, actions: Arrays) -> Arrays:
+        return actions if name == HIGH else self._views[name].to_batch_actions(rows, actions)
 
-    def _narrowed(self, name: str, masks: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
-        if len(self._banned.get(name, ())) and masks is not None:
-            _ban(masks, self._banned[name])
-        return masks
+    def from_batch_actions(self, name: str, rows: Rows, actions: Arrays) -> Arrays:
+        return actions if name == HIGH else self._views[name].from_batch_actions(rows, actions)
 
-    def to_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
-        return self._views[rows.role.name].to_batch_actions(self._as_base(rows), actions)
-
-    def from_batch_actions(self, rows: Rows, actions: Arrays) -> Arrays:
-        return self._views[rows.role.name].from_batch_actions(self._as_base(rows), actions)
-
-    def _as_base(self, rows: Rows) -> Rows:
-        return Rows(self._base_roles[rows.role.name], rows.table, rows.obs, rows.action_mask)
+    def by_option(self, options: NDArray[Any]) -> dict[str, NDArray[np.intp]]:
+        """Returns the places at which each option occurs, for those that do."""
+        return {name: at for index, name in enumerate(self.options) if len(at := (options == index).nonzero()[0])}
 
 
-@kernel
-def _ban(masks: Any, actions: Any) -> None:
-    """Unless that would leave nothing."""
-    for mask in masks:
-        allowed = 0
-        for is_allowed in mask:
-            allowed += is_allowed
-        for action in actions:
-            allowed -= mask[action]
-        for action in actions[: len(actions) * (allowed > 0)]:
-            mask[action] = False
-
-
-@kernel
-def _offer(verdicts: Any, offers: Any) -> None:
-    for row in range(len(offers)):
-        has_any = False
-        for option in range(len(verdicts)):
-            has_any |= verdicts[option, row]
-        for option in range(len(verdicts)):
-            offers[row, option] = verdicts[option, row] | (not has_any)
-
-
-@kernel
-def _review(
-    option: Any, age: Any, max_steps: int, rows: Any, verdicts: Any, options: Any, succeeded: Any, ran_out: Any
-) -> None:
-    for index, row in enumerate(rows):
-        age[row.slot] += row.elapsed
-        options[index] = own = NO_OPTION if row.first else option[row.slot]
-        succeeded[index], ran_out[index] = (own != NO_OPTION) & verdicts[own, index], age[row.slot] >= max_steps
+def _divided_role(hierarchy: Any, base: Batch[Any]) -> str:
+    if hierarchy.role is None and len(base.roles) > 1:
+        raise InputError(f"{hierarchy.base} has the roles {', '.join(base.roles)}; set `role` to the one to divide")
+    if hierarchy.role is not None and hierarchy.role not in base.roles:
+        raise unknown("role", hierarchy.role, base.roles)
+    return hierarchy.role or next(iter(base.roles))

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import Field
 
+from games.drawing.palette import SEAT_COLOURS
 from games.errors import InputError
 from games.options import Options
-from multiagent_envs.core.batch import Step
-from multiagent_envs.core.merging import join
-from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.core.batch import Scope, Steps
+from multiagent_envs.core.rows import Arrays, Role, Rows, Step, join
 from multiagent_envs.files import require_unused
 from multiagent_envs.wrappers.gif import Reel
 from multiagent_envs.wrappers.mapping import RowWrapper
@@ -37,32 +37,33 @@ class _Restarting(RowWrapper):
             raise InputError(
                 f"{type(self.inner).__name__} cannot restart one game of many; put {type(self).__name__} beneath it"
             )
-        self.inner.stop_restarting()
-        self.inner.stop_reusing_buffers()
 
     def _begin(self, games: NDArray[np.bool_]) -> None:
-        """These games have just opened."""
+        """Called when these games have just opened."""
 
-    def _go_on(self, steps: dict[str, Step]) -> dict[str, Step]:
-        """After a step, and before any restart. It may end further games."""
+    def _go_on(self, steps: Steps, scope: Scope) -> Steps:
+        """Called after a step, and before any restart. It may end further games."""
         return steps
 
-    def _reset(self, streams: NDArray[np.uint64] | None) -> dict[str, Step]:
-        steps = super()._reset(streams)
-        self._begin(np.ones(self.num_games, bool) if self._chosen is None else self._chosen)
+    def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
+        steps = super()._reset_games(streams, scope)
+        self._begin(np.ones(self.num_games, bool) if scope.games is None else scope.games)
         return steps
 
-    def _step(self, actions: dict[str, Arrays]) -> dict[str, Step]:
-        steps = self._digest(self._go_on(self._step_inner(actions)))
-        if not (self.settings.autoreset and self._finished.any()):
-            return steps
-        pending = self._pending
-        openings = self._digest(self.inner.reset(games=self._finished))
-        self._begin(self._finished)
-        self._pending = {name: join([pending[name], rows]) for name, rows in self._pending.items()}
-        return {
-            name: Step(join([step.decisions, openings[name].decisions]), step.endings) for name, step in steps.items()
-        }
+    def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
+        """Decisions are observed only after the restarts, so that joining them copies no observations."""
+        inner, steps = self.inner, self._go_on(self._step_inner(actions, Scope(scope.games, False, False)), scope)
+        endings = {name: self._shown(step.endings) for name, step in steps.items()}
+        decisions = {name: step.decisions for name, step in steps.items()}
+        if scope.autoreset and self._finished.any():
+            for name, (opening, _) in inner.reset(games=self._finished, observe=False).items():
+                decisions[name] = join([decisions[name], opening])
+            self._begin(self._finished)
+        self._pending = {name: inner.observe(rows) for name, rows in decisions.items()}
+        return {name: Step(self._shown(rows), endings[name]) for name, rows in self._pending.items()}
+
+    def _shown(self, rows: Rows) -> Rows:
+        return self._convert(rows) if rows.role.name in self._changed else rows
 
 
 class TimeLimit(_Restarting):
@@ -78,16 +79,16 @@ class TimeLimit(_Restarting):
     def _begin(self, games: NDArray[np.bool_]) -> None:
         self._clocks[games], self._returns[games], self._is_cut[games] = 0, 0, False
 
-    def _step_inner(self, actions: dict[str, Arrays], games: Any = None) -> dict[str, Step]:
+    def _step_inner(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         """The inner batch does not know that the games cut short are over, so they are held."""
-        moving = ~self._is_cut if self._chosen is None else self._chosen & ~self._is_cut
-        steps, finished = self.inner.step(actions, moving), self.inner._finished
+        moving = ~self._is_cut if scope.games is None else scope.games & ~self._is_cut
+        steps, finished = self.inner.step(actions, moving, scope.observe, scope.autoreset), self.inner._finished
         self._finished[:], self.took_time = finished, self.inner.took_time
         self._scores[finished] = self.inner._scores[finished]
         self._clocks += moving * self.took_time
         return steps
 
-    def _go_on(self, steps: dict[str, Step]) -> dict[str, Step]:
+    def _go_on(self, steps: Steps, scope: Scope) -> Steps:
         playing = np.zeros(self.num_games, bool)
         for step in steps.values():
             playing[step.decisions.game] = True
@@ -100,7 +101,7 @@ class TimeLimit(_Restarting):
             waiting = [] if rows is None else [rows[cut[rows.game]]]
             self._count(*waiting)
             # There are no births on an episode's last step, and so no newborn to end.
-            stopped = join([decisions[cut[decisions.game] & ~decisions.first], *waiting])
+            stopped = join([self.inner.observe(decisions[cut[decisions.game] & ~decisions.first]), *waiting])
             stopped.table["truncated"] = True
             steps[name] = Step(decisions[~cut[decisions.game]], join([endings, stopped]))
         self._finished[cut], self._scores[cut], self._is_cut[cut] = True, self._returns[cut], True
@@ -114,23 +115,32 @@ class TimeLimit(_Restarting):
 
 
 class Pixels(_Restarting):
-    """Agents see their game's picture, resized, as [height, width, RGB]."""
+    """Agents see their game's picture as [height, width, RGB], without what is hidden from their seat.
+
+    In a game of several seats, a frame in the seat's colour tells an agent which of the players it is.
+    """
 
     def __init__(self, env: Any, height: int = 64, width: int = 64, roles: Sequence[str] | None = None) -> None:
         self._size = _Numbers.parse({"height": height, "width": width})
         super().__init__(env, roles)
         self._require_room(6 * height * width * sum(role.slots for role in self.roles.values()))
+        for name in (name for name in self._changed if self.seats_are_roles and self.roles[name].slots > 1):
+            raise InputError(f"all the {name} agents would see one picture, and none could find itself; use a window")
 
     def _role(self, role: Role) -> Role:
         return replace(role, observation_space=spaces.Box(0, 255, (self._size.height, self._size.width, 3), np.uint8))
 
     def _convert(self, rows: Rows) -> Rows:
-        games, places = np.unique(rows.game, return_inverse=True)
-        pictures = np.empty((len(games), self._size.height, self._size.width, 3), np.uint8)
-        for picture, game in zip(pictures, games.tolist(), strict=True):
-            image = Image.fromarray(self.inner.render("rgb_array", game)).convert("RGB")
-            picture[:] = np.asarray(image.resize((self._size.width, self._size.height), Image.Resampling.BOX))
-        return Rows(self.roles[rows.role.name], rows.table, pictures[places], rows.action_mask)
+        size, drawn = self._size, None
+        pictures = np.empty((len(rows), size.height, size.width, 3), np.uint8)
+        for picture, game, seat in zip(pictures, rows.game.tolist(), rows.seat.tolist(), strict=True):
+            if game != drawn or self.takes_turns:  # of the suite's games, only those of turns hide anything
+                whole = Image.fromarray(self.inner.render("rgb_array", game, seat=seat)).convert("RGB")
+                drawn, small = game, np.asarray(whole.resize((size.width, size.height), Image.Resampling.BOX))
+            picture[:] = small
+            if self.num_seats > 1:
+                picture[[0, -1]] = picture[:, [0, -1]] = SEAT_COLOURS[seat % len(SEAT_COLOURS)]
+        return Rows(self.roles[rows.role.name], rows.table, pictures, rows.action_mask)
 
 
 class Video(_Restarting):
@@ -150,8 +160,8 @@ class Video(_Restarting):
             self._reel = None if self._episode % self._every else Reel()
             self._film()
 
-    def _go_on(self, steps: dict[str, Step]) -> dict[str, Step]:
-        if self.took_time and (self._chosen is None or self._chosen[0]):
+    def _go_on(self, steps: Steps, scope: Scope) -> Steps:
+        if self.took_time and (scope.games is None or scope.games[0]):
             self._film()
         if self._reel and self._finished[0]:
             self._folder.mkdir(parents=True, exist_ok=True)

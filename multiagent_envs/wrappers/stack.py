@@ -9,7 +9,7 @@ from pydantic import Field
 
 from games.options import ANY_CASE, Options
 from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions
-from multiagent_envs.core.registry import lookup, register
+from multiagent_envs.core.registry import FoundByName, lookup, register
 from multiagent_envs.wrappers import controls, observations
 from multiagent_envs.wrappers.frame_skip import FrameSkip
 from multiagent_envs.wrappers.history import EpisodeStatistics, FrameStack
@@ -79,7 +79,7 @@ def wrap(env: Any, **options: Any) -> Batch[Any]:
     return batch
 
 
-class _Named(RowWrapper):
+class _Named(FoundByName, RowWrapper):
     base: ClassVar[str]
     build: ClassVar[Callable[[Batch[Any]], Batch[Any]]]
 
@@ -90,8 +90,8 @@ class _Named(RowWrapper):
 def register_wrapped(
     name: str, base: str, build: Callable[[Batch[Any]], Batch[Any]] | None = None, **options: Any
 ) -> None:
-    """Name a game under wrappers, given as a function of its batch or as the options of `wrap`, for training."""
+    """Names a game under wrappers, given as a function of its batch or as the options of `wrap`, for training."""
     entry = lookup(base)
     build, options_type = build or partial(wrap, **options), entry.batch_type.options_type
     kind = type("Wrapped", (_Named,), {"base": base, "build": staticmethod(build), "options_type": options_type})
-    register(name, kind, headlines=entry.headlines)
+    register(name, kind, yardstick=entry.yardstick, training=entry.training, headlines=entry.headlines)

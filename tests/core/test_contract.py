@@ -1,12 +1,10 @@
 """What the batch protocol promises, checked on every registered environment."""
 
-import pickle
 from functools import partial
 
 import numpy as np
 import pond
 import pytest
-import torch
 from playing import VARIANTS, contents, play
 
 import multiagent_envs as mae
@@ -20,7 +18,7 @@ every_variant = pytest.mark.parametrize(
 
 @every_variant
 def test_the_contract_holds(name, options, monkeypatch):
-    monkeypatch.setattr("multiagent_envs.core.threads.MIN_GAMES_A_THREAD", 1)
+    monkeypatch.setattr("multiagent_envs.core.slots.MIN_GAMES_A_THREAD", 1)
     assert mae.check_env(name, **options) is None
 
 
@@ -98,28 +96,6 @@ def test_some_games_can_start_anew_while_the_rest_carry_on(name):
     assert contents(batch.step(actions, ~chosen)) == contents(untouched.step(actions, ~chosen))
 
 
-def test_a_game_that_stood_still_retires_nobody():
-    batch = mae.make_batch("bomberman-v0", 2, 0, size=7)
-    steps, player = batch.reset(), mae.make_player("random", batch, 0)
-    while 0 not in batch.retirements("agent").game:
-        steps = batch.step({"agent": player.act(steps["agent"].decisions)})
-    rows = steps["agent"].decisions
-    batch.step({"agent": player.act(rows[rows.game == 1])}, [False, True])
-    assert 0 not in batch.retirements("agent").game
-
-
-@pytest.mark.parametrize("reuse_buffers", [False, True])
-def test_actions_by_slot_play_as_those_by_row(reuse_buffers):
-    batch, twin = (mae.make_batch("battlesnake-v0", 5, 0, reuse_buffers=reuse_buffers) for _ in range(2))
-    rng, slots = np.random.default_rng(0), batch.reset()["snake"].decisions.slot.copy()
-    twin.reset()
-    for turn in range(60):
-        actions, moving = rng.integers(4, size=20), (rng.random(5) < 0.7) | (np.arange(5) == turn % 5)
-        steps = batch.step({"snake": actions[slots[moving[slots // 4]]]}, moving)
-        assert contents(steps) == contents(twin.step_by_slot({"snake": actions}, moving))
-        slots = np.sort([*slots[~moving[slots // 4]], *steps["snake"].decisions.slot])
-
-
 def test_actions_can_be_set_one_agent_at_a_time():
     batch = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
     twin = mae.make_batch("battlesnake-v0", 2, 0, num_snakes=2)
@@ -139,17 +115,3 @@ def test_actions_can_be_set_one_agent_at_a_time():
     assert contents(batch.step()) == contents(twin.step({"snake": [0, 1, 2, 3]}))
     with pytest.raises(mae.InputError, match="got no actions"):
         batch.step()
-
-
-def test_large_arrays_are_used_again_only_once_nobody_holds_them():
-    batch = mae.make_batch("battlesnake-v0", 2048, 0)
-    addresses, kept = set(), []
-    for index, steps in enumerate(play(batch, 12)):
-        obs = steps["snake"].decisions.obs
-        addresses.add(obs.ctypes.data)
-        if index in (1, 2):
-            view = obs[5:, 3] if index == 1 else torch.from_numpy(obs[7])
-            kept.append((view, np.asarray(view).copy()))
-    assert all((np.asarray(view) == values).all() for view, values in kept)
-    assert len(addresses) <= 5
-    assert len(pickle.dumps(batch)) < 1.1 * batch.games.nbytes + 2**20

@@ -117,10 +117,10 @@ def test_pixels_and_video_show_the_last_position_too(tmp_path):
     while not batch.finished[0]:
         rows, turns = steps["snake"].decisions, turns + 1
         if plain.outcome.score[0].sum() == 0:
-            plain.step({"snake": np.zeros(len(plain._deciding["snake"]), int)})
+            plain.step({"snake": np.zeros(len(plain._deciding(None)["snake"]), int)})
         steps = batch.step({"snake": np.zeros(len(rows), int)})
     last = Image.fromarray(plain.render("rgb_array")).resize((72, 48), Image.Resampling.BOX)
-    assert abs(steps["snake"].endings.obs[0] - np.array(last, int)).max() <= 1  # Pillow rounds after each axis
+    assert (steps["snake"].endings.obs[0] == np.array(last))[1:-1, 1:-1].all()
     assert Image.open(tmp_path / "films" / "episode-0.gif").n_frames == turns + 1
 
 

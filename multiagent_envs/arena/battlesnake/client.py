@@ -86,7 +86,7 @@ class _UrlPlayer(Player):
             moves = np.array(
                 [self._move(key, answer, deadline) for key, answer in zip(keys, answers, strict=True)], np.int64
             )
-            return Choice(self._batch.observer.to_actions(self._batch.games, table, moves))
+            return Choice(self._batch.to_actions(rows, moves))
 
         return collect
 

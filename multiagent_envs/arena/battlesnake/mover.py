@@ -78,10 +78,10 @@ class _Board:
         table["first"] |= table["turn"] == 0
         table["health"], table["length"] = (self.batch.games[name][games, seats] for name in ("health", "length"))
         rows = Rows(role, table, None, None)
-        rows = self.batch.drawn(rows) if self.player.reads_obs else rows
+        rows = self.batch.observe(rows) if self.player.reads_obs else rows
         if isinstance(self.player, SearchingPlayer):
             return self.player.prepare(rows)
-        return self.batch.observer.to_moves(self.batch.games, table, np.asarray(self.player.act(rows))).tolist()
+        return self.batch.to_moves(rows, np.asarray(self.player.act(rows))).tolist()
 
     def _seat(self, turn: Turn) -> tuple[int, int]:
         if turn.key not in self.places and not self._free:

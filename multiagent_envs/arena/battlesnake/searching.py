@@ -31,7 +31,7 @@ class SearchingPlayer(PlayerWrapper):
     def choose(self, rows: Rows) -> Choice:
         advice = self.player.choose(rows)
         moves = np.array([search(time.monotonic() + self.seconds) for search in self._searches(rows, advice)], np.int64)
-        return Choice(self._batch.observer.to_actions(self._batch.games, rows.table, moves), advice.outputs)
+        return Choice(self._batch.to_actions(rows, moves), advice.outputs)
 
     def prepare(self, rows: Rows) -> list[Callable[[float], int]]:
         """Ask the guide. Returns a search for each row: it takes a deadline, gives a move, and runs on any thread."""
@@ -39,7 +39,7 @@ class SearchingPlayer(PlayerWrapper):
 
     def _searches(self, rows: Rows, advice: Choice) -> list[Callable[[float], int]]:
         games, probs = self._batch.games, np.full((len(rows), 4), 0.05)
-        picked = self._batch.observer.to_moves(games, rows.table, np.asarray(advice.actions, np.int64))
+        picked = self._batch.to_moves(rows, np.asarray(advice.actions, np.int64))
         probs[np.arange(len(rows)), picked] = 1
         for output in (output for output in advice.outputs if output.rows.role.action_names):
             seen, moves = output.rows, np.arange(4)

@@ -166,7 +166,7 @@ class Session:
 
     def _show(self, result: dict[str, Any] | None) -> None:
         for guest in (guest for guest in self.guests if guest.is_watching):
-            picture, seat = picture_url(self.batch.render_for(guest.seat, self.names)), guest.seat
+            picture, seat = picture_url(self.batch.render("rgb_array", 0, self.names, guest.seat)), guest.seat
             text = (
                 result
                 and f"Game over: you are number {result['ranks'][seat]}, with a score of {result['scores'][seat]:g}"

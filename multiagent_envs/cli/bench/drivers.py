@@ -38,21 +38,24 @@ def _batch_steps(batch: Batch[Any], per_agent: bool, name: str | None) -> Driver
 
 
 def rules_alone(batch: Any) -> Driver:
-    """Replays recorded actions through the kernels that a batch uses, with no rows, observations or masks."""
-    (role,), everything = batch.roles, np.arange(batch.num_games)
-    player, rows, script = RandomPlayer(batch, 0), batch.reset(0)[role].decisions, []
-    opening = batch.games.copy()
+    """Replays recorded actions through the batch's core, with no gathering, observations or masks."""
+    (role,), core, script = batch.roles, batch.core, []
+    player, rows = RandomPlayer(batch, 0), batch.reset(0)[role].decisions
+    opening = core.get_state()
     for _ in range(RECORDED_STEPS):
-        script.append(player.act(rows))
-        rows = batch.step({role: script[-1]})[role].decisions
-    ending = batch.games["rng"].copy()
+        chosen, by_slot = player.act(rows), np.zeros((batch.num_games, batch.num_seats), np.int64)
+        by_slot[rows.game, rows.seat] = chosen
+        script.append({role: by_slot})
+        rows = batch.step({role: chosen})[role].decisions
+    ending = core.states["rng"].copy()
     while True:
-        batch.games, start = opening.copy(), clock()
+        core.set_state(opening)
+        start = clock()
         for actions in script:
-            batch._advance(everything, actions)
-            batch._restart(everything, batch._finished)
+            core.step(actions, are_checked=True)
+            core.reset(core.finished)
         yield clock() - start, batch.num_games * RECORDED_STEPS
-        if (batch.games["rng"] != ending).any():
+        if (core.states["rng"] != ending).any():
             raise RuntimeError("the replay went another way than the recording")
 
 
@@ -109,14 +112,14 @@ def single_steps(env: Any) -> Driver:
 
 
 def vector_steps(env: Any) -> Driver:
-    """A unit is any agent's action, and the opponents' choosing is timed. A round that bots play out counts nothing."""
+    """A unit is any agent's action, and the opponents' choosing is timed."""
     return islice(_vector_steps(env), WARM_UP_STEPS, None)
 
 
 def _vector_steps(env: Any) -> Driver:
     rng, (_, infos), counts = np.random.default_rng(0), env.reset(seed=0), list[int]()
     for solo in env._solos:
-        solo.batch._step = partial(_counted, solo.batch._step, counts)
+        solo.batch._step_games = partial(_counted, solo.batch._step_games, counts)
     while True:
         masks = infos.get("action_mask")
         actions = env.action_space.sample() if masks is None else (rng.random(masks.shape) + masks).argmax(axis=1)
@@ -126,9 +129,9 @@ def _vector_steps(env: Any) -> Driver:
         counts.clear()
 
 
-def _counted(step: Any, counts: list[int], actions: Mapping[str, Any]) -> Any:
+def _counted(step: Any, counts: list[int], actions: Mapping[str, Any], scope: Any) -> Any:
     counts += map(len, actions.values())
-    return step(actions)
+    return step(actions, scope)
 
 
 def _choose(rng: random.Random, seen: Any, space: Any) -> Any:

@@ -1,5 +1,6 @@
 """The compiled bots as players."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,28 +12,26 @@ from games.battlesnake.flood import FLOOD
 from games.battlesnake.one_sided import ATTACK, FOOD, SPACE, move_for_one_thing
 from games.battlesnake.state import GAME
 from games.battlesnake.territory import move_for_territory
+from games.compiler.driver import Job
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.battlesnake.batch import Battlesnake
 from multiagent_envs.envs.compiled_bot import CompiledBot
 
 
 class Bot(CompiledBot):
-    batch: Battlesnake
+    """It chooses a move on the board, which the batch may number in its own way."""
 
     def act(self, rows: Rows) -> NDArray[Any]:
-        return self.batch.observer.to_actions(self.batch.games, rows.table, super().act(rows))
+        return self.batch.to_actions(rows, super().act(rows))
 
 
-random_bot = partial(Bot, move_at_random)
-safe_random_bot = partial(Bot, move_safely_at_random)
+def _bot_with_trials(choose: Callable[..., int], args: tuple[int, ...], batch: Battlesnake, seed: int | None) -> Bot:
+    return Bot(Job(choose, (np.zeros(1, GAME), np.zeros(1, FLOOD), *args)), batch, seed)
 
 
-def territory_bot(batch: Battlesnake, seed: int | None) -> Bot:
-    return Bot(partial(move_for_territory, np.zeros(1, GAME), np.zeros(1, FLOOD)), batch, seed)
-
-
-def _one_sided_bot(aim: int, batch: Battlesnake, seed: int | None) -> Bot:
-    return Bot(partial(move_for_one_thing, aim, np.zeros(1, GAME), np.zeros(1, FLOOD)), batch, seed)
-
-
-eater_bot, spacer_bot, attacker_bot = (partial(_one_sided_bot, aim) for aim in (FOOD, SPACE, ATTACK))
+random_bot = partial(Bot, Job(move_at_random))
+safe_random_bot = partial(Bot, Job(move_safely_at_random))
+territory_bot = partial(_bot_with_trials, move_for_territory, ())
+eater_bot, spacer_bot, attacker_bot = (
+    partial(_bot_with_trials, move_for_one_thing, (aim,)) for aim in (FOOD, SPACE, ATTACK)
+)

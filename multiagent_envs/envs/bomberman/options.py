@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from games.bomberman.config import Rules
 from games.bomberman.sight import SightOptions
 from games.bomberman.state import Event
-from games.bomberman.stepping import TERMS
+from games.bomberman.stepping import REWARD_TERMS
 from games.errors import with_known_keys
 from games.options import ANY_CASE
 from multiagent_envs.core.batch import EnvOptions
@@ -35,4 +35,4 @@ class BombermanOptions(EnvOptions, SightOptions, Rules):
     def terms(self) -> NDArray[Any]:
         values = [self.rewards.get(event, 0.0) for event in EVENTS]
         own, rivals = float(self.points != "none"), -float(self.points == "relative")
-        return np.array([(own, rivals, values, any(values), self.settle == "round")], TERMS)
+        return np.array([(own, rivals, values, any(values))], REWARD_TERMS)

@@ -149,11 +149,12 @@ def test_options_are_offered_seen_paid_and_ended_as_defined(window):
     assert all(seen[name, "won"] for name in views)
 
 
-def test_a_view_shows_an_ending_as_it_was_before_the_restart():
+def test_a_view_shows_endings_as_the_batch_does():
     batch = mae.make_batch("bomberman-v0", 4, 0, **SMALL)
-    view, endings = batch.view(), 0
-    for steps in bot_play(batch, "random", 100):
-        rows = steps["agent"].endings
-        assert (view.observe(rows).obs["board"] == rows.obs["board"]).all()
-        endings += len(rows)
-    assert endings
+    view, player, endings = batch.view(), mae.make_player("random", batch, 0), 0
+    rows = batch.reset()["agent"].decisions
+    while len(rows):
+        rows, ended = batch.step({"agent": player.act(rows)}, autoreset=False)["agent"]
+        assert (view.observe(ended).obs["board"] == ended.obs["board"]).all()
+        endings += len(ended)
+    assert endings == 4 * batch.num_seats

@@ -1,0 +1,164 @@
+"""Runs a function of one game, or of one agent, for many of them. No other code loops over a batch's games.
+
+`states` is an array with a record for each game, and the function gets one record. If a game's state is spread over a
+named tuple of arrays, the function gets that tuple and the game's index.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+from numpy.typing import NDArray
+
+from games.compiler.compiling import HELPER_FLAGS, helper, kernel, specialised
+
+Function = Callable[..., Any]
+Indices = NDArray[np.intp]
+GAMES_AHEAD = 2  # how far ahead of the loop a game's state is prefetched
+
+
+class Job(NamedTuple):
+    """A function, and what the driver needs in order to run it."""
+
+    function: Function
+    args: tuple[Any, ...] = ()  # its last arguments, the same on every call
+    workspace: Callable[[], tuple[Any, ...]] = tuple  # gives the calling thread's working memory, passed before `args`
+    prepare: Function | None = None  # `prepare(game, *workspace)` does the work that a game's agents share
+    prefetch: Function | None = None  # `prefetch(game, upcoming)` starts to load a game that the loop will reach
+
+
+def for_games(job: Job, states: Any, games: Indices, by_game: tuple[Any, ...] = (), threads: int = 1) -> None:
+    """Calls `function(game, *by_game, *workspace, *args)`, with each array of `by_game` indexed by the game."""
+    loop = _game_loop(job.function, job.prefetch)
+    _share(lambda part: loop(states, games[part], by_game, job.workspace() + job.args), len(games), threads)
+
+
+def for_slots(
+    job: Job,
+    states: Any,
+    slots: Indices,
+    shape: tuple[int, int],
+    by_row: tuple[Any, ...] = (),
+    by_game: tuple[Any, ...] = (),
+    threads: int = 1,
+    results: NDArray[Any] | None = None,
+) -> None:
+    """Calls `function(game, agent, *by_row, *by_game, *workspace, *args)` for each slot.
+
+    A slot is a flat index into `shape`, which is (games, agents a game). Arrays of `by_row` have a row for each slot,
+    and so has `results`, which gets what the function returns.
+    """
+    loop = _slot_loop(job.function, job.prepare, job.prefetch)
+
+    def run(part: slice) -> None:
+        rows = by_row if threads == 1 else tuple(array[part] for array in by_row)
+        loop(
+            states,
+            slots[part],
+            *shape,
+            rows,
+            by_game,
+            job.workspace(),
+            job.args,
+            None if results is None else results[part],
+        )
+
+    _share(run, len(slots), threads)
+
+
+@cache
+def _game_loop(function: Function, prefetch: Function | None) -> Function:
+    function, prefetch = helper(function), prefetch and helper(prefetch)
+
+    def loop(states: Any, games: Any, by_game: Any, args: Any) -> None:
+        for place in range(len(games)):
+            index = np.uint64(games[place])
+            if prefetch is not None:
+                prefetch(states[index], states[games[min(place + GAMES_AHEAD, len(games) - 1)]])
+            function(game_at(states, index), *(items_at(by_game, index) + args))
+
+    return kernel(specialised(loop, function))
+
+
+@cache
+def _slot_loop(function: Function, prepare: Function | None, prefetch: Function | None) -> Function:
+    function, prepare, prefetch = helper(function), prepare and helper(prepare), prefetch and helper(prefetch)
+
+    def loop(
+        states: Any, slots: Any, games: int, agents: int, by_row: Any, by_game: Any, work: Any, args: Any, results: Any
+    ) -> None:
+        previous = np.uint64(games)
+        for row in range(len(slots)):
+            if np.uint64(slots[row]) >= np.uint64(games * agents):
+                raise IndexError("a slot is not in the batch")
+            index = np.uint64(np.uint32(slots[row]) // np.uint32(agents))  # a 32-bit division is several times quicker
+            game, agent = game_at(states, index), slots[row] - np.int64(index) * agents
+            if index != previous:
+                previous = index
+                if prefetch is not None:
+                    prefetch(game, states[min(np.int64(index) + GAMES_AHEAD, games - 1)])
+                if prepare is not None:
+                    prepare(game, *work)
+            result = function(game, agent, *(items_at(by_row, np.uint64(row)) + items_at(by_game, index) + work + args))
+            if results is not None:
+                results[row] = result
+
+    return kernel(specialised(loop, function))
+
+
+def game_at(states: Any, index: Any) -> Any:
+    return states[index] if isinstance(states, np.ndarray) else (states, index)
+
+
+@overload(game_at, jit_options=HELPER_FLAGS)
+def _compile_game_at(states: Any, index: Any) -> Any:
+    def record(states: Any, index: Any) -> Any:
+        return states[index]
+
+    def pair(states: Any, index: Any) -> Any:
+        return states, np.int64(index)
+
+    return record if isinstance(states, types.Array) else pair
+
+
+def items_at(arrays: Any, index: Any) -> Any:
+    return tuple(array[index] for array in arrays)
+
+
+@overload(items_at, jit_options=HELPER_FLAGS)
+def _compile_items_at(arrays: Any, index: Any) -> Any:
+    def none(arrays: Any, index: Any) -> Any:
+        return ()
+
+    def first_and_rest(arrays: Any, index: Any) -> Any:
+        return (arrays[0][index],) + items_at(arrays[1:], index)  # noqa: RUF005
+
+    return first_and_rest if len(arrays) else none
+
+
+def _share(run: Callable[[slice], None], count: int, threads: int) -> None:
+    """Runs equal parts side by side, one of them in the calling thread. Kernels release the GIL."""
+    if threads == 1:
+        return run(slice(count))
+    own, *others = (slice(*ends) for ends in pairwise(count * part // threads for part in range(threads + 1)))
+    running = []
+    try:
+        for part in others:
+            running.append(_pool(os.getpid(), threads - 1).submit(run, part))
+        run(own)
+    finally:
+        wait(running)  # even after Ctrl-C, so that no thread is still writing when the caller goes on
+    for result in running:
+        result.result()
+
+
+@cache
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
+    """Each process has its own, since threads do not survive a fork."""
+    return ThreadPoolExecutor(size)

@@ -1,0 +1,65 @@
+"""An observer: what an agent sees, as a name, a space and a compiled function of the game's state."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from games.compiler.driver import Job
+from games.errors import InputError
+from multiagent_envs.core.rows import Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Observer:
+    """`function(game, agent, *arrays, mask)` fills in one agent's observation, and its mask if its role has one.
+
+    The space is a box, or a dict of boxes, whose arrays come in the order of its keys. They start as zeros, and the
+    mask as all true. Any memory, workspace and `args` follow as further arguments, in that order.
+    """
+
+    name: str
+    space: spaces.Space[Any]
+    function: Callable[..., None]
+    args: tuple[Any, ...] = ()
+    memory: np.dtype[Any] | None = None  # kept for each agent of a game, and zeroed on the agent's first row
+    workspace: tuple[np.dtype[Any], ...] = ()  # a thread's working memory: an array of one record for each type
+    prepare: Callable[..., None] | None = None  # as for the driver's jobs
+    prefetch: Callable[..., None] | None = None  # likewise
+    overwrites: bool = False  # true if the function writes every element, so that nothing need be cleared first
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(box, spaces.Box) for box in self.boxes):
+            raise InputError(f"observer {self.name!r} has the space {self.space}; give it a Box, or a Dict of boxes")
+
+    @cached_property
+    def boxes(self) -> list[Any]:
+        return list(self.space.values()) if isinstance(self.space, spaces.Dict) else [self.space]
+
+    @cached_property
+    def job(self) -> Job:
+        return Job(self.function, self.args, partial(_workspace, self.workspace), self.prepare, self.prefetch)
+
+    def allocate(self, count: int, mask_size: int) -> tuple[NDArray[Any], ...]:
+        """Returns uninitialised arrays for `count` agents: one for each box, and then the masks if there are any."""
+        arrays = [np.empty((count, *box.shape), box.dtype) for box in self.boxes]
+        return (*arrays, np.empty((count, mask_size), bool)) if mask_size else tuple(arrays)
+
+    def assemble(self, arrays: tuple[NDArray[Any], ...]) -> tuple[Arrays, NDArray[np.bool_] | None]:
+        """Returns the observations, nested as the space is, and the masks."""
+        obs = arrays[0] if self.space is self.boxes[0] else dict(zip(self.space, arrays, strict=False))  # type: ignore[call-overload]
+        return obs, arrays[-1] if len(arrays) > len(self.boxes) else None
+
+
+def _workspace(records: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:
+    return _workspace_of_thread(threading.get_ident(), records) if records else ()
+
+
+@lru_cache(256)
+def _workspace_of_thread(thread: int, records: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:
+    return tuple(np.zeros(1, record) for record in records)

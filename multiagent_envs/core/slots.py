@@ -1,0 +1,174 @@
+"""The core beneath a batch: compiled games, addressed by [game, slot]. No array's size depends on play.
+
+A turn is `step`, observing the agents that ended, `reset` of the finished games, and observing those who act. Each is
+a call of its own. `games` is always a boolean for each game, or None for all of them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.compiler.driver import Indices, Job, for_games, for_slots
+from games.errors import InputError
+from games.ledger import GONE, Rules, with_ledger
+from multiagent_envs.core.actions import check_games, check_slot_actions
+from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.rows import Games, Role
+
+MIN_GAMES_A_THREAD = 512  # of a small board game; with fewer, handing them to a thread takes longer than playing them
+
+
+class GameStates(NamedTuple):
+    """Copies of some games' whole states, chance included. Pass it to `set_state` as it is."""
+
+    layout: Any
+    arrays: list[NDArray[Any]]
+
+
+class Core(ABC):
+    """`finished[game]` tells which games ended on the last step, and `scores[game, seat]` how each last ended."""
+
+    states: Any  # as the driver takes them
+
+    def __init__(self, roles: Sequence[Role], num_games: int, num_seats: int, threads: int, weight: float) -> None:
+        """`weight` is how much work a step of one game is, beside that of a small board game."""
+        self.roles, self.num_games = {role.name: role for role in roles}, num_games
+        self.finished, self.scores = np.zeros(num_games, bool), np.zeros((num_games, num_seats))
+        self.is_open = False  # until the first reset
+        self._threads, self._weight, self._all_games = threads, weight, np.arange(num_games)
+
+    def reset(self, games: Games = None, streams: NDArray[np.uint64] | None = None) -> None:
+        """Starts a new episode in these games. `streams` seeds every game; without it, their random streams go on."""
+        if streams is not None:
+            self._arrays()[0]["rng"] = streams
+        self._reset(self._all_games if games is None else self._indices(games))
+        self.is_open = True
+
+    def step(self, actions: Mapping[str, NDArray[Any]], games: Games = None, are_checked: bool = False) -> None:
+        """Plays `actions[role][game, slot]` for those who act. The other entries must be valid actions too."""
+        if not are_checked:
+            actions = {name: check_slot_actions(role, self.num_games, actions) for name, role in self.roles.items()}
+        indices = self._indices(games)
+        self.finished.fill(False)
+        self._step(actions, indices)
+
+    def observe(
+        self, observer: Observer, role: str, slots: Indices, out: Any = None, memory: Any = None, ended: bool = False
+    ) -> tuple[NDArray[Any], ...]:
+        """Observes these slots into `out`, or into new arrays. `out` is as `observer.allocate` gives it.
+
+        `ended` picks the agents that ended on the last step, as in a crowd a newborn may already have such a slot.
+        """
+        self._require_open()
+        if out is None:
+            out = observer.allocate(len(slots), self.roles[role].mask_size)
+        elif _layout(out, 0) != [(kind, (len(slots), *shape)) for kind, shape in self._row_layout(observer, role)]:
+            raise InputError(f"out must be the arrays that observer {observer.name!r} allocates for {len(slots)} slots")
+        for place, array in enumerate(() if observer.overwrites else out):
+            array.fill(place == len(observer.boxes))
+        shape = self.num_games, self.roles[role].slots
+        by_game = self._observed_with(role, ended) + (() if observer.memory is None else (memory,))
+        for_slots(observer.job, self.states, slots, shape, out, by_game, self._threads_for(len(slots) / self._crowding))
+        return out
+
+    def get_state(self, games: Games = None) -> GameStates:
+        indices = self._indices(games)
+        return GameStates(self._state_layout(), [array.take(indices, 0) for array in self._arrays()])
+
+    def set_state(self, states: GameStates, games: Games = None) -> None:
+        """Puts these games into states from `get_state`: one for each, or one for them all."""
+        indices = self._indices(games)
+        if not isinstance(states, GameStates) or states.layout != self._state_layout():
+            raise InputError("the states must come from get_state of a batch with the same game and options")
+        if len(states.arrays[0]) not in (1, len(indices)):
+            raise InputError(f"got {len(states.arrays[0])} states for {len(indices)} games")
+        for array, saved in zip(self._arrays(), states.arrays, strict=True):
+            array[indices] = saved
+
+    @abstractmethod
+    def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
+        """Returns the flat slots of the agents that are ACTING, WAITING or ENDED, by game, and copies of their rows."""
+
+    @abstractmethod
+    def _reset(self, games: Indices) -> None: ...
+
+    @abstractmethod
+    def _step(self, actions: Mapping[str, NDArray[Any]], games: Indices) -> None: ...
+
+    @abstractmethod
+    def _arrays(self) -> list[NDArray[Any]]:
+        """Returns all the state, by game. The first array has the field `rng`."""
+
+    _crowding: float = 1  # the usual number of rows a game
+
+    def _observed_with(self, role: str, ended: bool) -> tuple[Any, ...]:
+        """Returns any arrays, by game, through which this core's observers find an agent."""
+        return ()
+
+    def _state_layout(self) -> Any:
+        return _layout(self._arrays(), 1)
+
+    def _row_layout(self, observer: Observer, role: str) -> list[Any]:
+        return _layout(observer.allocate(0, self.roles[role].mask_size), 1)
+
+    def _indices(self, games: Games) -> Indices:
+        self._require_open()
+        return self._all_games if games is None else check_games(games, self.num_games).nonzero()[0]
+
+    def _require_open(self) -> None:
+        if not self.is_open:
+            raise InputError("no game has started; call reset()")
+
+    def _threads_for(self, games: float) -> int:
+        return max(1, min(self._threads, int(games * self._weight // MIN_GAMES_A_THREAD)))
+
+
+def _layout(arrays: Sequence[NDArray[Any]], first_axis: int) -> list[Any]:
+    return [(array.dtype, array.shape[first_axis:]) for array in arrays]
+
+
+class SeatedCore(Core):
+    """For a game that has one record of state, one role, and one agent in each seat.
+
+    `status[game, slot]` and `table[game, slot]` hold each agent's status and row. Episodes open on `template`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        template: Any,
+        args: tuple[Any, ...],
+        role: Role,
+        num_games: int,
+        threads: int,
+        weight: float,
+    ) -> None:
+        super().__init__([role], num_games, role.slots, threads, weight)
+        self.rules, self.template, self.args, self._role = rules, template, args, role.name
+        shape, self._crowding = (num_games, role.slots), role.slots
+        self.states, self._rewards = np.zeros(num_games, template.dtype), np.zeros(shape)
+        self.status, self.table = np.full(shape, GONE, np.int8), np.zeros(shape, role.row_type)
+        self.table["game"], self.table["seat"] = np.indices(shape)
+        self.table["agent"], self.table["slot"] = self.table["seat"], np.arange(self.table.size).reshape(shape)
+
+    def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
+        has_status = self.status == status
+        slots = (has_status if games is None else has_status & games[:, None]).ravel().nonzero()[0]
+        return slots, self.table.take(slots)
+
+    def _reset(self, games: Indices) -> None:
+        job = Job(with_ledger(self.rules)[0], (self.template,))
+        for_games(job, self.states, games, (self.table, self.status), self._threads_for(len(games)))
+
+    def _step(self, actions: Mapping[str, NDArray[Any]], games: Indices) -> None:
+        job = Job(with_ledger(self.rules)[1], (self.args,), prefetch=self.rules.prefetch)
+        by_game = actions[self._role], self._rewards, self.table, self.status, self.scores, self.finished[:, None]
+        for_games(job, self.states, games, by_game, self._threads_for(len(games)))
+
+    def _arrays(self) -> list[NDArray[Any]]:
+        """A row's game and slot stay where they are."""
+        columns = [name for name in self.table.dtype.names or () if name not in ("game", "slot")]
+        return [self.states, self.status, *(self.table[name] for name in columns)]
