@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, NamedTuple, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from games.bomberman.state import GAME, MAX_AGENTS, MAX_SIZE, MIN_SIZE, ROUND_STEPS, States
+from games.bomberman.records import blank_game
+from games.bomberman.state import MAX_AGENTS, MAX_SIZE, MIN_SIZE, ROUND_STEPS, States
 from games.errors import InputError
 from games.options import ANY_CASE, Options
 
@@ -31,8 +31,15 @@ class Rules(Options):
     )
     size: int = Field(17, ge=MIN_SIZE, le=MAX_SIZE, description="The board's side, walls included; odd, 7 to 63.")
     num_agents: int = Field(MAX_AGENTS, ge=1, le=MAX_AGENTS, description="1 to 4.")
-    crate_density: float | None = Field(None, ge=0, le=1, description="Overrides the scenario's.")
-    coins: int | None = Field(None, ge=0, le=MAX_SIZE**2, description="Likewise. A cell holds at most one.")
+    crate_density: float | None = Field(
+        None, ge=0, le=1, description="The chance of a crate on a cell, in place of the scenario's."
+    )
+    coins: int | None = Field(
+        None,
+        ge=0,
+        le=MAX_SIZE**2,
+        description="The number of coins, in place of the scenario's. A cell holds at most one.",
+    )
     max_steps: int = Field(ROUND_STEPS, ge=1, le=10**6, description="The round terminates here.")
 
     @model_validator(mode="after")
@@ -50,11 +57,7 @@ class Rules(Options):
 
 
 def empty_board(rules: Rules) -> States:
-    """An array of one game with its rules, and agents that are alive and armed but not yet placed."""
-    games = np.zeros(1, GAME)
-    for name in ("size", "num_agents", "max_steps"):
-        games[name] = getattr(rules, name)
+    """An array of one game with these rules, whose agents are alive and armed but not yet placed."""
+    games = blank_game(rules.size, rules.num_agents, rules.max_steps)
     games["crate_chance"], games["opening_coins"] = rules.stock
-    games["living"] = games["armed"] = (1 << rules.num_agents) - 1
-    games["order"], games["x"], games["y"] = range(MAX_AGENTS), 1, 1  # the rules also look around an empty seat
     return games

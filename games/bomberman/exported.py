@@ -1,106 +1,109 @@
-"""What an exported agent folder runs inside BombeRLe."""
+"""What an exported agent folder runs inside BombeRLe.
+
+A folder gets a copy of this module and of those that it imports, so none of them may need more than NumPy and Numba.
+"""
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from games.bomberman.bomberle import game_state_of, record_of
-from games.bomberman.game import Game
-from games.bomberman.observing import NUM_ACTIONS
+from games.bomberman.observing import NUM_ACTIONS, Observer, choose_observer
+from games.bomberman.records import blank_game
 from games.bomberman.rules import tick_bombs
-from games.bomberman.sight import Sight, SightOptions
-from games.bomberman.skills import OPTION_STEPS, SKILLS, Skill
-from games.bomberman.state import ACTIONS, KILL_POINTS, Event, States
+from games.bomberman.skills import OPTION_STEPS, SKILLS
+from games.bomberman.state import ACTIONS, KILL_POINTS, ROUND_STEPS, Event, States
 from games.compiler.compiling import kernel
 from games.errors import InputError
+from games.option_progress import NO_OPTION, OptionProgress, ban_actions, option_masks
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a folder of version 1 holds the same data, and imports this module from the installed package
 DESCRIPTION_FILE, WEIGHTS_FILE = "agent.json", "weights.npz"
-_OWN_ROW = np.zeros(1, [("game", np.int32), ("seat", np.int32)])
+_OWN_SLOT = np.zeros(1, int)
+_as_kernel = cache(kernel)
 
 
 class ExportedAgent:
     def __init__(self, folder: Path) -> None:
+        self._progress = OptionProgress(1, OPTION_STEPS)
+        self._before: Mapping[str, Any] | None = None  # the last game_state
+        self._own_bomb: tuple[int, ...] | None = None
+        try:
+            self._read(folder)
+            self._warm_up()
+        except (LookupError, TypeError, ValueError, OverflowError, EOFError, BadZipFile) as error:
+            raise InputError(f"cannot load the agent in {folder} ({error}); export it again") from None
+
+    def _read(self, folder: Path) -> None:
         description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if description["format_version"] != FORMAT_VERSION:
-            raise InputError(f"{folder} has format version {description['format_version']}; upgrade this package")
+        if description["format_version"] not in (1, FORMAT_VERSION):
+            raise InputError(f"its format version, {description['format_version']!r}, needs a newer multiagent-envs")
         with np.load(folder / WEIGHTS_FILE) as file:
             self._weights = dict(file)
-        self._size, self._sight, self._is_hierarchy = (description[key] for key in ("size", "sight", "is_hierarchy"))
-        changes: dict[Skill | None, Any] = {None: {}}
-        changes |= {skill: {"observation": skill.name} for skill in SKILLS}
-        self._sights = {key: Sight(SightOptions.parse(self._sight | each), self._size) for key, each in changes.items()}
-        self._squashes = description["squash"]
-        self._before: Mapping[str, Any] | None = None
-        self._skill, self._age, self._own_bomb = SKILLS[0], 0, None
-        self._warm_up()
+        self._size, self._squashes = description["size"], description["squash"]
+        self._is_hierarchy, sight = description["is_hierarchy"], description["sight"]
+        self._has_window = sight["window"] is not None
+        self._observer = choose_observer(self._size, **sight)
+        self._skill_observers = [choose_observer(self._size, **sight | {"observation": each.name}) for each in SKILLS]
+
+    def _warm_up(self) -> None:
+        """Loads the kernels now, since that takes longer than a move may and `setup` has no time limit."""
+        games = blank_game(self._size, 1, ROUND_STEPS)
+        self.act(game_state_of(games[0], 0, 0))
+        if self._is_hierarchy:
+            _as_kernel(tick_bombs)(games[0])
+        self._before = None
 
     def act(self, game_state: Mapping[str, Any]) -> str:
         games = record_of(game_state)
-        if self._sight["window"] is None and games["size"][0] != self._size:
+        if not self._has_window and games["size"][0] != self._size:
             raise InputError(f"this agent sees a board of {self._size}, but the field is {games['size'][0]} wide")
         if not self._is_hierarchy:
-            return ACTIONS[self._choose("agent", *self._see(games, None))]
-        if self._must_choose(game_state):
-            infos = {
-                "coins": games["coin_count"][0],
-                "crates": games["crate_count"][0],
-                "rivals": games["num_agents"][0] - 1,
-            }
-            offered = np.array([infos[skill.needs] > 0 for skill in SKILLS])
-            self._skill = SKILLS[self._choose("high", self._see(games, None)[0], offered | ~offered.any())]
-            self._age = 0
-        self._before = game_state
-        return self._play(self._skill, games)
+            return ACTIONS[self._choose("agent", *self._observe(games, self._observer))]
+        self._advance_option(game_state)
+        if self._progress.option[0] == NO_OPTION:
+            infos = {"coins": games["coin_count"], "crates": games["crate_count"], "rivals": games["num_agents"] - 1}
+            offered = option_masks(np.array([infos[skill.needs] > 0 for skill in SKILLS]))
+            self._progress.start(_OWN_SLOT, self._choose("high", self._observe(games, self._observer)[0], offered[0]))
+        option = self._progress.option[0]
+        inputs, mask = self._observe(games, self._skill_observers[option])
+        ban_actions(mask[None], SKILLS[option].banned)
+        return ACTIONS[self._choose(SKILLS[option].name, inputs, mask)]
 
-    def _warm_up(self) -> None:
-        """`setup` has no time limit, and loading kernels takes longer than a move may."""
-        opening = Game(0, size=self._size)._games
-        self.act(game_state_of(opening[0], 0, 0))
-        _tick(opening)
-        self._before = None
-
-    def _play(self, skill: Skill, games: States) -> str:
-        inputs, mask = self._see(games, skill)
-        allowed = mask & ~np.isin(np.arange(NUM_ACTIONS), skill.banned)
-        return ACTIONS[self._choose(skill.name, inputs, allowed if allowed.any() else mask)]
-
-    def _must_choose(self, now: Mapping[str, Any]) -> bool:
-        before = self._before
-        if before is None or now["round"] != before["round"] or now["step"] <= before["step"]:
-            self._own_bomb = None
-            return True
-        self._age += now["step"] - before["step"]
-        # BombeRLe tells events only in training. A step has at most one coin, so the points give it and the kills.
-        killed, collected = divmod(now["self"][1] - before["self"][1], KILL_POINTS)
+    def _advance_option(self, now: Mapping[str, Any]) -> None:
+        """BombeRLe tells an agent its events only in training, so they are worked out from two game states."""
+        before, self._before = self._before, now
+        is_first = before is None or now["round"] != before["round"] or now["step"] <= before["step"]
+        if before is None or is_first:
+            before, self._own_bomb = now, None
+        killed, collected = divmod(now["self"][1] - before["self"][1], KILL_POINTS)  # a step gives at most one coin
         gains = {"collected": collected, "killed": killed, "destroyed": self._crates_destroyed(before)}
         if before["self"][2] and not now["self"][2]:
-            self._own_bomb = before["self"][3]
-        return gains[self._skill.gains] > 0 or self._age >= OPTION_STEPS
+            self._own_bomb = tuple(before["self"][3])
+        successes = np.array([[gains[skill.gains] > 0] for skill in SKILLS])
+        self._progress.advance(_OWN_SLOT, np.array([is_first]), now["step"] - before["step"], successes)
 
     def _crates_destroyed(self, before: Mapping[str, Any]) -> int:
-        """By the rules, since an older bomb may take a crate first."""
+        """Plays the last step's explosions by the rules, since an older bomb may have taken a crate first."""
         due = [tuple(place) if timer == 0 else None for place, timer in before["bombs"]]
-        if self._own_bomb is None or tuple(self._own_bomb) not in due:
+        if self._own_bomb is None or self._own_bomb not in due:
             return 0
-        games, owner = record_of(before), due.index(tuple(self._own_bomb))
-        _tick(games)
+        games, owner = record_of(before), due.index(self._own_bomb)
+        _as_kernel(tick_bombs)(games[0])
         self._own_bomb = None
         return int(games["events"][0, owner, Event.CRATE_DESTROYED])
 
-    def _see(self, games: States, skill: Skill | None) -> tuple[Any, Any]:
-        sight = self._sights[skill]
-        obs: dict[str, Any] = {
-            "board": np.empty((1, *sight.board_shape), np.uint8),
-            "status": np.empty((1, sight.status_size), np.float32),
-        }
-        masks = np.empty((1, NUM_ACTIONS), bool)
-        sight.fill(games, _OWN_ROW, obs, masks)
-        status = np.log1p(obs["status"][0]) if self._squashes else obs["status"][0]
-        return np.concatenate([obs["board"].ravel(), status], dtype=np.float32), masks[0]
+    def _observe(self, games: States, observer: Observer) -> tuple[Any, Any]:
+        """Returns the network's inputs and the action mask."""
+        board, status = np.empty(observer.board_shape, np.uint8), np.empty(observer.status_size, np.float32)
+        mask = np.empty(NUM_ACTIONS, bool)
+        _as_kernel(observer.function)(games[0], 0, board, status, mask, *observer.arguments)
+        return np.concatenate([board.ravel(), np.log1p(status) if self._squashes else status], dtype=np.float32), mask
 
     def _choose(self, role: str, values: Any, mask: Any) -> int:
         layers = sum(name.startswith(f"{role}.") for name in self._weights) // 2
@@ -108,8 +111,3 @@ class ExportedAgent:
             inputs = np.maximum(values, 0) if index else values
             values = self._weights[f"{role}.{index}.weight"] @ inputs + self._weights[f"{role}.{index}.bias"]
         return int(np.where(mask, values, -np.inf).argmax())
-
-
-@kernel
-def _tick(games: States) -> None:
-    tick_bombs(games[0])

@@ -1,7 +1,10 @@
 """One agent's observation and action mask."""
 
+from collections.abc import Callable
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from games.bomberman.escape import (
     FORECAST,
@@ -12,28 +15,60 @@ from games.bomberman.escape import (
     possible_actions,
     safe_actions,
 )
-from games.bomberman.outlook import NUM_ACTIONS, fill_outlook, put_bits
+from games.bomberman.outlook import NUM_ACTIONS, OUTLOOK, fill_outlook, put_bits
 from games.bomberman.paths import rivals_of
-from games.bomberman.planes import FULL, fill_planes
+from games.bomberman.planes import FULL, Plane, fill_planes
 from games.bomberman.state import (
     MAX_AGENTS,
+    MAX_SIZE,
     State,
 )
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 from games.compiler.intrinsics import scratch
+from games.errors import InputError
 
 __all__ = ["FULL", "NUM_ACTIONS", "POINTS_A_UNIT"]  # an observation space is made from these
 
 POINTS_A_UNIT = 10
 STATUS = 2 + MAX_AGENTS
+WINDOWS = range(3, 2 * MAX_SIZE, 2)
 EVERY_ACTION = (1 << NUM_ACTIONS) - 1
+_DANGERS = (Plane.BOMBS, Plane.FIRE, Plane.SELF, Plane.RIVALS)
+PLANES = {
+    "planes": (Plane.WALLS, Plane.FREE, Plane.CRATES, Plane.COINS, *_DANGERS),
+    "collect": (Plane.BLOCKED, Plane.FREE, Plane.COINS, *_DANGERS),
+    "destroy": (Plane.WALLS, Plane.FREE, Plane.CRATES, *_DANGERS),
+    "kill": (Plane.WALLS, Plane.FREE, Plane.CRATES, *_DANGERS),
+    "none": (),
+}
 
 
 class Mask(IntEnum):
     POSSIBLE = 0
     ESCAPABLE = 1
     NONE = 2
+
+
+class Observer(NamedTuple):
+    """`function(game, agent, board, status, mask, *arguments)` is a helper that fills one agent's three arrays."""
+
+    function: Callable[..., None]
+    arguments: tuple[Any, ...]
+    board_shape: tuple[int, int, int]
+    status_size: int
+
+
+def choose_observer(size: int, observation: str, window: int | None, mask: str) -> Observer:
+    if window is not None and window not in WINDOWS:
+        raise InputError(f"window is {window!r}; it must be odd, from {WINDOWS[0]} to {WINDOWS[-1]}")
+    planes, masking, side = PLANES[observation], Mask[str(mask).upper()], window or size - 2
+    function = observe_board_safely if masking == Mask.ESCAPABLE else observe_board
+    status_size = STATUS if planes else 0
+    if planes and window:
+        planes = tuple(Plane.BURNING if plane == Plane.SELF else plane for plane in planes)
+        function, status_size = observe_window, STATUS + OUTLOOK
+    return Observer(function, (np.array(planes, np.int64), masking.value), (len(planes), side, side), status_size)
 
 
 # Each of these three fills one agent's arrays. They are apart so that a user compiles only the searches that they use.

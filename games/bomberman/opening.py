@@ -36,7 +36,7 @@ def draw_cells(game: State, chance: int) -> int:
 
 @helper
 def corner_cells(size: int, y: int) -> int:
-    """The corners and their neighbours."""
+    """The cells of a row that are a corner or beside one. They get no crate."""
     reach = max(0, 3 - min(y, size - 1 - y))
     cells = (1 << reach) - 1
     return cells << 1 | cells << (size - 1 - reach)
@@ -44,7 +44,7 @@ def corner_cells(size: int, y: int) -> int:
 
 @helper
 def scatter_coins(game: State, count: int, under_crates: bool) -> None:
-    """The caller has counted the room."""
+    """Places the coins on random cells. The caller must make sure that there is room for them all."""
     while count:
         x, y = 1 + draw(game, game.size - 2), 1 + draw(game, game.size - 2)
         room = game.crates[y] if under_crates else floor_row(game.size, y) & ~game.crates[y]

@@ -1,12 +1,11 @@
-"""Between a game's record and plain data."""
+"""Converts between a game's record and the plain data of `Game.state`."""
 
-from collections.abc import Iterable
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field
 
 from games.bomberman.config import Rules, empty_board
+from games.bomberman.records import bombs, mark, points
 from games.bomberman.state import MAX_AGENTS, MAX_SIZE, MIN_SIZE, Event, State, States, floor_row
 from games.compiler.bits import is_in
 from games.errors import InputError
@@ -39,12 +38,12 @@ def load(opening: Opening, rules: Rules) -> States:
         raise InputError("this state is not an opening, and lacks what lies under its crates; branch with copy()")
     _check_field(opening.field)
     games, places = empty_board(rules), [agent.xy for agent in opening.agents]
-    for what, points, ground in (
+    for what, listed, ground in (
         ("agent", places, "."),
         ("coin", opening.coins, "."),
         ("hidden coin", opening.hidden_coins, "x"),
     ):
-        _check_points(what, points, ground, opening.field)
+        _check_points(what, listed, ground, opening.field)
     crates = [(x, y) for y, row in enumerate(opening.field) for x, cell in enumerate(row) if cell == "x"]
     game = games[0]
     mark(game["crates"], crates)
@@ -69,16 +68,6 @@ def _check_points(what: str, points: list[Point], ground: str, field: list[str])
         raise InputError(f"two {what}s share a cell")
 
 
-def mark(layer: Any, points: Iterable[Any]) -> None:
-    for x, y in points:
-        layer[y] |= 1 << int(x)
-
-
-def cells(layer: Any, size: int) -> Any:
-    """A layer as [x, y] booleans."""
-    return (layer[:size] >> np.arange(size)[:, None]) & 1 == 1
-
-
 def dump(game: State) -> dict[str, Any]:
     size, agents = int(game["size"]), range(game["num_agents"])
     state = {
@@ -100,18 +89,6 @@ def dump(game: State) -> dict[str, Any]:
     return state if game["step"] else state | {"hidden_coins": points(game["coins"] & game["crates"], size)}
 
 
-def points(layer: Any, size: int) -> list[list[int]]:
-    return np.argwhere(cells(layer, size)).tolist()
-
-
-def bombs(game: State) -> list[dict[str, Any]]:
-    """Oldest first."""
-    owners = [owner for owner in range(MAX_AGENTS) if is_in(game["ticking"], owner)]
-    owners.sort(key=lambda owner: (game["timer"][owner], game["laid_as"][owner]))
-    x, y, timer = (game[name].tolist() for name in ("bomb_x", "bomb_y", "timer"))
-    return [{"xy": [x[owner], y[owner]], "timer": timer[owner], "owner": owner} for owner in owners]
-
-
 def _field(size: int, crates: list[int]) -> list[str]:
     return [
         "".join("#.x"[is_in(floor_row(size, y), x) + is_in(crates[y], x)] for x in range(size)) for y in range(size)
@@ -122,7 +99,7 @@ _BY_NAME = sorted((event.name, event.value) for event in Event)
 
 
 def events(game: State) -> list[list[str] | None]:
-    """Each seat's sorted events on the last step; None if it was dead before that."""
+    """Returns each seat's sorted events of the last step, or None for a seat that was dead before it."""
     return [
         [name for name, event in _BY_NAME for _ in range(counts[event])] if is_in(game["acted"], agent) else None
         for agent, counts in enumerate(game["events"][: game["num_agents"]].tolist())

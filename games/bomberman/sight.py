@@ -6,22 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from games.bomberman.observing import STATUS, Mask, observe_board, observe_board_safely, observe_window
-from games.bomberman.outlook import OUTLOOK
-from games.bomberman.planes import Plane
+from games.bomberman.observing import choose_observer, observe_board, observe_board_safely, observe_window
 from games.bomberman.state import MAX_SIZE, States, fetch_ahead
 from games.compiler.compiling import kernel
 from games.errors import InputError
 from games.options import ANY_CASE, Options
-
-_DANGERS = (Plane.BOMBS, Plane.FIRE, Plane.SELF, Plane.RIVALS)
-PLANES = {
-    "planes": (Plane.WALLS, Plane.FREE, Plane.CRATES, Plane.COINS, *_DANGERS),
-    "collect": (Plane.BLOCKED, Plane.FREE, Plane.COINS, *_DANGERS),
-    "destroy": (Plane.WALLS, Plane.FREE, Plane.CRATES, *_DANGERS),
-    "kill": (Plane.WALLS, Plane.FREE, Plane.CRATES, *_DANGERS),
-    "none": (),
-}
 
 
 class SightOptions(Options):
@@ -29,7 +18,10 @@ class SightOptions(Options):
         "planes", description="Which planes an agent sees."
     )
     window: int | None = Field(
-        None, ge=3, le=2 * MAX_SIZE - 1, description="An odd side: see only this far, centred, and the outlook."
+        None,
+        ge=3,
+        le=2 * MAX_SIZE - 1,
+        description="An odd side. The agent sees a square around itself, and the outlook.",
     )
     mask: Annotated[Literal["possible", "escapable", "none"], ANY_CASE] = Field(
         "possible", description="`escapable` also bans the actions that no escape can follow; `none` bans nothing."
@@ -50,15 +42,9 @@ class Sight:
     """
 
     def __init__(self, options: SightOptions, size: int) -> None:
-        planes, masking = PLANES[options.observation], Mask[options.mask.upper()]
-        side = options.window or size - 2
-        self.board_shape, self.status_size = (len(planes), side, side), STATUS if planes else 0
-        self.function = observe_board_safely if masking == Mask.ESCAPABLE else observe_board
-        self._mask_function = self.function
-        if planes and options.window:
-            planes = tuple(Plane.BURNING if plane == Plane.SELF else plane for plane in planes)
-            self.function, self.status_size = observe_window, STATUS + OUTLOOK
-        self.arguments = (np.array(planes, np.int64), masking.value)
+        observer = choose_observer(size, options.observation, options.window, options.mask)
+        self.function, self.arguments, self.board_shape, self.status_size = observer
+        self._mask_function = choose_observer(size, "none", None, options.mask).function
 
     def fill(self, games: States, table: NDArray[Any], obs: dict[str, Any], masks: NDArray[np.bool_]) -> None:
         _LOOPS[self.function](games, table, obs["board"], obs["status"], masks, *self.arguments)

@@ -8,9 +8,9 @@ OPTION_STEPS = 20
 
 
 class Skill(NamedTuple):
-    name: str  # also that of its observation
-    needs: str  # the info that must be above 0 for it to be offered
-    gains: str  # the info that is above 0 on its success
+    name: str  # it is also the name of the option's observation
+    needs: str  # the info that must be above 0 for the option to be offered
+    gains: str  # the info that is above 0 when the option succeeds
     banned: tuple[int, ...] = ()
 
 

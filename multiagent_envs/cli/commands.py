@@ -90,7 +90,7 @@ def evaluate(
 
 @app.command("export")
 def export_agent_folder(
-    player: Annotated[Path, typer.Argument(help="A Bomberman run folder or policy file, flat or hierarchical.")],
+    player: Annotated[str, typer.Argument(help="`baseline`, or a Bomberman run folder or policy file.")],
     folder: Annotated[Path | None, typer.Argument(help="A new folder, such as agent_code/NAME.")] = None,
     out: Annotated[Path | None, typer.Option(help="The folder, as a flag.")] = None,
     seat: Annotated[int, typer.Option(help="Whose policy, if each seat has its own.")] = 0,

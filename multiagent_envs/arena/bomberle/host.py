@@ -1,6 +1,7 @@
 """The program that runs one agent folder: `python host.py FOLDER`. It imports nothing of this package.
 
-It reads pickled calls to `Host`, and answers each with a line of JSON.
+It reads pickled calls to `Host`, and answers each with a line of JSON. As in BombeRLe, the agent is imported in the
+folder that holds `agent_code`, where this program must be started, and is then called in its own folder.
 """
 
 import importlib
@@ -12,25 +13,31 @@ import random
 import sys
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 
 def load_callbacks(folder: Path, modules: dict[str, dict[str, Any]]) -> Any:
-    """As BombeRLe imports it, so that relative imports and those from `agent_code` both work."""
+    """Imports the agent as BombeRLe does. `modules` holds the values to set in BombeRLe's modules, by their names."""
+    sys.path[:0] = [os.getcwd(), str(Path(__file__).with_name("stand_ins"))]
+    for module, values in modules.items():
+        vars(importlib.import_module(module)).update(values)
     name = folder.name.replace(".", "_")
-    packages = {"agent_code": {"__path__": [str(folder.parent)]}, f"agent_code.{name}": {"__path__": [str(folder)]}}
-    for module, values in {**modules, **packages}.items():
-        sys.modules[module] = ModuleType(module)
-        vars(sys.modules[module]).update(values)
-    if (folder.parents[1] / "environment.py").is_file():  # in a checkout, an agent may import any of its modules
-        sys.path.append(str(folder.parents[1]))
+    add_package("agent_code", folder.parent)
+    if name != folder.name:
+        add_package(f"agent_code.{name}", folder)
     callbacks = importlib.import_module(f"agent_code.{name}.callbacks")
     for function in ("setup", "act"):
         if not callable(getattr(callbacks, function, None)):
             raise AttributeError(f"callbacks.py has no function {function!r}")
     return callbacks
+
+
+def add_package(name: str, folder: Path) -> None:
+    sys.modules[name] = ModuleType(name)
+    sys.modules[name].__path__ = [str(folder)]
 
 
 class Host:
@@ -43,13 +50,17 @@ class Host:
     def load(self, modules: dict[str, dict[str, Any]], seed: int) -> None:
         random.seed(seed)
         importlib.import_module("numpy.random").seed(seed)
+        with suppress(OSError):  # an agent in a read-only folder can still play
+            (self._folder / "logs").mkdir(exist_ok=True)
         self._callbacks = load_callbacks(self._folder, modules)
 
     def setup(self, key: Any) -> None:
         self._agents[key] = SimpleNamespace(logger=self._logger, train=False)
+        os.chdir(self._folder)
         self._callbacks.setup(self._agents[key])
 
     def act(self, key: Any, game_state: dict[str, Any]) -> str:
+        os.chdir(self._folder)
         action = self._callbacks.act(self._agents[key], game_state)
         return str(action)[:80] if isinstance(action, str) else f"<{type(action).__name__}>"
 
@@ -64,7 +75,6 @@ def main() -> None:
         method, *arguments = pickle.load(requests)
         start, answer = time.perf_counter(), {}
         try:
-            os.chdir(sys.argv[1])
             answer["value"] = getattr(host, method)(*arguments)
         except BaseException as error:
             place = traceback.extract_tb(error.__traceback__)[-1]

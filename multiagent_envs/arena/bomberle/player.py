@@ -1,12 +1,14 @@
 """An agent folder as a player."""
 
+import math
+import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from games.bomberman.bomberle import game_state_of
+from games.bomberman.bomberle import THINKING_SECONDS, game_state_of
 from games.bomberman.config import Rules
 from games.bomberman.state import ACTIONS, WAIT
 from games.errors import InputError
@@ -16,19 +18,17 @@ from multiagent_envs.core.rows import Rows
 from multiagent_envs.players.loading import Entrant
 from multiagent_envs.players.protocol import Player
 
-RESTARTS_A_ROUND = 3  # then it waits the round out: each costs seconds
-
 
 def find_agent_folder(name: str) -> Entrant | None:
-    path = Path(name).expanduser()
+    path = Path(os.path.abspath(os.path.expanduser(name)))  # not resolved, since a link gives the agent its name
     folder = path.parent if path.name == "callbacks.py" else path
     if not (folder / "callbacks.py").is_file():
         return None
-    return Entrant(name, _Folder(folder.resolve(), name).seat_at, plays_games_in_turn=True)
+    return Entrant(name, _Folder(folder, name).seat_at, plays_games_in_turn=True)
 
 
 class _Folder:
-    """It outlives a batch, so that `setup` runs once for all the rounds of an evaluation."""
+    """An agent folder and its process. These outlive a batch, so that `setup` runs once in an evaluation."""
 
     def __init__(self, path: Path, name: str) -> None:
         self._path, self._name, self.fault_log = path, name, FaultLog(f"{name} waits for a step")
@@ -60,29 +60,45 @@ class _Seated(Player):
     def __init__(self, folder: _Folder, batch: Any) -> None:
         self._folder, self._batch = folder, batch
         self._keys: dict[tuple[int, int], tuple[int, int]] = {}
-        self._restarts: Counter[int] = Counter()
+        self._seconds: dict[tuple[int, int], float] = {}  # the time that each game and seat has for its next move
         self.faults: Counter[tuple[int, int, str]] = Counter()
 
     def act(self, rows: Rows) -> list[int]:
         table, held = self._batch.own_table(rows), Counter[int]()
         for game, seat, first in table[["game", "seat", "first"]].tolist():
             if first or (game, seat) not in self._keys:
-                # Its first agent in a game is the same one in every round, whichever seat that is.
+                # The folder's nth seat in a game keeps its agent from round to round, even if the seats rotate.
                 key = self._keys[game, seat] = game, held[game]
                 self._folder.rounds[key] += 1
-                self._restarts[game] = 0
+                self._seconds[game, seat] = THINKING_SECONDS
             held[game] += 1
-        return [self._ask(game, seat) for game, seat in table[["game", "seat"]].tolist()]
+        return [self._action_or_wait(game, seat) for game, seat in table[["game", "seat"]].tolist()]
 
-    def _ask(self, game: int, seat: int) -> int:
-        key, folder = self._keys[game, seat], self._folder
+    def _action_or_wait(self, game: int, seat: int) -> int:
         try:
-            self._restarts[game] += not folder.is_running
-            if self._restarts[game] > RESTARTS_A_ROUND:
-                raise Fault("benched", f"it was restarted {RESTARTS_A_ROUND} times in one round")
-            game_state = game_state_of(self._batch.games[game], seat, folder.rounds[key])
-            return ACTIONS.index(folder.process().act(key, game_state))
+            return self._ask(game, seat)
         except Fault as fault:
             self.faults[game, seat, fault.args[0]] += 1
-            folder.fault_log.tell(*fault.args)
+            self._folder.fault_log.tell(*fault.args)
             return WAIT
+
+    def _ask(self, game: int, seat: int) -> int:
+        """Keeps time as BombeRLe does: a late move is lost, and its excess comes off the time for the next moves."""
+        key, allowed = self._keys[game, seat], self._seconds[game, seat]
+        if allowed <= 0:
+            self._seconds[game, seat] += THINKING_SECONDS
+            raise Fault(
+                "benched", "it failed earlier in this round" if allowed == -math.inf else "it owes thinking time"
+            )
+        game_state = game_state_of(self._batch.games[game], seat, self._folder.rounds[key])
+        try:
+            action, seconds = self._folder.process().act(key, game_state)
+        except Fault:
+            self._seconds[game, seat] = -math.inf
+            raise
+        self._seconds[game, seat] = THINKING_SECONDS - max(seconds - allowed, 0)
+        if seconds > allowed:
+            raise Fault("too slow", f"it took {seconds:.2f} s, and had {allowed:.2f} s")
+        if action not in ACTIONS:
+            raise Fault("bad action", f"it returned {action!r}")
+        return ACTIONS.index(action)

@@ -1,11 +1,14 @@
-"""An agent folder in a process of its own, where it can neither stop the match nor outlast it."""
+"""Runs an agent folder in a process of its own, so that a crash or an endless loop cannot stop the match."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,11 @@ from games.bomberman.bomberle import THINKING_SECONDS
 from games.bomberman.config import SCENARIOS, Rules
 
 SETUP_SECONDS = 120
+MOVE_SECONDS = 30  # an agent that takes longer is taken to hang; one that is merely late keeps its memory
 
 
 class Fault(Exception):
-    """Its arguments are the kind of fault, and the particulars."""
+    """An agent failed to move. The arguments are the kind of fault and its details."""
 
 
 class AgentProcess:
@@ -25,10 +29,15 @@ class AgentProcess:
         # -P keeps this package's own files off the agent's import path, and -B its folder free of bytecode.
         command = [sys.executable, "-P", "-B", str(Path(__file__).with_name("host.py")), str(folder)]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self._process: Any = subprocess.Popen(command, start_new_session=True, **pipes)
+        temporary = tempfile.TemporaryDirectory()
+        root = _root_for(folder, Path(temporary.name))
+        # The agent starts in another folder, where a relative entry of PYTHONPATH would mean something else.
+        paths = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+        self._process: Any = subprocess.Popen(command, cwd=root, env=environment, start_new_session=True, **pipes)
         self._reader = ThreadPoolExecutor(1)
-        self.stop = weakref.finalize(self, _stop, self._process)
-        self._patience: dict[Any, float] = {}
+        self.stop = weakref.finalize(self, _stop, self._process, temporary)
+        self._agents: set[Any] = set()
         self._call(SETUP_SECONDS, "load", _modules(rules), seed)
 
     @property
@@ -36,20 +45,15 @@ class AgentProcess:
         return self.stop.alive
 
     def set_up(self, key: Any) -> None:
-        if key not in self._patience:
+        if key not in self._agents:
             self._call(SETUP_SECONDS, "setup", key)
-            self._patience[key] = 20 * THINKING_SECONDS  # a first move may load or compile something
+            self._agents.add(key)
 
-    def act(self, key: Any, game_state: dict[str, Any]) -> str:
-        """An answer that is merely late is waited for, so that the agent keeps its memory."""
+    def act(self, key: Any, game_state: dict[str, Any]) -> tuple[str, float]:
+        """Returns what the agent chose, and the seconds that it took."""
         self.set_up(key)
-        patience, self._patience[key] = self._patience[key], 4 * THINKING_SECONDS
-        answer = self._call(patience, "act", key, game_state)
-        if answer["seconds"] > THINKING_SECONDS:
-            raise Fault("too slow", f"it took {answer['seconds']:.2f} s")
-        if answer["value"] not in state.ACTIONS:
-            raise Fault("bad action", f"it returned {answer['value']!r}")
-        return answer["value"]
+        answer = self._call(MOVE_SECONDS, "act", key, game_state)
+        return answer["value"], answer["seconds"]
 
     def _call(self, patience: float, *request: Any) -> dict[str, Any]:
         try:
@@ -65,15 +69,26 @@ class AgentProcess:
         return answer
 
 
+def _root_for(folder: Path, empty: Path) -> Path:
+    """Returns the BombeRLe checkout that holds the agent. If there is none, it lays out `empty` like one."""
+    if folder.parent.name == "agent_code" and (folder.parents[1] / "environment.py").is_file():
+        return folder.parents[1]
+    (empty / "logs").mkdir()
+    with suppress(OSError):  # Windows allows links only in developer mode, and few agents need this one
+        (empty / "agent_code").symlink_to(folder.parent, target_is_directory=True)
+    return empty
+
+
 def _exchange(process: Any, request: Any) -> bytes:
     process.stdin.write(pickle.dumps(request))
     process.stdin.flush()
     return process.stdout.readline()
 
 
-def _stop(process: Any) -> None:
+def _stop(process: Any, temporary: Any) -> None:
     process.kill()
     process.wait()
+    temporary.cleanup()
 
 
 def _modules(rules: Rules) -> dict[str, dict[str, Any]]:

@@ -1,7 +1,9 @@
 """BombeRLe's agent folders, in both directions."""
 
 import json
+import pickle
 import runpy
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -11,21 +13,23 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from playing import untrained
-from rounds import opening, played
+from rounds import bot_play, opening, played
 
 import multiagent_envs as mae
 from games.bomberman.bomberle import game_state_of, record_of
 from games.bomberman.state import ACTIONS
+from multiagent_envs.arena.bomberle import process
 from multiagent_envs.arena.bomberle.export import export_agent
 from multiagent_envs.cli import main
 from multiagent_envs.learning.policy_file import save_policy
 
+DATA = Path(__file__).parents[2] / "data"
 SHORT = {"size": 7, "max_steps": 6}
 
 
 def agent_folder(parent, act, setup="pass", head=""):
     folder = parent / "my-agent"
-    folder.mkdir()
+    folder.mkdir(parents=True)
     body = textwrap.indent(textwrap.dedent(act), "    ")
     (folder / "callbacks.py").write_text(
         f"import os, time\n{head}\ndef setup(self):\n    {setup}\ndef act(self, state):\n{body}"
@@ -69,18 +73,93 @@ def test_an_agent_is_run_as_bomberle_runs_it(tmp_path, capfd):
         [str(round_), str(step)] for round_ in (1, 2, 3) for step in range(1, 6)
     ]
     assert capfd.readouterr().out == ""
-    assert sorted(path.name for path in folder.iterdir()) == ["callbacks.py", "helper.py", "seen.txt"]
+    assert sorted(path.name for path in folder.iterdir()) == ["callbacks.py", "helper.py", "logs", "seen.txt"]
+
+
+def test_an_agent_finds_bomberles_modules_and_folders(tmp_path):
+    head = textwrap.dedent("""
+        from agents import Agent
+        from environment import BombeRLeWorld
+        from fallbacks import pygame, tqdm
+        from items import Bomb, Coin, Explosion
+        from settings import AGENT_COLORS, BOMB_POWER, LOG_AGENT_CODE
+        from . import WAITING
+        MOVE = open("agent_code/my-agent/move.txt").read()
+        open("logs/imported.log", "w").close()
+    """)
+    act = """
+        blast = Bomb((1, 3), None, 3, BOMB_POWER, None).get_blast_coords(state["field"])
+        assert blast == [(1, 3), (2, 3), (3, 3), (4, 3), (1, 4), (1, 5), (1, 2), (1, 1)]
+        return MOVE if state["self"][2] else WAITING
+    """
+    folder = agent_folder(tmp_path, act, "open('logs/own.log', 'w').close()", head)
+    (folder / "move.txt").write_text("BOMB")
+    (folder / "__init__.py").write_text("WAITING = 'WAIT'")
+    standing = mae.evaluate("bomberman-v0", [str(folder), "peaceful"], 1, **SHORT).players[0]
+    assert (standing.faults, standing.causes_of_death) == ({}, {"killed-self": 1})
+    assert (folder / "logs/own.log").exists()
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_an_agent_in_a_checkout_gets_its_modules_with_the_rules_of_the_match(tmp_path):
+    head = "import items, settings\nassert (items.POWER, settings.COLS) == (9, 7) and os.path.exists('environment.py')"
+    folder = agent_folder(tmp_path / "agent_code", "return 'WAIT'", head=head)
+    (tmp_path / "environment.py").touch()
+    (tmp_path / "settings.py").write_text("COLS, OWN = 17, 9")
+    (tmp_path / "items.py").write_text("from settings import OWN as POWER")
+    assert not mae.evaluate("bomberman-v0", [str(folder), "peaceful"], 1, **SHORT).players[0].faults
+
+
+def asked_steps(tmp_path, name, faults, rounds=1):
+    """Plays an agent that runs `faults[step]` in each round. Returns the steps that it was asked on, and its faults."""
+    head = "late = []\ntime.perf_counter = lambda: sum(late)"  # only `late` takes time
+    act = f"""
+        with open("asked.txt", "a") as file:
+            print(state["step"], file=file)
+        exec({faults!r}.get(state["step"], ""))
+        return "WAIT"
+    """
+    folder = agent_folder(tmp_path, act, head=head)
+    standing = mae.evaluate(name, [str(folder), "peaceful"], rounds, size=7, max_steps=7).players[0]
+    return [*map(int, (folder / "asked.txt").read_text().split())], standing.faults
 
 
 @pytest.mark.parametrize("name", ["bomberman-v0", "bomberman-options-v0"])
+@pytest.mark.parametrize(
+    ("seconds", "skipped", "faults"),
+    [
+        ({2: 0.4, 3: 0.4}, [], {}),
+        ({2: 0.7, 3: 0.2, 4: 0.4}, [], {"too slow": 1}),
+        ({2: 0.7, 3: 0.4, 4: 0.45}, [], {"too slow": 3}),
+        ({2: 1.7}, [3, 4], {"too slow": 1, "benched": 2}),
+    ],
+)
+def test_a_slow_moves_excess_comes_off_the_next_moves(tmp_path, name, seconds, skipped, faults):
+    slow = {step: f"late.append({value})" for step, value in seconds.items()}
+    assert asked_steps(tmp_path, name, slow) == ([step for step in range(1, 8) if step not in skipped], faults)
+
+
 @pytest.mark.parametrize(
     ("fault", "kind"),
     [
         ("raise KeyError('oops')", "raised"),
         ("raise SystemExit", "raised"),
         ("os._exit(3)", "raised"),
-        ("time.sleep(0.6)", "too slow"),
+        ("late.append(9)", "too slow"),
         ("time.sleep(600)", "too slow"),
+    ],
+)
+def test_an_agent_that_raises_or_hangs_sits_out_that_round_only(tmp_path, caplog, monkeypatch, fault, kind):
+    monkeypatch.setattr(process, "MOVE_SECONDS", 1 if "sleep" in fault else 30)
+    assert asked_steps(tmp_path, "bomberman-v0", {2: fault}, rounds=2) == ([1, 2, 1, 2], {kind: 2, "benched": 10})
+    assert kind in caplog.text
+
+
+@pytest.mark.parametrize("name", ["bomberman-v0", "bomberman-options-v0"])
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        ("time.sleep(0.6)", "too slow"),
         ("return 'JUMP'", "bad action"),
         ("return ['UP']", "bad action"),
         ("return None", "bad action"),
@@ -97,11 +176,6 @@ def test_a_faulty_step_is_a_wait_and_is_reported(tmp_path, caplog, name, fault, 
     assert not mae.evaluate(name, [str(folder), "peaceful"], 1, **SHORT).players[0].causes_of_death
 
 
-def test_an_agent_that_always_crashes_sits_the_round_out(tmp_path):
-    report = mae.evaluate("bomberman-v0", [str(agent_folder(tmp_path, "os._exit(1)")), "peaceful"], 1, **SHORT)
-    assert report.players[0].faults == {"raised": 4, "benched": 2}
-
-
 @pytest.mark.parametrize(
     ("parts", "message"),
     [
@@ -116,6 +190,8 @@ def test_an_agent_that_cannot_start_is_refused(tmp_path, parts, message):
 
 def exported(tmp_path, name, **options):
     policy = untrained(name, **options)
+    for networks in policy.networks.values():
+        networks[0].action.weight.data *= 1024  # a new network's logits are so close that rounding can pick the action
     save_policy(policy, tmp_path / "policy.safetensors")
     return policy, export_agent(tmp_path, tmp_path / "agent_code" / "trained")
 
@@ -150,22 +226,85 @@ def test_an_exported_agent_picks_what_the_player_picks(tmp_path, name, options):
     assert min(rounds) > 1
 
 
-def test_an_exported_agent_plays_in_a_match_on_the_simulator_side_alone(tmp_path, capsys):
-    save_policy(untrained("bomberman-options-v0", window=5), tmp_path / "policy.safetensors")
+ALONE = """
+import importlib, pickle, sys, types
+for name in ("multiagent_envs", "pydantic", "gymnasium", "torch", "ray"):
+    sys.modules[name] = None
+import games
+for name in sys.argv[1:]:
+    callbacks, agent = importlib.import_module(f"agent_code.{name}.callbacks"), types.SimpleNamespace()
+    callbacks.setup(agent)
+    print(*(callbacks.act(agent, state) for state in pickle.load(open("states.pickle", "rb"))))
+assert games.OWN and not any(name.startswith("games.") for name in sys.modules)
+"""
+
+
+def first_seats_states():
+    batch = mae.make_batch("bomberman-v0", 1, 0, size=9, scenario="loot-crate")
+    return [
+        game_state_of(batch.games[0], int(steps["agent"].decisions.seat[0]), 1)
+        for steps in bot_play(batch, "tactician", 60)
+    ]
+
+
+def picks(folder, states):
+    callbacks, agent = runpy.run_path(str(folder / "callbacks.py")), SimpleNamespace()
+    callbacks["setup"](agent)
+    return [callbacks["act"](agent, state) for state in states]
+
+
+def test_exported_agents_stand_alone_beside_each_other_and_a_users_games(tmp_path):
+    _, trained = exported(tmp_path, "bomberman-options-v0", window=5)
     with pytest.raises(SystemExit, match="0"):
-        main(["export", str(tmp_path), str(tmp_path / "agent")])
-    reports = [
-        mae.evaluate("bomberman-v0", [str(player), "peaceful"], 1).players for player in (tmp_path, tmp_path / "agent")
-    ]
-    assert [[(each.mean_score, each.causes_of_death, each.faults) for each in report] for report in reports[1:]] == [
-        [(each.mean_score, each.causes_of_death, {}) for each in reports[0]]
-    ]
-    program = "import sys, callbacks; callbacks.setup(callbacks); print(*sys.modules)"
-    modules = subprocess.run(
-        [sys.executable, "-c", program], cwd=tmp_path / "agent", capture_output=True, text=True, check=True
-    ).stdout
-    assert not {"ray", "torch", "gymnasium", "multiagent_envs"} & set(modules.split())
-    assert json.loads((tmp_path / "agent" / "agent.json").read_text())["format_version"] == 1
+        main(["export", "baseline", str(tmp_path / "first")])
+    baseline = (tmp_path / "first").rename(tmp_path / "agent_code/renamed")
+    states = first_seats_states()
+    (tmp_path / "states.pickle").write_bytes(pickle.dumps(states))
+    (tmp_path / "games.py").write_text("OWN = True")
+    command = [sys.executable, "-c", ALONE, trained.name, baseline.name]
+    lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+    assert [line.split() for line in lines] == [picks(folder, states) for folder in (trained, baseline)]
+    assert lines[0] != lines[1]
+    assert json.loads((trained / "agent.json").read_text())["format_version"] == 2
+
+    played = [mae.evaluate("bomberman-v0", [str(player), "peaceful"], 1).players[0] for player in (tmp_path, trained)]
+    assert len({(each.mean_score, str(each.causes_of_death), str(each.faults)) for each in played}) == 1
+
+
+def test_the_exported_baseline_picks_what_the_baseline_picks(tmp_path):
+    batch = mae.make_batch("bomberman-v0", 1, 0, num_agents=1)
+    baseline, rows, states, actions = mae.make_player("baseline", batch), batch.reset()["agent"].decisions, [], []
+    for _ in range(40):
+        states.append(game_state_of(batch.games[0], 0, 1))
+        actions.extend(baseline.act(rows))
+        rows = batch.step({"agent": actions[-1:]})["agent"].decisions
+    assert picks(export_agent("baseline", tmp_path / "agent"), states) == [ACTIONS[action] for action in actions]
+    with pytest.raises(mae.InputError, match="scripted bot"):
+        export_agent("tactician", tmp_path / "bot")
+
+
+def test_a_folder_of_format_1_picks_what_it_always_did(tmp_path):
+    folder = shutil.copytree(DATA / "agent-v1", tmp_path / "agent")
+    recorded = "RWBWRWRWWBRRRRRWWDWWDDUDWULLLLDDLWWRRRRWRBRRRDRWRRRBRRRRRRDR"
+    assert "".join(action[0] for action in picks(folder, first_seats_states())) == recorded
+    assert not mae.evaluate("bomberman-v0", [str(folder), "peaceful"], 1, **SHORT).players[0].faults
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("agent.json", b'"format_version": 1', b'"format_version": 3'),
+        ("agent.json", b'"window": 3', b'"window": 1'),
+        ("agent.json", b'"size": 9', b'"size": 900'),
+        ("agent.json", b"}", b""),
+        ("weights.npz", b"PK\x05\x06", b""),
+    ],
+)
+def test_a_damaged_folder_is_refused(tmp_path, file, old, new):
+    folder = shutil.copytree(DATA / "agent-v1", tmp_path / "agent")
+    (folder / file).write_bytes((folder / file).read_bytes().replace(old, new))
+    with pytest.raises(mae.InputError, match="cannot load the agent"):
+        picks(folder, [])
 
 
 def test_export_never_overwrites_and_takes_only_bomberman(tmp_path):
@@ -173,7 +312,7 @@ def test_export_never_overwrites_and_takes_only_bomberman(tmp_path):
     with pytest.raises(mae.InputError, match="never overwrites"):
         export_agent(tmp_path, folder)
     with pytest.raises(mae.InputError, match="plays battlesnake-v0"):
-        export_agent(Path(__file__).parents[2] / "data/policy-v1.safetensors", tmp_path / "snake")
+        export_agent(DATA / "policy-v1.safetensors", tmp_path / "snake")
 
 
 @pytest.mark.parametrize(

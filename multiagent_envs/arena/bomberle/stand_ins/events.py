@@ -1,0 +1,1 @@
+"""The names of the events. The host sets a constant for each."""
