@@ -24,10 +24,6 @@ def open_batch(
     return game
 
 
-def one_game(game: str | Batch[Any], render_mode: str | None, options: Mapping[str, Any]) -> Batch[Any]:
-    return open_batch(game, 1, render_mode, options)
-
-
 def show(batch: Batch[Any], mode: str | None, game: int = 0) -> Any:
     """Renders a game. In `human` mode this prints the text, and an adapter calls it on every step."""
     return print(batch.render("ansi", game)) if mode == "human" else batch.render(mode or "ansi", game)

@@ -11,7 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from games.errors import InputError
 from multiagent_envs.adapters.by_id import copy_of
 from multiagent_envs.adapters.dicts import DictGame, Dicts
-from multiagent_envs.adapters.opening import METADATA, one_game, show
+from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.planes import with_planes
 from multiagent_envs.core.actions import check_actions, stack_actions
 from multiagent_envs.core.batch import Batch, Step
@@ -82,7 +82,7 @@ class _View:
     def __init__(
         self, name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any
     ) -> None:
-        self.batch = batch = one_game(name, render_mode, options)
+        self.batch = batch = open_batch(name, 1, render_mode, options)
         if any(role.is_low_level for role in batch.roles.values()):
             raise InputError("PettingZoo has no view of options; use make, or the flat game")
         if batch.takes_turns and isinstance(self, ParallelEnv):

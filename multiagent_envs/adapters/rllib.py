@@ -7,7 +7,7 @@ from gymnasium import spaces
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from multiagent_envs.adapters.dicts import DictGame, Dicts
-from multiagent_envs.adapters.opening import METADATA, one_game, show
+from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.rllib_patches import ByRole, admit_newborns, seed_apart
 from multiagent_envs.core.batch import Batch
 
@@ -20,7 +20,7 @@ class RLlibEnv(MultiAgentEnv):
     def __init__(
         self, name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any
     ) -> None:
-        batch, self.given_seed = one_game(name, render_mode, options), options.get("seed")
+        batch, self.given_seed = open_batch(name, 1, render_mode, options), options.get("seed")
         self._game = game = DictGame(batch, flat, "state")
         self.batch, self.flat, self.render_mode = batch, flat, render_mode
         self.possible_agents = game.listed

@@ -89,13 +89,13 @@ class Solo:
             for name, slots in self._deciding.items():
                 if len(slots := slots[games[slots // self.batch.roles[name].slots]]):
                     actions[name] = take(self._actions[name], slots)
-            self._take_in(self.batch.step(actions, games, autoreset=False), games)
+            self._take_in(self.batch.step(actions, games, observe=False, autoreset=False), games)
             # A game that ends before the learner has acted is not an episode of its own.
             self._restart(self.batch.finished & ~self._has_row)
 
     def _restart(self, games: Games) -> None:
         if np.count_nonzero(games):
-            steps = self.batch.reset(games=games)
+            steps = self.batch.reset(games=games, observe=False)
             self._slot[games], self.has_ended[games] = NOBODY, False
             self._take_in(steps, games)
 
@@ -123,7 +123,7 @@ class Solo:
 
     def _keep(self, rows: Rows, is_own: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Copies the learners' rows into `self.rows`, and returns their games."""
-        own, kept = rows[is_own], self.rows
+        own, kept = self.batch.observe(rows[is_own]), self.rows
         games = own.game.astype(np.intp)
         kept.table.put(games, own.table)
         scatter(kept.obs, games, own.obs)
@@ -140,7 +140,7 @@ class Solo:
         owners = self._player_of_seat.take(decisions.seat)
         for index, player in enumerate(self._players):
             if len(places := np.flatnonzero(is_asked & (owners == index))):
-                rows = (decisions if player.reads_obs else Rows(role, decisions.table, None, None))[places]
+                rows = self.batch.observe(decisions[places]) if player.reads_obs else decisions[places]
                 slots = decisions.slot.take(places)
                 scatter(self._actions[role.name], slots, check_actions(role, rows.table, player.act(rows)))
 
