@@ -23,6 +23,10 @@ Indices = NDArray[np.intp]
 GAMES_AHEAD = 2  # how far ahead of the loop a game's state is prefetched
 
 
+class SlotError(IndexError):
+    """A slot is not in the batch."""
+
+
 class Job(NamedTuple):
     """A function, and what the driver needs in order to run it."""
 
@@ -96,7 +100,7 @@ def _slot_loop(function: Function, prepare: Function | None, prefetch: Function 
         previous = np.uint64(games)
         for row in range(len(slots)):
             if np.uint64(slots[row]) >= np.uint64(games * agents):
-                raise IndexError("a slot is not in the batch")
+                raise SlotError
             index = np.uint64(np.uint32(slots[row]) // np.uint32(agents))  # a 32-bit division is several times quicker
             game, agent = game_at(states, index), slots[row] - np.int64(index) * agents
             if index != previous:

@@ -11,7 +11,7 @@ from games.compiler.randomness import child_seed
 from games.errors import InputError, unknown
 from multiagent_envs.core.actions import check_actions
 from multiagent_envs.core.batch import Batch, Step
-from multiagent_envs.core.rows import Arrays, Rows, map_arrays, scatter, space_tree, take
+from multiagent_envs.core.rows import Arrays, Rows, scatter, take, zeros
 from multiagent_envs.players.loading import seater
 from multiagent_envs.players.protocol import Player
 
@@ -41,11 +41,11 @@ class Solo:
         self._player_of_seat = np.insert(np.arange(batch.num_seats - 1), seat, len(given)).clip(max=len(given) - 1)
         masks = np.zeros((count, self.role.mask_size), bool) if self.role.mask_size else None
         self.rows = Rows(
-            self.role, np.zeros(count, self.role.row_type), _zeros(self.role.observation_space, count), masks
+            self.role, np.zeros(count, self.role.row_type), zeros(self.role.observation_space, count), masks
         )
         self.has_ended, self._has_row, self._slot = np.ones(count, bool), np.ones(count, bool), np.full(count, NOBODY)
         # By role: an action for each slot, and the slots that must act, in the order of the batch's rows.
-        self._actions = {name: _zeros(each.action_space, count * each.slots) for name, each in batch.roles.items()}
+        self._actions = {name: zeros(each.action_space, count * each.slots) for name, each in batch.roles.items()}
         self._deciding = dict.fromkeys(batch.roles, np.zeros(0, np.intp))
 
     @cached_property
@@ -143,7 +143,3 @@ class Solo:
                 rows = self.batch.observe(decisions[places]) if player.reads_obs else decisions[places]
                 slots = decisions.slot.take(places)
                 scatter(self._actions[role.name], slots, check_actions(role, rows.table, player.act(rows)))
-
-
-def _zeros(space: Any, count: int) -> Arrays:
-    return map_arrays(lambda part: np.zeros((count, *part.shape), part.dtype), space_tree(space))

@@ -75,6 +75,7 @@ class CoreBatch(Batch[OptionsType]):
 
     def _attach(self, view: ObserverView) -> None:
         self.core, self._view = view.core, view
+        self.core.fixed_options = self.options.model_dump(exclude={*self.options.viewing, *self.options.adjustable})
         self._finished, self._scores = self.core.finished, self.core.scores
         self._actions = {name: blank_actions(role, self.num_games) for name, role in self.roles.items()}
         self._acting: dict[str, Indices] | None = None  # the slots of all the decisions, if the last call listed them

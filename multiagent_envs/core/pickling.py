@@ -1,10 +1,10 @@
 """Making an unpickled object the owner of its arrays."""
 
+from inspect import ismodule
+from operator import is_not
 from typing import Any
 
 import numpy as np
-
-_PACKAGES = ("games.", "multiagent_envs.", "restricted.")
 
 
 class OwnsArrays:
@@ -15,7 +15,7 @@ class OwnsArrays:
 
 
 def _writable(value: Any, seen: dict[int, Any]) -> Any:
-    """Replaces the read-only arrays within containers and within this package's objects. Shared arrays stay shared."""
+    """Replaces the read-only arrays within containers and plain objects. Shared arrays stay shared."""
     if id(value) in seen:
         return seen[id(value)][1]
     seen[id(value)] = value, value  # the first keeps the id in use
@@ -23,10 +23,12 @@ def _writable(value: Any, seen: dict[int, Any]) -> Any:
         seen[id(value)] = value, value.copy()
     elif isinstance(value, tuple):
         items = [_writable(item, seen) for item in value]
-        seen[id(value)] = value, getattr(type(value), "_make", tuple)(items)
+        if any(map(is_not, items, value)):
+            seen[id(value)] = value, getattr(type(value), "_make", tuple)(items)
     elif isinstance(value, dict | list):
-        for key in list(value) if isinstance(value, dict) else range(len(value)):
-            value[key] = _writable(value[key], seen)
-    elif type(value).__module__.startswith(_PACKAGES) and hasattr(value, "__dict__"):
+        for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
+            if (own := _writable(item, seen)) is not item:
+                value[key] = own
+    elif hasattr(value, "__dict__") and not (callable(value) or ismodule(value)):
         _writable(vars(value), seen)
     return seen[id(value)][1]

@@ -204,6 +204,21 @@ def space_tree(space: spaces.Space[Any]) -> Any:
     return space
 
 
+def map_spaces(function: Callable[[Any], Any], space: spaces.Space[Any]) -> spaces.Space[Any]:
+    """Returns the space with `function` applied to each of its simple parts."""
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict({key: map_spaces(function, part) for key, part in space.items()})
+    return (
+        spaces.Tuple(map_spaces(function, part) for part in space)
+        if isinstance(space, spaces.Tuple)
+        else function(space)
+    )
+
+
+def zeros(space: spaces.Space[Any], count: int) -> Arrays:
+    return map_arrays(lambda part: np.zeros((count, *part.shape), part.dtype), space_tree(space))
+
+
 def reach_of(space: Any) -> NDArray[np.float32] | None:
     """Returns what to divide a bounded box of whole numbers by, to bring it within -1 to 1; or else None."""
     if not (isinstance(space, spaces.Box) and space.low.dtype.kind in "iu" and space.is_bounded()):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiler.driver import Indices, Job, for_games, for_slots
+from games.compiler.driver import Indices, Job, SlotError, for_games, for_slots
 from games.errors import InputError
 from games.ledger import GONE, Rules, with_ledger
 from multiagent_envs.core.actions import check_games, check_slot_actions
@@ -24,7 +24,7 @@ MIN_GAMES_A_THREAD = 512  # of a small board game; with fewer, handing them to a
 class GameStates(NamedTuple):
     """Copies of some games' whole states, chance included. Pass it to `set_state` as it is."""
 
-    layout: Any
+    layout: Any  # the shapes of the arrays, and the options that fix a game's size
     arrays: list[NDArray[Any]]
 
 
@@ -38,6 +38,7 @@ class Core(ABC):
         self.roles, self.num_games = {role.name: role for role in roles}, num_games
         self.finished, self.scores = np.zeros(num_games, bool), np.zeros((num_games, num_seats))
         self.is_open = False  # until the first reset
+        self.fixed_options: dict[str, Any] = {}  # a saved state fits only a core that has the same
         self._threads, self._weight, self._all_games = threads, weight, np.arange(num_games)
 
     def reset(self, games: Games = None, streams: NDArray[np.uint64] | None = None) -> None:
@@ -71,7 +72,12 @@ class Core(ABC):
             array.fill(place == len(observer.boxes))
         shape = self.num_games, self.roles[role].slots
         by_game = self._observed_with(role, ended) + (() if observer.memory is None else (memory,))
-        for_slots(observer.job, self.states, slots, shape, out, by_game, self._threads_for(len(slots) / self._crowding))
+        try:
+            for_slots(
+                observer.job, self.states, slots, shape, out, by_game, self._threads_for(len(slots) / self._crowding)
+            )
+        except SlotError:
+            raise InputError(f"slots are 0 to {shape[0] * shape[1] - 1}") from None
         return out
 
     def get_state(self, games: Games = None) -> GameStates:
@@ -109,7 +115,7 @@ class Core(ABC):
         return ()
 
     def _state_layout(self) -> Any:
-        return _layout(self._arrays(), 1)
+        return _layout(self._arrays(), 1), self.fixed_options
 
     def _row_layout(self, observer: Observer, role: str) -> list[Any]:
         return _layout(observer.allocate(0, self.roles[role].mask_size), 1)

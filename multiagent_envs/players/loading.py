@@ -113,7 +113,9 @@ def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> 
             raise InputError(f"{name} plays {saved.env}, not {entry.name}")
         return _in_wrapper(_saved_entrant(entry.base, name, saved, sample))
     options_type, samples = entry.batch_type.options_type, saved.is_mixed if sample is None else sample
-    rule_names = options_type.model_fields.keys() - options_type.viewing
+    # Where all the players must see a game alike, as under wrappers, a policy's observation is among its rules.
+    has_views = entry.batch_type.view is not Batch.view
+    rule_names = options_type.model_fields.keys() - (options_type.viewing if has_views else set())
     rules = {key: value for key, value in saved.options.items() if key in rule_names}
     observation_options = {key: value for key, value in saved.options.items() if key in options_type.viewing}
     return Entrant(

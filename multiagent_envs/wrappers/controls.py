@@ -91,7 +91,7 @@ class _Panel:
         return {key: np.repeat(value[None], count, axis=0) for key, value in self.rest.items()}
 
     def _merged(self, keys: list[str]) -> _Control:
-        """Besides the keys at rest, each of: none pressed, and one pressed."""
+        """Makes one control of exclusive keys. Its settings press none of them or one, with the resting state first."""
         states: list[Any] = [[(key, (), int(key == pressed)) for key in keys] for pressed in (None, *keys)]
         return _Control(
             "_".join(keys), sorted(states, key=lambda state: any(self.rest[key] != value for key, _, value in state))
@@ -126,7 +126,7 @@ class _Controls(RowWrapper):
         super().__init__(env, roles)
 
     def decode(self, role: str, actions: Arrays, rows: Rows | None = None) -> Arrays:
-        """An array of this wrapper's actions, as the inner batch's."""
+        """Turns an array of this wrapper's actions into the inner batch's."""
         choices = self._choices(self._panels[role].controls, actions, rows)
         decoded = self._panels[role].at_rest(len(choices[0]))
         for control, chosen in zip(self._panels[role].controls, choices, strict=True):

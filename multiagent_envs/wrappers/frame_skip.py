@@ -8,7 +8,7 @@ from pydantic import Field
 
 from games.options import Options
 from multiagent_envs.core.batch import Scope, Steps
-from multiagent_envs.core.rows import Arrays, Rows, Step, join, map_arrays, scatter, take
+from multiagent_envs.core.rows import Arrays, Rows, Step, join, scatter, take, zeros
 from multiagent_envs.wrappers.mapping import RowWrapper
 
 _RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])
@@ -29,7 +29,7 @@ class FrameSkip(RowWrapper):
         super().__init__(env)
         self.supports_partial_step = False
         self._runs = {name: np.zeros(self.num_games * role.slots, _RUN) for name, role in self.roles.items()}
-        self._actions: dict[str, Arrays] = {}
+        self._actions = {name: zeros(role.action_space, len(self._runs[name])) for name, role in self.roles.items()}
 
     def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         for runs in self._runs.values():
@@ -39,11 +39,6 @@ class FrameSkip(RowWrapper):
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         starting = {name: self._deciding(None)[name]["slot"] for name in actions}
         for name, chosen in actions.items():
-            if name not in self._actions:
-                count = len(self._runs[name])
-                self._actions[name] = map_arrays(
-                    lambda part, n=count: np.zeros((n, *part.shape[1:]), part.dtype), chosen
-                )
             scatter(self._actions[name], starting[name], chosen)
         endings: dict[str, list[Rows]] = {name: [] for name in self.roles}
         finished = np.zeros(self.num_games, bool)

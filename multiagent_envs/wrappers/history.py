@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from games.compiler.compiling import kernel
 from games.compiler.intrinsics import copy_bytes
 from games.errors import InputError
 from games.options import Options
-from multiagent_envs.core.rows import Role, Rows
+from multiagent_envs.core.rows import Role, Rows, map_arrays, map_spaces, zeros
 from multiagent_envs.wrappers.mapping import RowWrapper
 from multiagent_envs.wrappers.observations import part_of, with_part
 from multiagent_envs.wrappers.wrapper import with_infos
@@ -25,7 +26,10 @@ class _Stacking(Options):
 
 
 class FrameStack(RowWrapper):
-    """An agent's last `frames` values at `key`, oldest first, along the first or last axis. Its first is repeated."""
+    """Shows an agent's last `frames` values of each box at `key`, oldest first, along the first or last axis.
+
+    At the start of an episode, the first value is repeated.
+    """
 
     def __init__(
         self,
@@ -38,34 +42,34 @@ class FrameStack(RowWrapper):
         _Stacking.parse({"frames": frames, "channels_last": channels_last})
         self._frames, self._key, self._axis = frames, key, -1 if channels_last else 1
         super().__init__(env, roles)
-        boxes = {name: part_of(self.roles[name].observation_space, key) for name in self._changed}
-        self._require_room(3 * sum(self.roles[name].slots * box.low.nbytes for name, box in boxes.items()))
+        changed = [self.roles[name] for name in self._changed]
+        self._require_room(3 * sum(role.slots * role.row_bytes for role in changed))
         self._stacks = {
-            name: np.zeros((self.num_games * self.roles[name].slots, *box.shape), box.dtype)
-            for name, box in boxes.items()
+            role.name: zeros(part_of(role.observation_space, key), self.num_games * role.slots) for role in changed
         }
 
     def _role(self, role: Role) -> Role:
-        box = part_of(role.observation_space, self._key)
-        if not isinstance(box, spaces.Box) or not box.shape:
-            raise InputError(f"{self._key or 'the observation'} is {box}; give the key of a box to stack")
-        low, high = np.concatenate([np.stack([box.low, box.high])] * self._frames, self._axis)
         return replace(
-            role,
-            observation_space=with_part(
-                role.observation_space, self._key, lambda _: spaces.Box(low, high, dtype=low.dtype.type)
-            ),
+            role, observation_space=with_part(role.observation_space, self._key, partial(map_spaces, self._widen))
         )
 
+    def _widen(self, box: Any) -> spaces.Box:
+        if not isinstance(box, spaces.Box) or not box.shape:
+            raise InputError(f"{self._key or 'the observation'} has the part {box}; give the key of a box to stack")
+        low, high = np.concatenate([np.stack([box.low, box.high])] * self._frames, self._axis)
+        return spaces.Box(low, high, dtype=low.dtype.type)
+
     def _convert(self, rows: Rows, remember: bool = False) -> Rows:
-        kept = self._stacks[rows.role.name]
-        stacks = np.empty((len(rows), *kept.shape[1:]), kept.dtype)
-        runs = math.prod(kept.shape[1:-1]) if self._axis == -1 else 1  # in each stack, each with a part of every frame
-        newest = np.ascontiguousarray(part_of(rows.obs, self._key), kept.dtype)
-        held, fresh, made = (array.ravel().view(np.uint8) for array in (kept, newest, stacks))
-        width = kept[0].nbytes // runs // self._frames
-        _stack(rows.table, held, fresh, made, runs, self._frames, width, remember)
-        obs = with_part(rows.obs, self._key, lambda _: stacks)
+        def stack(kept: Any, newest: Any) -> Any:
+            stacks = np.empty((len(rows), *kept.shape[1:]), kept.dtype)
+            runs = math.prod(kept.shape[1:-1]) if self._axis == -1 else 1  # each run has a part of every frame
+            held, fresh, made = (
+                array.ravel().view(np.uint8) for array in (kept, np.asarray(newest, kept.dtype), stacks)
+            )
+            _stack(rows.table, held, fresh, made, runs, self._frames, kept[0].nbytes // runs // self._frames, remember)
+            return stacks
+
+        obs = with_part(rows.obs, self._key, partial(map_arrays, stack, self._stacks[rows.role.name]))
         return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)
 
     def _take_in(self, rows: Rows) -> Rows:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from games.errors import InputError, unknown
 from multiagent_envs.core.flattening import Flattener
-from multiagent_envs.core.rows import Arrays, Role, Rows, map_arrays, reach_of, space_tree
+from multiagent_envs.core.rows import Arrays, Role, Rows, map_arrays, map_spaces, reach_of, space_tree, zeros
 from multiagent_envs.players.tabular_policy import keys_of
 from multiagent_envs.wrappers.mapping import ObservationWrapper
 
@@ -18,7 +18,7 @@ Roles = Sequence[str] | None
 
 
 def part_of(whole: Any, key: str | None) -> Any:
-    """Of a space, or of its values."""
+    """Returns the part at `key` of a space, or of its values."""
     for name in key.split(".") if key else ():
         if not isinstance(whole, dict | spaces.Dict):
             raise InputError(f"there is no key {key!r}: the observation has {whole} there, which is not a dict")
@@ -29,7 +29,7 @@ def part_of(whole: Any, key: str | None) -> Any:
 
 
 def with_part(whole: Any, key: str | None, change: Callable[[Any], Any]) -> Any:
-    """A copy of a space, or of its values, with one part changed. A part that becomes None is dropped."""
+    """Copies a space, or its values, with one part changed. A part that becomes None is dropped."""
     if not key:
         return change(whole)
     name, _, rest = key.partition(".")
@@ -62,7 +62,7 @@ class PickKey(ObservationWrapper):
 
 
 class _ImageWrapper(ObservationWrapper):
-    """The new bounds are what the change makes of the old."""
+    """Changes the image at `key`. The new bounds are found by changing the old ones in the same way."""
 
     def __init__(self, env: Any, key: str | None = None, roles: Roles = None) -> None:
         self._key = key
@@ -80,7 +80,7 @@ class _ImageWrapper(ObservationWrapper):
 
 
 class Grayscale(_ImageWrapper):
-    """From [height, width, RGB] to [height, width, 1]."""
+    """Turns [height, width, RGB] into [height, width, 1]."""
 
     def _change(self, images: Any) -> Any:
         if images.shape[-1] != len(LUMA):
@@ -90,7 +90,7 @@ class Grayscale(_ImageWrapper):
 
 
 class MoveAxis(_ImageWrapper):
-    """By default, from channels last to channels first."""
+    """Moves an axis of the image: by default, the channels from last to first."""
 
     def __init__(
         self, env: Any, key: str | None = None, source: int = -1, destination: int = 0, roles: Roles = None
@@ -113,16 +113,16 @@ class ScaleToFloat(ObservationWrapper):
         self._reaches = map_arrays(reach_of, seen)
 
     def _space(self, space: Any) -> Any:
-        if isinstance(space, spaces.Dict):
-            return spaces.Dict({key: self._space(part) for key, part in space.items()})
-        if isinstance(space, spaces.Tuple):
-            return spaces.Tuple(map(self._space, space))
-        reach = reach_of(space)
-        return space if reach is None else _box(*_scaled(reach, np.stack([space.low, space.high])))
+        return map_spaces(_scaled_space, space)
 
     def _convert(self, rows: Rows) -> Rows:
         obs = map_arrays(_scaled, self._reaches[rows.role.name], rows.obs)
         return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)
+
+
+def _scaled_space(space: Any) -> Any:
+    reach = reach_of(space)
+    return space if reach is None else _box(*_scaled(reach, np.stack([space.low, space.high])))
 
 
 def _scaled(reach: Any, values: Any) -> Any:
@@ -130,7 +130,7 @@ def _scaled(reach: Any, values: Any) -> Any:
 
 
 class Flatten(ObservationWrapper):
-    """One float32 vector, with whole-number boxes scaled and discrete parts one-hot."""
+    """Makes one float32 vector, with whole-number boxes scaled and discrete parts one-hot."""
 
     def __init__(self, env: Any, roles: Roles = None) -> None:
         self._flatteners: dict[str, Flattener] = {}
@@ -154,16 +154,14 @@ class _AsPlane(ObservationWrapper):
         super().__init__(env, roles)
 
     def _shares(self, values: Arrays, space: Any, cells: int) -> Any:
-        """[row, cell] from 0 to 1; a single cell stands for all."""
+        """Returns values from 0 to 1 by [row, cell]. If there is only one cell, it fills the plane."""
         raise NotImplementedError
 
     def _space(self, space: Any) -> Any:
         image, part = image_in(space, self._image), part_of(space, self._key)
         if not image.is_bounded():
             raise InputError(f"{self._image} has no bounds, so there is no range to draw {self._key} in")
-        self._shares(
-            map_arrays(lambda leaf: np.zeros((0, *leaf.shape)), space_tree(part)), part, image.shape[0] * image.shape[1]
-        )
+        self._shares(zeros(part, 0), part, image.shape[0] * image.shape[1])
         wider = _box(*(np.concatenate([bound, bound[..., :1]], axis=2) for bound in (image.low, image.high)))
         return with_part(with_part(space, self._image, lambda _: wider), self._key, lambda _: None)
 
@@ -181,7 +179,7 @@ class _AsPlane(ObservationWrapper):
 
 
 class ScalarAsPlane(_AsPlane):
-    """Such as a compass angle."""
+    """Draws one number, such as a compass angle, as a plane."""
 
     def _shares(self, values: Arrays, space: Any, cells: int) -> Any:
         if not isinstance(space, spaces.Box) or space.low.size != 1 or not space.is_bounded():
@@ -191,7 +189,7 @@ class ScalarAsPlane(_AsPlane):
 
 
 class CountsAsTiles(_AsPlane):
-    """Such as an inventory. Each count has an equal run of cells, which shows count / (count + `half_at`)."""
+    """Draws counts, such as an inventory, as equal runs of cells. A run shows count / (count + `half_at`)."""
 
     def __init__(self, env: Any, image: str, key: str, half_at: float = 8, roles: Roles = None) -> None:
         if not half_at > 0:
@@ -208,7 +206,7 @@ class CountsAsTiles(_AsPlane):
 
 
 class ImageAndVector(ObservationWrapper):
-    """`{"image", "vector"}`: the image at `image`, and all the rest as `Flatten` gives it."""
+    """Makes a dict of `image`, the part at that key, and `vector`, all the rest as `Flatten` gives it."""
 
     def __init__(self, env: Any, image: str, roles: Roles = None) -> None:
         self._image, self._flatteners = image, dict[str, Flattener]()

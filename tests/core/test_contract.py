@@ -9,7 +9,7 @@ from playing import VARIANTS, contents, play
 
 import multiagent_envs as mae
 from multiagent_envs.core.registry import Entry, lookup
-from multiagent_envs.envs.env_checker import ContractError
+from multiagent_envs.envs.env_checker import ContractError, a_reset_without_a_seed_starts_new_games
 
 every_variant = pytest.mark.parametrize(
     ("name", "options"), VARIANTS, ids=[f"{name}-{index}" for index, (name, _) in enumerate(VARIANTS)]
@@ -115,3 +115,14 @@ def test_actions_can_be_set_one_agent_at_a_time():
     assert contents(batch.step()) == contents(twin.step({"snake": [0, 1, 2, 3]}))
     with pytest.raises(mae.InputError, match="got no actions"):
         batch.step()
+
+
+@pytest.mark.parametrize(("reseeds", "error"), [(True, ContractError), (False, TypeError)])
+def test_check_env_tries_a_reset_without_a_seed(reseeds, error):
+    class Forgetful(pond.Pond):
+        def _reset(self, streams):
+            self.seeds = self.seeds if streams is None and reseeds else list(streams)
+            return super()._reset(self.seeds)
+
+    with pytest.raises(error):
+        a_reset_without_a_seed_starts_new_games(Entry("forgetful-v0", Forgetful).make_batch)

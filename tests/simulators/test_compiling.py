@@ -100,3 +100,34 @@ def test_an_install_that_cannot_be_written_works(tmp_path, has_home):
     )
     assert done.stdout.split() == [str(tmp_path / "games/battlesnake/__init__.py"), "False"], done.stderr
     assert any(tmp_path.glob("home/.cache/multiagent-envs/kernels-*/*/*.nbc")) == has_home
+
+
+def test_a_users_kernel_follows_changes_to_our_helpers_and_outlives_a_damaged_cache(tmp_path):
+    shutil.copytree(Path(games.__file__).parent, tmp_path / "games", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/own.py").write_text(
+        "from games.compiler.compiling import kernel\nfrom games.zero_sum.state import sign_of\n"
+        "print(kernel(lambda: sign_of(7))())"
+    )
+
+    def run():
+        environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        done = subprocess.run(
+            [sys.executable, "-B", "own.py"], cwd=tmp_path / "mine", env=environment, capture_output=True
+        )
+        return done.stdout.strip(), b"Compiling" in done.stderr
+
+    assert run() == (b"1", True)
+    for ending in ("nbc", "nbi"):
+        next(tmp_path.rglob(f"*.{ending}")).write_bytes(b"")
+        assert run() == (b"1", True)
+    assert run() == (b"1", False)
+    source = tmp_path / "games/zero_sum/state.py"
+    source.write_text(source.read_text().replace("return (number > 0)", "return 5 * (number > 0)"))
+    assert run() == (b"5", True)
+
+
+def test_turning_the_compiler_off_is_refused_by_name():
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run([sys.executable, "-c", "import games.battlesnake"], env=environment, capture_output=True)
+    assert b"NUMBA_DISABLE_JIT" in done.stderr.splitlines()[-1]

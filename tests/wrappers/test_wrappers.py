@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from minecraft import ENUMS, KEYS, Minecraft
 from PIL import Image
-from playing import contents, play
+from playing import contents, play, untrained
 
 import multiagent_envs as mae
 from multiagent_envs import wrappers
+from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import take
 
 SMALL_WORLD = {"width": 6, "height": 6, "num_hunters": 2, "num_prey": 12, "prey_birth_chance": 0.2, "max_steps": 14}
@@ -260,3 +261,22 @@ def test_noise_has_its_rate_and_keeps_to_the_mask():
 def test_bad_options_are_named(options, message):
     with pytest.raises(mae.InputError, match=message):
         mae.wrap(Minecraft(), **options)
+
+
+def test_pixels_show_each_seat_only_what_it_may_know():
+    rows = wrappers.Pixels(mae.make_batch("kuhn-v0", 100, 0), 80, 360).reset()["player"].decisions
+    assert len({picture.tobytes() for picture in rows.obs}) == 3  # the first player's cards
+    rows = wrappers.Pixels(BASES["snakes"](1, 0)).reset()["snake"].decisions
+    assert len({picture.tobytes() for picture in rows.obs}) == 4
+    with pytest.raises(mae.InputError, match="none could find itself"):
+        wrappers.Pixels(BASES["births"](1, 0))
+
+
+def test_a_wrapped_name_keeps_its_games_defaults_and_seats_its_own_policy():
+    mae.register_wrapped("stacked-snakes-v0", "battlesnake-v0", time_limit=20, frame_stack=2)
+    entry, base = lookup("stacked-snakes-v0"), lookup("battlesnake-v0")
+    assert (entry.training, entry.yardstick) == (base.training, base.yardstick)
+    seeing = {"observation": "outlook", "window": 5}
+    assert mae.check_env("stacked-snakes-v0", **seeing) is None
+    report = mae.evaluate("stacked-snakes-v0", [untrained("stacked-snakes-v0", **seeing), "territory"], 8)
+    assert report.players[0].agents == {"snake": 8}

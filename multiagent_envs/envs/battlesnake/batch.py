@@ -33,6 +33,8 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         role: Any = {"role": ROLE, "infos": _INFOS, "labels": {"cause": CAUSES}, "action_names": action_names(options)}
         board, observer, moves = opening_board(options), observer_for(options), spaces.Discrete[np.int64](4)
         super().__init__(options, settings, RULES, board, observer, moves, options.num_snakes, args=args, **role)
+        if not options.is_centred:  # a saved state's board must fit the picture
+            self.core.fixed_options |= {"picture": options.picture_size, "is_padded": options.is_padded}
 
     def state(self, game: int = 0) -> dict[str, Any]:
         """Returns a game's position, as `games.battlesnake.Game.from_state` takes it."""

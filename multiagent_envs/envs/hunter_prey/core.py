@@ -69,7 +69,3 @@ class PopulationCore(Core):
 
     def _arrays(self) -> list[NDArray[Any]]:
         return list(self.states[2:])
-
-    def _state_layout(self) -> Any:
-        """A world's size is among the laws, which all the games share."""
-        return super()._state_layout(), self.states.laws.tolist()
