@@ -26,7 +26,7 @@ from games.bomberman.state import (
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 from games.compiler.intrinsics import scratch
-from games.errors import InputError
+from games.errors import InputError, known
 
 __all__ = ["FULL", "NUM_ACTIONS", "POINTS_A_UNIT"]  # an observation space is made from these
 
@@ -62,7 +62,8 @@ class Observer(NamedTuple):
 def choose_observer(size: int, observation: str, window: int | None, mask: str) -> Observer:
     if window is not None and window not in WINDOWS:
         raise InputError(f"window is {window!r}; it must be odd, from {WINDOWS[0]} to {WINDOWS[-1]}")
-    planes, masking, side = PLANES[observation], Mask[str(mask).upper()], window or size - 2
+    planes, side = PLANES[known("observation", observation, PLANES)], window or size - 2
+    masking = Mask[known("mask", mask, [each.name.lower() for each in Mask]).upper()]
     function = observe_board_safely if masking == Mask.ESCAPABLE else observe_board
     status_size = STATUS if planes else 0
     if planes and window:

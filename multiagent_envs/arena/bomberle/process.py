@@ -18,6 +18,7 @@ from games.bomberman.config import SCENARIOS, Rules
 
 SETUP_SECONDS = 120
 MOVE_SECONDS = 30  # an agent that takes longer is taken to hang; one that is merely late keeps its memory
+_HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}  # a checkout's `settings` starts pygame
 
 
 class Fault(Exception):
@@ -33,7 +34,7 @@ class AgentProcess:
         root = _root_for(folder, Path(temporary.name))
         # The agent starts in another folder, where a relative entry of PYTHONPATH would mean something else.
         paths = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+        environment = {**_HEADLESS, **os.environ, "PYTHONPATH": os.pathsep.join(paths)}
         self._process: Any = subprocess.Popen(command, cwd=root, env=environment, start_new_session=True, **pipes)
         self._reader = ThreadPoolExecutor(1)
         self.stop = weakref.finalize(self, _stop, self._process, temporary)
