@@ -30,7 +30,9 @@ class NXDOSettings(Options):
         "auto", description="What solves the restricted game. `auto` is CFR+ if the tree fits."
     )
     scattered: int = Field(16, ge=0, le=1000, description="For continuous actions: random members to start with.")
-    nfsp_steps: int = Field(3_000_000, ge=1000, le=10**12, description="Agent steps for each restricted game.")
+    nfsp_steps: int = Field(
+        3_000_000, ge=1000, le=10**12, description="With `nfsp`: agent steps for each restricted game."
+    )
     hidden: Widths = Field(
         (64, 64), min_length=1, max_length=16, description="The widths of every network's hidden layers."
     )

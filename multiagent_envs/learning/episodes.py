@@ -17,11 +17,11 @@ class EpisodeTally:
         self._ended_lengths: list[NDArray[Any]] = []
         self._ended_returns: dict[str, list[NDArray[Any]]] = defaultdict(list)
 
-    def pay(self, policy: str, rows: Rows) -> None:
+    def add_rewards(self, policy: str, rows: Rows) -> None:
         self._returns[policy] += np.bincount(rows.game, rows.reward, len(self._lengths))
 
     def end_step(self, finished: NDArray[np.bool_]) -> None:
-        """Call this after paying a step's endings, and before its decisions, which may be of the next episode."""
+        """Call this after adding the rewards of a step's endings. Its decisions may belong to the next episode."""
         self._lengths += 1
         games = np.flatnonzero(finished)
         if len(games):
@@ -32,7 +32,7 @@ class EpisodeTally:
                 returns[games] = 0
 
     def collect(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
-        """The lengths of the episodes that have ended since the last call, and each policy's return in them."""
+        """Returns the lengths of the episodes that have ended since the last call, and each policy's returns."""
         lengths = np.concatenate(self._ended_lengths or [np.zeros(0)])
         returns = {policy: np.concatenate(parts) for policy, parts in self._ended_returns.items()}
         self._ended_lengths, self._ended_returns = [], defaultdict(list)

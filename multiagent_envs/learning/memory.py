@@ -15,7 +15,7 @@ class Memory:
         self._states = map_arrays(lambda part: torch.zeros(0, *part.shape), self._first)
 
     def run(self, network: Callable[[Any, Any], tuple[Tensor, Any]], obs: Any, rows: Rows) -> Tensor:
-        """One step of a network that takes [row, time] observations and a state, and gives outputs and a state."""
+        """Run one step of a network that takes [row, time] observations and a state, and gives outputs and a state."""
         slots = torch.tensor(rows.slot, dtype=torch.int64)
         if (lacking := int(slots.max()) + 1 - len(leaves(self._states)[0])) > 0:
             self._states = map_arrays(

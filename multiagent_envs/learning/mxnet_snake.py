@@ -53,7 +53,7 @@ def read_arrays(data: bytes) -> dict[str, NDArray[np.float32]]:
 
 
 def _cells_left(side: int) -> int:
-    """Along one side of the board, after the three strided convolutions."""
+    """Returns how many cells of one side of the board are left after the three strided convolutions."""
     side = (side + 2) * MAGNIFICATION
     for _ in range(3):
         side = (side - 3) // 2 + 1
@@ -91,7 +91,7 @@ class MXNetSnake:
 
     @torch.no_grad()
     def q_values(self, frames: NDArray[np.float32], numbers: NDArray[Any]) -> NDArray[np.float32]:
-        """From `bordered-51s` observations, and [row, previous or current, (seat, turn, health - 1)]."""
+        """`frames` are `bordered-51s` planes. `numbers` is [row, previous or current, (seat, turn, health - 1)]."""
         pictures = torch.from_numpy(frames).unflatten(3, (2, 3)).permute(0, 3, 4, 1, 2).flatten(0, 1)
         pictures = pictures.repeat_interleave(MAGNIFICATION, 2).repeat_interleave(MAGNIFICATION, 3)
         shared = nn.functional.softplus(self._convolve("conv0", pictures))
@@ -126,7 +126,7 @@ def _require_snake(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tupl
 
 
 class _Seated(Player):
-    """It plays the best move that the default mask allows."""
+    """Plays the best move that the default mask allows."""
 
     reads_obs = False
 

@@ -19,7 +19,7 @@ class NetworkOptions(Options):
     )
     hidden: Widths = Field((256, 128), min_length=1, max_length=16, description="The widths of the hidden layers.")
     channels: Widths = Field(
-        (16, 16), min_length=1, max_length=16, description="Of the convolutions before them, for `conv`."
+        (16, 16), min_length=1, max_length=16, description="For `conv`, the channels of the convolutions before them."
     )
     squash: bool = Field(False, description="Whether the network takes the signed logarithm of float inputs.")
 

@@ -1,4 +1,4 @@
-"""Who sits in the seats that the learning policies do not hold."""
+"""Chooses who plays against the learning policies in each game."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ LEARNER = -1
 
 
 class OpponentPool:
-    """In each episode the learner has one seat for certain, and the others are drawn by weight."""
+    """In each episode the learner has one seat for certain, and the others are sampled by weight."""
 
     def __init__(self, batch: Batch[Any], weights: Mapping[Any, float], seed: int | None = None) -> None:
         self._batch, self._rng = batch, np.random.default_rng(seed)
@@ -26,10 +26,10 @@ class OpponentPool:
         self.player_of_seat = np.full((batch.num_games, batch.num_seats), LEARNER)
         self._home = np.zeros(batch.num_games, int)  # the seat that the learner has for certain
         self.choose_from(weights, {})
-        self._draw_seats(np.arange(batch.num_games))
+        self._sample_seats(np.arange(batch.num_games))
 
     def choose_from(self, weights: Mapping[Any, float], snapshots: Mapping[str, Any]) -> None:
-        """From each game's next episode. `snapshots` has the networks behind the names that are past learners."""
+        """Use these opponents from each game's next episode. `snapshots` holds the league's networks by name."""
         weights = weights or {SELF: 1}
         for name in (name for name in weights if name != SELF and name not in self._names):
             seed = int(self._rng.integers(1 << 62))
@@ -40,7 +40,7 @@ class OpponentPool:
             )
             self._admit(name, player, weights)
         self._candidates = np.array([LEARNER if name == SELF else self._names.index(name) for name in weights])
-        self._chances = np.array(list(weights.values())) / sum(weights.values())
+        self._probs = np.array(list(weights.values())) / sum(weights.values())
 
     def reseat(self, finished: NDArray[np.bool_]) -> None:
         games = finished.nonzero()[0]
@@ -49,10 +49,10 @@ class OpponentPool:
             points = np.sign(scores - scores[np.arange(len(games)), self._home[games], None]) / 2 + 0.5
             for total, values in zip(self._results, (1, points[seated != LEARNER]), strict=True):
                 np.add.at(total, seated[seated != LEARNER], values)
-            self._draw_seats(games)
+            self._sample_seats(games)
 
     def collect_results(self) -> dict[Any, tuple[float, float]]:
-        """Since the last call: each opponent's meetings with the learner, and in how many it finished ahead."""
+        """Returns each opponent's meetings with the learner since the last call, and in how many it finished ahead."""
         results = {
             name: (count, ahead)
             for name, (count, ahead) in zip(self._names, self._results.T.tolist(), strict=True)
@@ -62,7 +62,7 @@ class OpponentPool:
         return results
 
     def _admit(self, name: Any, player: Player, wanted: Mapping[Any, float]) -> None:
-        """In the place of one that is neither wanted nor playing, if there is any."""
+        """Add a player. It replaces one that is neither wanted nor still playing, if there is any."""
         for index, other in enumerate(self._names):
             if other not in wanted and index not in self.player_of_seat:
                 self._names[index], self.players[index], self._results[:, index] = name, player, 0
@@ -71,8 +71,8 @@ class OpponentPool:
         self.players.append(player)
         self._results = np.pad(self._results, [(0, 0), (0, 1)])
 
-    def _draw_seats(self, games: NDArray[np.intp]) -> None:
+    def _sample_seats(self, games: NDArray[np.intp]) -> None:
         seats = self._batch.num_seats
-        self.player_of_seat[games] = self._rng.choice(self._candidates, (len(games), seats), p=self._chances)
+        self.player_of_seat[games] = self._rng.choice(self._candidates, (len(games), seats), p=self._probs)
         self._home[games] = self._rng.integers(seats, size=len(games))
         self.player_of_seat[games, self._home[games]] = LEARNER

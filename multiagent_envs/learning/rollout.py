@@ -23,7 +23,7 @@ ENTRY = np.dtype(
 
 
 class Rollout:
-    """An action is complete once its agent has another row, however many cuts later that is."""
+    """An action is complete once its agent has another row. Until then it is carried from one cut to the next."""
 
     def __init__(self, slots: int, gamma: float, lambda_: float) -> None:
         self._slots, self._gamma, self._lambda = slots, gamma, lambda_
@@ -36,14 +36,14 @@ class Rollout:
         self._columns.append(columns)
 
     def add_results(self, rows: Rows, values: NDArray[Any]) -> None:
-        """Rows that only answer an action: endings, and at a cut the decisions not yet taken."""
+        """Add rows that only give an action's result: endings, and at a cut the decisions that are not yet taken."""
         entries = np.zeros(len(rows), ENTRY)
         entries["reward"], entries["slot"], entries["elapsed"] = rows.reward, rows.slot, rows.elapsed
         entries["value"] = values
         self._entries.append(entries)
 
     def cut(self) -> dict[str, Arrays] | None:
-        """The complete actions' columns, with `advantages` and `value_targets`. The rest stay for the next cut."""
+        """Returns the complete actions' columns, with `advantages` and `value_targets`, and keeps the rest."""
         if not self._columns:
             return None
         entries = np.concatenate(self._entries, dtype=ENTRY)
@@ -61,7 +61,7 @@ class Rollout:
 
 @kernel
 def _estimate_advantages(entries: Any, next_in_slot: Any, gamma: float, lambda_: float) -> None:
-    """GAE, backwards through the log. A slot passes to another agent only after an ending, which never acts."""
+    """Compute GAE backwards through the log. An ending always separates two agents that use the same slot."""
     for index in range(len(entries) - 1, -1, -1):
         entry = entries[index]
         if entry.acted and next_in_slot[entry.slot] >= 0:

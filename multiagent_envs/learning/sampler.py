@@ -1,4 +1,4 @@
-"""Plays a batch with the policies being trained, one forward pass a policy and step."""
+"""Plays a batch with the policies being trained. Each policy makes one forward pass on each step."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ from multiagent_envs.learning.rollout import Rollout
 
 
 class Learning(NamedTuple):
-    """A policy, as the sampler needs it."""
+    """A policy that is being trained, and its discounts."""
 
     module: Any  # an RLlib module with a value function
     gamma: float
@@ -38,10 +38,10 @@ class Sampler:
         policies: Mapping[str, Learning],
         policy_for: Callable[[str], str],
         device: torch.device | None = None,
-        opposition: OpponentPool | None = None,
+        opponent_pool: OpponentPool | None = None,
     ) -> None:
         """`policy_for` is asked once for each role and seat, as `role_SEAT`."""
-        self.batch, self.opposition = batch, opposition or OpponentPool(batch, {})
+        self.batch, self.opponent_pool = batch, opponent_pool or OpponentPool(batch, {})
         self._lanes: dict[str, list[_Lane]] = {}
         self._lane_of_seat: dict[str, NDArray[np.intp]] = {}
         for name, role in batch.roles.items():
@@ -64,11 +64,11 @@ class Sampler:
             for step in self._steps.values():
                 for lane, rows, _ in self._learners_share(step.endings):
                     lane.end(rows)
-                    self.episodes.pay(lane.policy, rows)
+                    self.episodes.add_rewards(lane.policy, rows)
             if self.batch.took_time:
                 finished = self.batch.finished
                 self.episodes.end_step(finished)
-                self.opposition.reseat(finished)
+                self.opponent_pool.reseat(finished)
                 env_steps += self.batch.num_games
         return Sample(self._cut(), env_steps, taken)
 
@@ -77,7 +77,7 @@ class Sampler:
         for lane, rows, _ in shares:
             if isinstance(lane, _Lane):
                 taken[lane.policy] += len(rows)
-                self.episodes.pay(lane.policy, rows)
+                self.episodes.add_rewards(lane.policy, rows)
         return merge([player.act(rows) for player, rows, _ in shares], [places for *_, places in shares])
 
     def _cut(self) -> dict[str, dict[str, Arrays]]:
@@ -94,17 +94,17 @@ class Sampler:
     def _share(self, rows: Rows) -> list[tuple[Any, Rows, NDArray[np.intp]]]:
         lanes = self._lanes[rows.role.name]
         owners = self._lane_of_seat[rows.role.name][rows.seat]
-        if self.opposition.players:
-            opponents = self.opposition.player_of_seat[rows.game, rows.seat]
+        if self.opponent_pool.players:
+            opponents = self.opponent_pool.player_of_seat[rows.game, rows.seat]
             owners = np.where(opponents == LEARNER, owners, len(lanes) + opponents)
-        return split(rows, [*lanes, *self.opposition.players], owners)
+        return split(rows, [*lanes, *self.opponent_pool.players], owners)
 
     def _learners_share(self, rows: Rows) -> list[tuple["_Lane", Rows, NDArray[np.intp]]]:
         return [share for share in self._share(rows) if isinstance(share[0], _Lane)] if len(rows) else []
 
 
 class _Lane:
-    """One policy in one role."""
+    """Acts for one policy in one role, and records its rollout."""
 
     def __init__(self, policy: str, learning: Learning, head: ActionHead, slots: int, device: Any) -> None:
         self.policy, self._module, self._head, self._device = policy, learning.module, head, device
@@ -113,7 +113,7 @@ class _Lane:
     def act(self, rows: Rows) -> Arrays:
         obs = observation_of(rows)
         inputs = {"obs": to_tensors(obs, self._device)}
-        # The training pass, since it hands on the embeddings that the value needs.
+        # Only the training pass returns the embeddings, which the value head needs.
         outputs = self._module.forward_train(inputs)
         values = self._module.compute_values(inputs, outputs.get("embeddings"))
         logits = outputs["action_dist_inputs"]

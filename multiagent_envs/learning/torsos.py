@@ -1,4 +1,4 @@
-"""What a network does before its hidden layers, other than flatten."""
+"""The convolutions that a `conv` network applies before its hidden layers."""
 
 from typing import Any
 
@@ -16,14 +16,14 @@ def is_image(space: Any) -> bool:
 
 
 class Convolutions(nn.Module):
-    """3 x 3, for one image. A layer halves an image that is wider than a board."""
+    """A stack of 3 x 3 convolutions for one image. A layer halves an image that is wider than a board."""
 
     input_scale: Tensor
 
     def __init__(self, space: spaces.Box, channels: tuple[int, ...]) -> None:
         super().__init__()
         first, middle, last = space.shape
-        # The two axes that are alike are the picture's; if none are, the shortest is the channels.
+        # Two axes of equal length are the height and width. If there are none, the shorter end is the channels.
         self._are_channels_last = first == middle != last or (middle != last and last < first)
         depth, height, width = (last, first, middle) if self._are_channels_last else space.shape
         self.register_buffer("input_scale", torch.from_numpy(scale_of(space).reshape(space.shape)))

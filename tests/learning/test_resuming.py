@@ -15,6 +15,8 @@ from ray.rllib.algorithms.algorithm import Algorithm
 
 import multiagent_envs as mae
 from multiagent_envs.learning.policy import Policy
+from multiagent_envs.learning.runs.plan import Plan
+from multiagent_envs.learning.runs.trainers import BatchedTrainer
 from restricted import solve
 
 # Written by 0.1.0 with tiny settings, which each folder's run.json or state.safetensors lists. Pictures are left out.
@@ -130,6 +132,16 @@ def test_a_solver_of_the_first_release_resumes(kind, method, old_runs):
         assert last.exploitability == pytest.approx(solve("kuhn-v0", iterations=iterations).exploitability)
     else:  # one more response, and not the two with which a new population starts
         assert last.node_visits == before[-1][3] + 1000
+
+
+def test_a_remote_runner_resumes_with_the_saved_weights(run):
+    trainer = BatchedTrainer(Plan(NAME, SMALL | LEAGUE | {"runners": 1}))
+    trainer.restore(trainer.read(checkpoints(run)[-1]))
+    (weights,) = trainer.algorithm.env_runner_group.foreach_env_runner(
+        lambda runner: dict(runner.module["snake"].get_state()), local_env_runner=False
+    )
+    trainer.algorithm.stop()
+    assert_same_arrays(weights, saved_weights(checkpoints(run)[-1]))
 
 
 def halve(file):

@@ -131,9 +131,9 @@ def test_opponents_take_seats_and_only_the_learners_rows_are_trained_on():
     algorithm = config.build_algo()
     algorithm.train()
     runner = algorithm.env_runner
-    assert ((runner.sampler.opposition.player_of_seat == -1).sum(axis=1) == 1).all()
+    assert ((runner.sampler.opponent_pool.player_of_seat == -1).sum(axis=1) == 1).all()
     runner.enter_stage({"scenario": "empty", "max_steps": 5}, {"self": 1}, {})
-    while (runner.sampler.opposition.player_of_seat != -1).any():
+    while (runner.sampler.opponent_pool.player_of_seat != -1).any():
         runner.sample_arrays(900)
     assert "x" not in "".join(runner.sampler.batch.inner.state(0)["field"])
     algorithm.stop()

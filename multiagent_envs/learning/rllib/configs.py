@@ -92,7 +92,7 @@ def uses_gpu(settings: PPOSettings) -> bool:
 
 
 def training_arguments(settings: PPOSettings) -> dict[str, Any]:
-    """The settings under the names that `PPOConfig.training` has for them."""
+    """Returns the settings as arguments for `PPOConfig.training`."""
     return {
         "train_batch_size_per_learner": settings.batch_size // max(settings.learners, 1),
         "minibatch_size": min(settings.minibatch_size, settings.batch_size // max(settings.learners, 1)),

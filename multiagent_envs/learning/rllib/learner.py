@@ -17,7 +17,7 @@ class BatchedLearner(PPOTorchLearner):
         self.register_optimizer(module_id=module_id, optimizer=optimizer, params=params, lr_or_lr_schedule=config.lr)
 
     def set_lr(self, lr: float) -> None:
-        """For schedules over time. RLlib's own go by steps."""
+        """Set the learning rate. RLlib's own schedules go by steps, and a run may go by time."""
         for policy in self.module.keys():  # noqa: SIM118
             self._set_optimizer_lr(self.get_optimizer(policy), lr)
 
@@ -26,7 +26,7 @@ class BatchedLearner(PPOTorchLearner):
 
         RLlib's own loop would repeat the rows of a rare policy until the commonest one had finished.
         """
-        if self.config.num_learners > 1:  # they must all take the same steps, which RLlib's loop arranges
+        if self.config.num_learners > 1:  # RLlib's loop makes all learners take the same steps
             return super()._update(batch)
         losses = {}
         for policy, columns in batch.items():

@@ -17,7 +17,7 @@ from multiagent_envs.learning.sampler import Learning, Sample, Sampler
 
 
 class BatchedRunner(MultiAgentEnvRunner):
-    """The stock `sample` is left as it is, for RLlib's own evaluation."""
+    """Training calls `sample_arrays`. The stock `sample` is left as it is, for RLlib's own evaluation."""
 
     seed_offset = 0  # so that a restored run does not play its first games again
 
@@ -45,7 +45,7 @@ class BatchedRunner(MultiAgentEnvRunner):
         )
 
     def sample_arrays(self, agent_steps: int) -> tuple[dict[str, dict[str, Arrays]], Any]:
-        """Columns by policy, and the metrics of the sampling."""
+        """Returns the sampled columns by policy, and the metrics of the sampling."""
         with self.metrics.log_time(keys.SAMPLE_TIMER):
             sample = self.sampler.sample(agent_steps)
         self._log_counts(sample)
@@ -55,10 +55,10 @@ class BatchedRunner(MultiAgentEnvRunner):
     def enter_stage(
         self, options: Mapping[str, Any], opponents: Mapping[Any, float], snapshots: Mapping[str, Any]
     ) -> Any:
-        """Returns how the opponents have done since the last call."""
-        results = self.sampler.opposition.collect_results()
+        """Change the options and opponents from each game's next episode. Returns the opponents' results so far."""
+        results = self.sampler.opponent_pool.collect_results()
         self.sampler.batch.reconfigure(**options)
-        self.sampler.opposition.choose_from(opponents, snapshots)
+        self.sampler.opponent_pool.choose_from(opponents, snapshots)
         return results
 
     def _policy_for(self, agent_id: str) -> str:

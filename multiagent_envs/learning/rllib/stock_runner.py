@@ -11,7 +11,7 @@ class MendedEnvRunner(MultiAgentEnvRunner):
     episodes_to_numpy: bool
 
     def _sample(self, **arguments: Any) -> list[Any]:
-        """On each step, RLlib would convert every episode that has ended in the sample so far. Here it is done once."""
+        """Convert episodes to arrays once. RLlib would convert all the ended episodes again on every step."""
         converts, self.episodes_to_numpy = self.episodes_to_numpy, False
         try:
             episodes = super()._sample(**arguments)
@@ -20,7 +20,7 @@ class MendedEnvRunner(MultiAgentEnvRunner):
         return [episode.to_numpy() for episode in episodes] if converts else episodes
 
     def get_metrics(self) -> dict[str, Any]:
-        """An agent that had no step in a sample counts NaN, on which RLlib fails if batches are in agent steps."""
+        """Drop the NaN counts of agents that took no step. RLlib fails on them if batches are in agent steps."""
         metrics = super().get_metrics()
         counts = metrics.get(NUM_AGENT_STEPS_SAMPLED, {})
         for agent in [agent for agent, count in counts.items() if math.isnan(count)]:

@@ -13,7 +13,7 @@ COLOUR = "#1f9d6b"
 POPULATION_COLOURS = ("#d9484b", "#2b7fc4")
 
 
-def draw_curve(points: Sequence[Point], title: str, yardstick: str, path: Path) -> None:
+def draw_curve(points: Sequence[Point], title: str, eval_opponent: str, path: Path) -> None:
     names = [name for name in points[0].measures if not name.endswith(("_low", "_high"))]
     figure = Figure(figsize=(4 * len(names) + 4, 3.6), layout="constrained")
     minutes = [point.seconds / 60 for point in points]
@@ -23,7 +23,7 @@ def draw_curve(points: Sequence[Point], title: str, yardstick: str, path: Path) 
         axes.plot(minutes, columns[name], ".-", color=COLOUR)
         _style(
             axes,
-            f"{name.replace('_', ' ').capitalize()}" + f" against {yardstick}" * (name != "league_rating"),
+            f"{name.replace('_', ' ').capitalize()}" + f" against {eval_opponent}" * (name != "league_rating"),
             "minutes",
         )
         if name == "win_rate":

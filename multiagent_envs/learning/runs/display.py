@@ -10,10 +10,10 @@ from multiagent_envs.learning.runs.measures import Point
 
 
 class Display:
-    """A bar in a terminal; in a log, a line for each point of the curve."""
+    """Shows a bar in a terminal. In a log, it prints a line for each point of the learning curve."""
 
-    def __init__(self, yardstick: str) -> None:
-        self._yardstick, self._skill, self._speed = yardstick, "", ""
+    def __init__(self, eval_opponent: str) -> None:
+        self._eval_opponent, self._skill, self._speed = eval_opponent, "", ""
         self._console = Console(markup=False, highlight=False, soft_wrap=True)
         status = TextColumn("{task.description}", markup=False)
         columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), status
@@ -40,7 +40,7 @@ class Display:
             for name, value in point.measures.items()
             if not name.endswith(("_low", "_high", "_rating"))
         ]
-        self._skill = f"{', '.join(shown)} v {self._yardstick}"
+        self._skill = f"{', '.join(shown)} v {self._eval_opponent}"
         self._bar.update(self._task, description=f"{self._speed}  {self._skill}")
         if self._bar.disable:
             self.say(f"{point.seconds:6.0f} s  {point.agent_steps:>12,} steps  {self._speed:>15}  {self._skill}")

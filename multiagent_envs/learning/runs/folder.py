@@ -58,7 +58,7 @@ class RunFolder:
                 continue
             trainer.restore(checkpoint)
             for damaged, reason in faults.items():
-                # Out of the way, because the run will reach this number again.
+                # The run will reach this number again, so the damaged checkpoint must give up its name.
                 kept = damaged.rename(damaged.with_name(f"damaged-{damaged.name}-{secrets.token_hex(2)}"))
                 say(f"Checkpoint {damaged.name} is damaged, and is now {kept.name} ({reason}). Using {path.name}.")
             self._update_class_files(trainer)

@@ -14,7 +14,7 @@ LONGEST_CENSUS = 2000  # steps
 class Point(NamedTuple):
     seconds: float
     agent_steps: int
-    measures: dict[str, float]  # against the yardstick. The first is the headline; `_low` and `_high` bound another
+    measures: dict[str, float]  # against the evaluation opponent; NAME_low and NAME_high are NAME's interval
     episode_length: float | None  # in training
 
     def as_row(self) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def measure(entry: Entry, policy: Policy, games: int, seed: int, options: Mappin
 
 
 def take_census(entry: Entry, policy: Policy, options: Mapping[str, Any]) -> list[dict[str, int]]:
-    """Head counts on each step of one episode of self-play, if the game keeps any."""
+    """Returns the head counts on each step of one episode of self-play, if the game keeps any."""
     match, counts = Match(Lineup(entry.name, [policy], True, **options), range(1), 0), []
     for _, _ in zip(range(LONGEST_CENSUS), match.play(), strict=False):
         if not (census := match.batch.census()):
