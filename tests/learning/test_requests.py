@@ -1,5 +1,7 @@
 """A setting of a run either takes effect or is refused before anything starts."""
 
+import json
+
 import pytest
 import ray
 from playing import untrained
@@ -105,6 +107,12 @@ def test_the_last_source_decides_the_length_of_a_run(script, file, arguments, le
     (tmp_path / "run.yaml").write_text(file)
     command("--config", tmp_path / "run.yaml", *arguments, script=script)
     assert (plans[0].run.minutes, plans[0].run.steps) == length
+
+
+def test_an_opponents_path_keeps_its_case(small_board_policy, plans):
+    opponents = {"self": 1, str(small_board_policy): 2}
+    command("--set", f"opponents={json.dumps(opponents)}", script=BOARD)
+    assert plans[0].ppo.opponents == opponents
 
 
 class TimedKuhn(Kuhn):

@@ -7,9 +7,11 @@ import pyspiel
 import pytest
 from open_spiel.python.algorithms.exploitability import exploitability as their_exploitability
 from open_spiel.python.policy import TabularPolicy
+from safetensors.numpy import load_file
 
 import multiagent_envs as mae
 from multiagent_envs.cli import main
+from multiagent_envs.players.policy_format import read_player
 from restricted import solve
 from restricted.exact import CFRPlus, count_nodes, exploitability, value_of
 from restricted.tree import build_tree
@@ -152,3 +154,7 @@ def test_nxdo_improves_resumes_and_saves_a_player_of_the_base_game(name, meta, t
         mae.evaluate(name, [player, "random"], 500).players[0].mean_score for player in (str(tmp_path), solution.player)
     ]
     assert scores[0] == scores[1] > 0
+    if name == "kuhn-v0":
+        # CFR+ improves on untrained members too. The first member responds to `random`, and can earn 11/24.
+        first = read_player(load_file(tmp_path / "state.safetensors")["member.0"].tobytes())
+        assert mae.evaluate(name, [first, "random"], 100_000).players[0].mean_score > 0.42
