@@ -5,6 +5,7 @@ named tuple of arrays, the function gets that tuple and the game's index.
 """
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -27,6 +28,19 @@ class SlotError(IndexError):
     """A slot is not in the batch."""
 
 
+class Workspace(threading.local):
+    """Working memory for a job. Each thread gets its own, from `make(*args)`, and a pickle carries none of it."""
+
+    def __init__(self, make: Callable[..., tuple[Any, ...]], *args: Any) -> None:
+        self._recipe, self._arrays = (make, *args), make(*args)
+
+    def __call__(self) -> tuple[Any, ...]:
+        return self._arrays
+
+    def __reduce__(self) -> Any:
+        return Workspace, self._recipe
+
+
 class Job(NamedTuple):
     """A function, and what the driver needs in order to run it."""
 
@@ -40,7 +54,9 @@ class Job(NamedTuple):
 def for_games(job: Job, states: Any, games: Indices, by_game: tuple[Any, ...] = (), threads: int = 1) -> None:
     """Calls `function(game, *by_game, *workspace, *args)`, with each array of `by_game` indexed by the game."""
     loop = _game_loop(job.function, job.prefetch)
-    _share(lambda part: loop(states, games[part], by_game, job.workspace() + job.args), len(games), threads)
+    if threads == 1:
+        return loop(states, games, by_game, job.workspace() + job.args)
+    _share(lambda part: for_games(job, states, games[part], by_game), len(games), threads)
 
 
 def for_slots(
@@ -59,19 +75,12 @@ def for_slots(
     and so has `results`, which gets what the function returns.
     """
     loop = _slot_loop(job.function, job.prepare, job.prefetch)
+    if threads == 1:
+        return loop(states, slots, *shape, by_row, by_game, job.workspace(), job.args, results)
 
     def run(part: slice) -> None:
-        rows = by_row if threads == 1 else tuple(array[part] for array in by_row)
-        loop(
-            states,
-            slots[part],
-            *shape,
-            rows,
-            by_game,
-            job.workspace(),
-            job.args,
-            None if results is None else results[part],
-        )
+        rows, own = tuple(array[part] for array in by_row), None if results is None else results[part]
+        for_slots(job, states, slots[part], shape, rows, by_game, 1, own)
 
     _share(run, len(slots), threads)
 
@@ -148,8 +157,6 @@ def _compile_items_at(arrays: Any, index: Any) -> Any:
 
 def _share(run: Callable[[slice], None], count: int, threads: int) -> None:
     """Runs equal parts side by side, one of them in the calling thread. Kernels release the GIL."""
-    if threads == 1:
-        return run(slice(count))
     own, *others = (slice(*ends) for ends in pairwise(count * part // threads for part in range(threads + 1)))
     running = []
     try:

@@ -110,13 +110,13 @@ class Batch(OwnsArrays, Generic[OptionsType]):
             if seed is not None:
                 raise InputError("a seed is for all games at once; give either seed or games")
             self._require_whole_step()
-            return self._carry_out(lambda: self._reset_games(None, scope), scope.games)
+            return self._carry_out(self._reset_games, None, scope)
         if seed is not None:
             self.seed(seed)
         if self._needs_seeding and self._streams is None:
             self._streams = seed_streams(None, self.num_games)
         self._finished[:], self._scores[:] = False, 0
-        steps = self._carry_out(lambda: self._reset_games(self._streams, scope), None)
+        steps = self._carry_out(self._reset_games, self._streams, scope)
         self._needs_seeding, self._streams, self._has_started = False, None, True
         return steps
 
@@ -133,9 +133,9 @@ class Batch(OwnsArrays, Generic[OptionsType]):
         decisions may lack observations and masks. `autoreset` overrides the batch's setting for this step.
         """
         self._require_whole_step()
-        scope = Scope(self._chosen(games), observe, self.settings.autoreset if autoreset is None else autoreset)
-        checked = self._check(actions, scope.games)
-        return self._carry_out(lambda: self._step_games(checked, scope), scope.games)
+        games = None if games is None else self._chosen(games)
+        scope = Scope(games, observe, self.settings.autoreset if autoreset is None else autoreset)
+        return self._carry_out(self._step_games, self._check(actions, games), scope)
 
     def observe(self, rows: Rows) -> Rows:
         """Fills in the observations and masks that rows lack. Observe a row once, before its game moves again."""
@@ -261,15 +261,15 @@ class Batch(OwnsArrays, Generic[OptionsType]):
     def _reconfigure(self, options: OptionsType) -> None:
         """Prepares for new options, or refuses them."""
 
-    def _carry_out(self, work: Callable[[], Steps], games: Games) -> Steps:
+    def _carry_out(self, work: Callable[[Any, Scope], Steps], argument: Any, scope: Scope) -> Steps:
         """Runs a step or a reset. If that is cut short, the batch refuses to go on until all its games are reset."""
         progress, was_unfinished, self._is_unfinished = self._changes(), self._is_unfinished, True
         try:
-            steps = work()
+            steps = work(argument, scope)
         except InputError:
             self._is_unfinished = was_unfinished or self._changes() != progress
             raise
-        self._remember(steps, games)
+        self._remember(steps, scope.games)
         self._single_actions.clear()
         self._progress, self._is_unfinished = self._progress + 1, False
         return steps
@@ -299,7 +299,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
         return {role: check_actions(self.roles[role], table, actions[role]) for role, table in deciding.items()}
 
     def _chosen(self, games: Any) -> Games:
-        if games is None or (chosen := check_games(games, self.num_games)).all():
+        if games is None or np.count_nonzero(chosen := check_games(games, self.num_games)) == self.num_games:
             return None
         if not self.supports_partial_step:
             raise InputError(f"{type(self).__name__} can only move all its games at once")

@@ -78,7 +78,11 @@ class CoreBatch(Batch[OptionsType]):
         self.core.fixed_options = self.options.model_dump(exclude={*self.options.viewing, *self.options.adjustable})
         self._finished, self._scores = self.core.finished, self.core.scores
         self._actions = {name: blank_actions(role, self.num_games) for name, role in self.roles.items()}
-        self._acting: dict[str, Indices] | None = None  # the slots of all the decisions, if the last call listed them
+        self._acting: dict[str, Indices] = {}  # the slots of all the decisions, if the last call listed them
+        self._no_rows = {
+            name: Rows(role, np.zeros(0, role.row_type), *observer.assemble(observer.allocate(0, role.mask_size)))
+            for (name, role), observer in zip(self.roles.items(), view.observers.values(), strict=True)
+        }
         self._buffers: dict[tuple[str, int], Any] = {}
 
     def observe(self, rows: Rows) -> Rows:
@@ -98,12 +102,11 @@ class CoreBatch(Batch[OptionsType]):
         """Puts these games into saved states, one for each or one for all, and returns their decisions."""
         self._require_whole_step()
         scope = Scope(None if games is None else check_games(games, self.num_games), True, False)
+        return self._carry_out(self._restore, states, scope)
 
-        def restore() -> Steps:
-            self.core.set_state(states, scope.games)
-            return self._without_endings(scope)
-
-        return self._carry_out(restore, scope.games)
+    def _restore(self, states: GameStates, scope: Scope) -> Steps:
+        self.core.set_state(states, scope.games)
+        return self._without_endings(scope)
 
     def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
         self.core.reset(scope.games, streams)
@@ -111,37 +114,43 @@ class CoreBatch(Batch[OptionsType]):
 
     def _without_endings(self, scope: Scope) -> Steps:
         self._finished.fill(False)
-        return {name: Step(rows, rows[:0]) for name, rows in self._decisions(scope, False).items()}
+        self._acting = {}
+        return {
+            name: Step(self._rows(name, ACTING, scope.games, scope.observe, False), none)
+            for name, none in self._no_rows.items()
+        }
 
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
-        core, games, reuses = self.core, scope.games, self.settings.reuse_buffers
+        core, (games, observe, autoreset), reuses = self.core, scope, self.settings.reuse_buffers
         for name, chosen in actions.items():
             slots = self._acting[name] if games is None and self._acting else core.gather(name, ACTING, games)[0]
             self._actions[name].reshape(-1, *chosen.shape[1:])[slots] = chosen
         self._progress += 1
-        core.step(self._actions, games, are_checked=True)
-        endings = {name: self._rows(name, ENDED, games, True, reuses)[1] for name in self.roles}
-        if scope.autoreset and core.finished.any():
-            core.reset(core.finished)
-        return {name: Step(rows, endings[name]) for name, rows in self._decisions(scope, reuses).items()}
-
-    def _decisions(self, scope: Scope, reuses: bool) -> dict[str, Rows]:
-        acting, decisions = {}, {}
+        core.step(self._actions, games, True)
+        steps: dict[str, Any] = {}
         for name in self.roles:
-            acting[name], decisions[name] = self._rows(name, ACTING, scope.games, scope.observe, reuses)
-        self._acting = acting if scope.games is None else None
-        return decisions
+            steps[name] = self._rows(name, ENDED, games, True, reuses)
+        if autoreset and np.count_nonzero(core.finished):
+            core.reset(core.finished)
+        self._acting = {}
+        for name, endings in steps.items():
+            steps[name] = Step(self._rows(name, ACTING, games, observe, reuses), endings)
+        return steps
 
-    def _rows(self, role: str, status: int, games: Games, observe: bool, reuses: bool) -> tuple[Indices, Rows]:
+    def _rows(self, role: str, status: int, games: Games, observe: bool, reuses: bool) -> Rows:
         (slots, table), out = self.core.gather(role, status, games), None
+        if status == ACTING and games is None:
+            self._acting[role] = slots
         if not observe:
-            return slots, Rows(self.roles[role], table, None, None)
+            return Rows(self.roles[role], table, None, None)
+        if not len(slots):
+            return self._no_rows[role]
         if reuses:
             if (role, status) not in self._buffers:
                 most = self.num_games * self.roles[role].slots
                 self._buffers[role, status] = self._view.observers[role].allocate(most, self.roles[role].mask_size)
             out = tuple(array[: len(slots)] for array in self._buffers[role, status])
-        return slots, self._view.observe_slots(role, slots, table, status == ENDED, out)
+        return self._view.observe_slots(role, slots, table, status == ENDED, out)
 
     def _deciding(self, games: Games) -> dict[str, NDArray[Any]]:
         tables = {name: self.core.gather(name, ACTING, games)[1] for name in self.roles}
@@ -152,11 +161,14 @@ class CoreBatch(Batch[OptionsType]):
 
     def _check(self, actions: Any, games: Games) -> dict[str, Arrays]:
         """Valid discrete actions for all the games need only be counted, so the decisions are not gathered again."""
-        if games is None and self._acting and type(actions) is dict and actions.keys() == self._acting.keys():
-            checked = {name: as_choices(self.roles[name], len(self._acting[name]), actions[name]) for name in actions}
-            if all(chosen is not None for chosen in checked.values()):
-                return checked
-        return super()._check(actions, games)
+        checked = {}
+        if games is None and type(actions) is dict:
+            for name, slots in self._acting.items():
+                if (choices := as_choices(self.roles[name], len(slots), actions.get(name))) is not None:
+                    checked[name] = choices
+                elif len(slots):
+                    return super()._check(actions, games)
+        return checked if checked and len(checked) == len(actions) else super()._check(actions, games)
 
 
 class CompiledBatch(CoreBatch[OptionsType]):

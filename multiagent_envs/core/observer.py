@@ -1,16 +1,15 @@
 """An observer: what an agent sees, as a name, a space and a compiled function of the game's state."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.compiler.driver import Job
+from games.compiler.driver import Job, Workspace
 from games.errors import InputError
 from multiagent_envs.core.rows import Arrays
 
@@ -43,23 +42,26 @@ class Observer:
 
     @cached_property
     def job(self) -> Job:
-        return Job(self.function, self.args, partial(_workspace, self.workspace), self.prepare, self.prefetch)
+        workspace = Workspace(_records, self.workspace) if self.workspace else tuple
+        return Job(self.function, self.args, workspace, self.prepare, self.prefetch)
+
+    @cached_property
+    def _layout(self) -> tuple[list[Any], list[str] | None]:
+        keys = list(self.space) if isinstance(self.space, spaces.Dict) else None
+        return [(box.shape, box.dtype) for box in self.boxes], keys
 
     def allocate(self, count: int, mask_size: int) -> tuple[NDArray[Any], ...]:
         """Returns uninitialised arrays for `count` agents: one for each box, and then the masks if there are any."""
-        arrays = [np.empty((count, *box.shape), box.dtype) for box in self.boxes]
-        return (*arrays, np.empty((count, mask_size), bool)) if mask_size else tuple(arrays)
+        arrays: tuple[NDArray[Any], ...] = ()
+        for shape, dtype in self._layout[0]:
+            arrays += (np.empty((count, *shape), dtype),)
+        return (*arrays, np.empty((count, mask_size), np.bool_)) if mask_size else arrays
 
     def assemble(self, arrays: tuple[NDArray[Any], ...]) -> tuple[Arrays, NDArray[np.bool_] | None]:
         """Returns the observations, nested as the space is, and the masks."""
-        obs = arrays[0] if self.space is self.boxes[0] else dict(zip(self.space, arrays, strict=False))  # type: ignore[call-overload]
-        return obs, arrays[-1] if len(arrays) > len(self.boxes) else None
+        boxes, keys = self._layout
+        return dict(zip(keys, arrays)) if keys else arrays[0], arrays[-1] if len(arrays) > len(boxes) else None  # noqa: B905
 
 
-def _workspace(records: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:
-    return _workspace_of_thread(threading.get_ident(), records) if records else ()
-
-
-@lru_cache(256)
-def _workspace_of_thread(thread: int, records: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:
-    return tuple(np.zeros(1, record) for record in records)
+def _records(types: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:
+    return tuple(np.zeros(1, record) for record in types)

@@ -19,6 +19,8 @@ from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Games, Role
 
 MIN_GAMES_A_THREAD = 512  # of a small board game; with fewer, handing them to a thread takes longer than playing them
+_STATUSES = [np.array(status, np.int8) for status in range(GONE + 1)]  # NumPy compares arrays sooner than numbers
+NOT_STARTED = "no game has started; call reset()"
 
 
 class GameStates(NamedTuple):
@@ -63,15 +65,17 @@ class Core(ABC):
 
         `ended` picks the agents that ended on the last step, as in a crowd a newborn may already have such a slot.
         """
-        self._require_open()
+        mask_size, shape = self.roles[role].mask_size, (self.num_games, self.roles[role].slots)
         if out is None:
-            out = observer.allocate(len(slots), self.roles[role].mask_size)
-        elif _layout(out, 0) != [(kind, (len(slots), *shape)) for kind, shape in self._row_layout(observer, role)]:
+            out = observer.allocate(len(slots), mask_size)
+        elif _layout(out, 1) != _layout(observer.allocate(0, mask_size), 1) or {*map(len, out)} != {len(slots)}:
             raise InputError(f"out must be the arrays that observer {observer.name!r} allocates for {len(slots)} slots")
-        for place, array in enumerate(() if observer.overwrites else out):
-            array.fill(place == len(observer.boxes))
-        shape = self.num_games, self.roles[role].slots
-        by_game = self._observed_with(role, ended) + (() if observer.memory is None else (memory,))
+        if not self.is_open:
+            raise InputError(NOT_STARTED)
+        if not observer.overwrites:
+            for array in out:
+                array.fill(mask_size and array is out[-1])
+        by_game = self._observed_with(role, ended) if memory is None else (*self._observed_with(role, ended), memory)
         try:
             for_slots(
                 observer.job, self.states, slots, shape, out, by_game, self._threads_for(len(slots) / self._crowding)
@@ -117,18 +121,14 @@ class Core(ABC):
     def _state_layout(self) -> Any:
         return _layout(self._arrays(), 1), self.fixed_options
 
-    def _row_layout(self, observer: Observer, role: str) -> list[Any]:
-        return _layout(observer.allocate(0, self.roles[role].mask_size), 1)
-
     def _indices(self, games: Games) -> Indices:
-        self._require_open()
+        if not self.is_open:
+            raise InputError(NOT_STARTED)
         return self._all_games if games is None else check_games(games, self.num_games).nonzero()[0]
 
-    def _require_open(self) -> None:
-        if not self.is_open:
-            raise InputError("no game has started; call reset()")
-
     def _threads_for(self, games: float) -> int:
+        if self._threads == 1:
+            return 1
         return max(1, min(self._threads, int(games * self._weight // MIN_GAMES_A_THREAD)))
 
 
@@ -161,7 +161,7 @@ class SeatedCore(Core):
         self.table["agent"], self.table["slot"] = self.table["seat"], np.arange(self.table.size).reshape(shape)
 
     def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
-        has_status = self.status == status
+        has_status = self.status == _STATUSES[status]
         slots = (has_status if games is None else has_status & games[:, None]).ravel().nonzero()[0]
         return slots, self.table.take(slots)
 

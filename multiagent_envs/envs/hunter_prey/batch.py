@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from multiagent_envs.core.compiled import CoreBatch, ObserverView, slots_of
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.envs.compiled_bot import CompiledBot
-from multiagent_envs.envs.hunter_prey.core import PopulationCore, workspace
+from multiagent_envs.envs.hunter_prey.core import PopulationCore
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _ACTIONS = ("reproduce", "up", "right", "down", "left")
@@ -97,9 +97,7 @@ class ScriptedBot(CompiledBot):
     """Hunters chase the nearest prey, and prey flee the nearest hunter."""
 
     def __init__(self, batch: HunterPrey, seed: int | None) -> None:
-        super().__init__(
-            Job(play_by_script, (), partial(workspace, batch.options.capacity), sense_for_script), batch, seed
-        )
+        super().__init__(Job(play_by_script, (), batch.core.workspace, sense_for_script), batch, seed)
 
     def act(self, rows: Rows) -> NDArray[Any]:
         game, slot = np.divmod(slots_of(self.batch.core, rows.role.name, rows), self.batch.options.capacity)

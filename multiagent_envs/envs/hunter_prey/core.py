@@ -1,14 +1,12 @@
 """The core for hunters and prey. A crowd fills few of its slots, so its rows are listed from the living animals."""
 
-import threading
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiler.driver import Indices, Job, for_games
+from games.compiler.driver import Indices, Job, Workspace, for_games
 from games.hunter_prey import stepping
 from games.hunter_prey.config import Rules, make_worlds
 from games.hunter_prey.feeding import Herds
@@ -22,12 +20,7 @@ from multiagent_envs.core.slots import Core
 ANIMALS_A_GAME = 10  # that take as much work as a small board game
 
 
-def workspace(capacity: int) -> tuple[Herds, Index]:
-    return _workspace_of_thread(threading.get_ident(), capacity)
-
-
-@lru_cache(64)
-def _workspace_of_thread(thread: int, capacity: int) -> tuple[Herds, Index]:
+def _working_memory(capacity: int) -> tuple[Herds, Index]:
     return Herds.for_population(capacity), Index.for_population(capacity)
 
 
@@ -38,7 +31,7 @@ class PopulationCore(Core):
         self._crowding = sum(rules.starts)
         super().__init__(roles, num_games, len(roles), threads, max(self._crowding // ANIMALS_A_GAME, 1))
         self.states, self.totals = make_worlds(rules, num_games), np.zeros((num_games, 2, TOTALS), np.int64)
-        self._seated, self._workspace = rules.agent_species, partial(workspace, rules.capacity)
+        self._seated, self.workspace = rules.agent_species, Workspace(_working_memory, rules.capacity)
         self._no_actions = np.zeros((num_games, 0), np.int64)  # for a scripted species
 
     def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
@@ -54,11 +47,11 @@ class PopulationCore(Core):
         return slots, table
 
     def _reset(self, games: Indices) -> None:
-        for_games(Job(stepping.reset, (), self._workspace), self.states, games, (), self._threads_for(len(games)))
+        for_games(Job(stepping.reset, (), self.workspace), self.states, games, (), self._threads_for(len(games)))
 
     def _step(self, actions: Mapping[str, NDArray[Any]], games: Indices) -> None:
         by_game = *(actions.get(name, self._no_actions) for name in SPECIES), self.finished[:, None]
-        for_games(Job(stepping.step, (), self._workspace), self.states, games, by_game, self._threads_for(len(games)))
+        for_games(Job(stepping.step, (), self.workspace), self.states, games, by_game, self._threads_for(len(games)))
         if len(ended := self.finished.nonzero()[0]):
             self.totals[ended] = totals = self.states.worlds["totals"][ended]
             self.scores[ended] = (totals[..., : len(Event)] * self.states.natures["rewards"]).sum(2)[:, self._seated]
