@@ -126,8 +126,9 @@ def explode(game: State, owner: int) -> None:
         game.fire[row] |= blast
     game.crate_count -= crates
     game.coin_count += coins
-    game.events[owner, Event.BOMB_EXPLODED] = 1
-    game.events[owner, Event.CRATE_DESTROYED], game.events[owner, Event.COIN_FOUND] = crates, coins
+    # By `value`, since an exported agent may run on a Numba that cannot index by an enum.
+    game.events[owner, Event.BOMB_EXPLODED.value] = 1
+    game.events[owner, Event.CRATE_DESTROYED.value], game.events[owner, Event.COIN_FOUND.value] = crates, coins
     game.ticking &= ~(1 << owner)
     game.burning |= 1 << owner
     game.blast_x[owner], game.blast_y[owner], game.blast_age[owner] = x, y, 0

@@ -1,7 +1,7 @@
 """Runs a function of one game, or of one agent, for many of them. No other code loops over a batch's games.
 
-`states` is an array with a record for each game, and the function gets one record. If a game's state is spread over a
-named tuple of arrays, the function gets that tuple and the game's index.
+`states` is an array with a record for each game, and the function gets one record. Any further state of a game comes
+in the arrays `by_game`.
 """
 
 import os
@@ -13,7 +13,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 from numba.extending import overload
 from numpy.typing import NDArray
 
@@ -94,7 +93,7 @@ def _game_loop(function: Function, prefetch: Function | None) -> Function:
             index = np.uint64(games[place])
             if prefetch is not None:
                 prefetch(states[index], states[games[min(place + GAMES_AHEAD, len(games) - 1)]])
-            function(game_at(states, index), *(items_at(by_game, index) + args))
+            function(states[index], *(items_at(by_game, index) + args))
 
     return kernel(specialised(loop, function))
 
@@ -111,7 +110,7 @@ def _slot_loop(function: Function, prepare: Function | None, prefetch: Function 
             if np.uint64(slots[row]) >= np.uint64(games * agents):
                 raise SlotError
             index = np.uint64(np.uint32(slots[row]) // np.uint32(agents))  # a 32-bit division is several times quicker
-            game, agent = game_at(states, index), slots[row] - np.int64(index) * agents
+            game, agent = states[index], slots[row] - np.int64(index) * agents
             if index != previous:
                 previous = index
                 if prefetch is not None:
@@ -123,21 +122,6 @@ def _slot_loop(function: Function, prepare: Function | None, prefetch: Function 
                 results[row] = result
 
     return kernel(specialised(loop, function))
-
-
-def game_at(states: Any, index: Any) -> Any:
-    return states[index] if isinstance(states, np.ndarray) else (states, index)
-
-
-@overload(game_at, jit_options=HELPER_FLAGS)
-def _compile_game_at(states: Any, index: Any) -> Any:
-    def record(states: Any, index: Any) -> Any:
-        return states[index]
-
-    def pair(states: Any, index: Any) -> Any:
-        return states, np.int64(index)
-
-    return record if isinstance(states, types.Array) else pair
 
 
 def items_at(arrays: Any, index: Any) -> Any:

@@ -192,10 +192,10 @@ def make_worlds(rules: Rules, count: int) -> Worlds:
     arrays = {name: np.zeros((count, *shape), kind) for name, (shape, kind) in _shapes(rules).items()}
     if rules.grass_regrowth:
         arrays["ground"][..., GRASS_CHANNEL] = FULL
-    return Worlds(_laws(rules), _natures(rules), **arrays)
+    return Worlds(make_laws(rules), make_natures(rules), **arrays)
 
 
-def _laws(rules: Rules) -> Any:
+def make_laws(rules: Rules) -> Any:
     laws = np.zeros(1, LAWS)
     for name in ("width", "height", "max_steps", "reach", "wrapped"):
         laws[name] = getattr(rules, name)
@@ -205,7 +205,7 @@ def _laws(rules: Rules) -> Any:
     return laws
 
 
-def _natures(rules: Rules) -> Any:
+def make_natures(rules: Rules) -> Any:
     natures = np.zeros(2, NATURE)
     for species, (name, nature) in enumerate(zip(SPECIES, natures, strict=True)):
         nature["uses_energy"] = rules.uses_energy(species)

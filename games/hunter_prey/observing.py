@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiler.compiling import helper
+from games.compiler.compiling import helper, kernel
 from games.compiler.intrinsics import copy_bytes, fill_bytes
 from games.hunter_prey.state import (
     AN_ANIMAL,
@@ -25,35 +25,57 @@ from games.hunter_prey.state import (
 CHANNELS, MOVES = 4, 4
 
 
-def list_rows(world: Any, start: int, stop: int, animals: Any, species: int, table: Any, slots: Any) -> None:
-    """Writes the rows of a world's `animals`, living or fallen, oldest first, from `start` up to `stop`."""
-    state, game = world
-    record, nature, first_slot = state.worlds[game], state.natures[species], game * len(animals)
-    for place in range(stop - start):
+def list_rows(
+    world: Record, game: int, start: int, animals: Any, natures: Any, species: int, ended: bool, table: Any, slots: Any
+) -> None:
+    """Writes the rows of a world's `animals`, which are its living or its ended, from row `start` on, oldest first."""
+    first_slot = game * len(animals)
+    for place in range(count_rows(world, species, ended)):
         row, animal = np.uint64(start + place), animals[np.uint64(place)]
-        fill_columns(record, nature, species, animal, table[row])
+        fill_columns(world, natures[species], species, animal, table[row])
         table[row].game, table[row].slot, slots[row] = game, first_slot + animal.slot, first_slot + animal.slot
 
 
 @helper
-def observe_nearest(world: Any, slot: int, vector: Any, mask: Any, animals: Any, places: Any, species: int) -> None:
+def count_rows(world: Record, species: int, ended: bool) -> int:
+    return world.fallen[species] if ended else world.count[species] * (not world.over)
+
+
+@kernel
+def place_rows(worlds: Any, games: Any, species: int, ended: bool, starts: Any) -> int:
+    """Notes the row at which each of these games starts, and returns the number of rows."""
+    total = 0
+    for game in games:
+        starts[game], total = total, total + count_rows(worlds[game], species, ended)
+    return total
+
+
+def observe_nearest(
+    world: Record, slot: int, vector: Any, mask: Any, animals: Any, places: Any, natures: Any, species: int
+) -> None:
     """The vector is the animal's age, its energy if it has any, and the offset of the nearest of the other species."""
-    animal, nature = animals[np.uint32(places[np.uint64(slot)])], world[0].natures[species]
-    observe_itself(animal, nature, species, vector, mask)
-    vector[np.uint64(1 + nature.uses_energy)], vector[np.uint64(2 + nature.uses_energy)] = (
-        animal.near_dx,
-        animal.near_dy,
-    )
+    animal, last = animals[np.uint32(places[np.uint64(slot)])], np.uint64(len(vector) - 1)
+    observe_itself(animal, natures[species], species, vector, mask)
+    vector[last - np.uint64(1)], vector[last] = animal.near_dx, animal.near_dy
 
 
-@helper
 def observe_window(
-    world: Any, slot: int, status: Any, window: Any, mask: Any, animals: Any, places: Any, species: int
+    world: Record,
+    slot: int,
+    status: Any,
+    window: Any,
+    mask: Any,
+    animals: Any,
+    places: Any,
+    ground: Any,
+    natures: Any,
+    species: int,
+    laws: Any,
 ) -> None:
     """The window is [y, x, channel], with the animal in its middle."""
-    (state, game), animal = world, animals[np.uint32(places[np.uint64(slot)])]
-    observe_itself(animal, state.natures[species], species, status, mask)
-    draw_window(state.ground[game], state.laws[0], animal, window)
+    animal = animals[np.uint32(places[np.uint64(slot)])]
+    observe_itself(animal, natures[species], species, status, mask)
+    draw_window(ground, laws[0], animal, window)
 
 
 @helper

@@ -23,6 +23,7 @@ from games.hunter_prey.state import (
 )
 
 ALARM = 2  # prey flee from a hunter this far beyond its reach
+UNKNOWN = -1  # in place of the action of an animal that is not in its slot
 _ANY_MOVE = 1 << UP | 1 << RIGHT | 1 << DOWN | 1 << LEFT
 
 
@@ -59,14 +60,15 @@ def flee(state: Worlds, game: int, prey: Record, stream: Record) -> int:
     return draw_bit(stream, moves & grassy or moves)
 
 
-def sense_for_script(world: Any, herds: Any, index: Index) -> None:
-    """Animals that see windows have not sensed the nearest of the other species."""
-    state, game = world
-    if not state.laws[0].senses_nearest:
-        sense_nearest(state, game, index)
+def sense_for_script(world: Record, game: int, herds: Any, index: Index, state: Worlds) -> None:
+    """For animals that see windows, and so have not sensed the nearest of the other species."""
+    sense_nearest(state, game, index)
 
 
-def play_by_script(world: Any, slot: int, stream: Record, herds: Any, index: Index, species: int) -> int:
-    state, game = world
+def play_by_script(
+    world: Record, slot: int, number: int, stream: Record, game: int, state: Worlds, species: int
+) -> int:
     animal = state.animals[game, species, state.places[game, species, 0, slot]]
+    if animal.number != number:
+        return UNKNOWN
     return scripted_action(state, game, species, animal, stream) - FIRST_ACTION[species]

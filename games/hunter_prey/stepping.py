@@ -1,4 +1,4 @@
-"""A world as the core plays it. A `world` argument is the driver's pair of all the worlds and an index."""
+"""A world as the core plays it. Each function takes its record, its index, and the state of all the worlds."""
 
 from typing import Any
 
@@ -9,20 +9,26 @@ from games.hunter_prey.nearest import Index, sense_nearest
 from games.hunter_prey.observing import show_animals
 from games.hunter_prey.rules import open_world, play_step
 from games.hunter_prey.scripts import scripted_action
-from games.hunter_prey.state import FIRST_ACTION, HUNTER, PREY, SCRIPTED, Worlds, living
+from games.hunter_prey.state import FIRST_ACTION, HUNTER, PREY, SCRIPTED, Record, Worlds, living
 
 
-def reset(world: Any, herds: Herds, index: Index) -> None:
-    state, game = world
+def reset(record: Record, game: int, herds: Herds, index: Index, state: Worlds) -> None:
     show_animals(state, game, False)
     open_world(state, game)
     sense(state, game, index)
 
 
-def step(world: Any, hunter_actions: Any, prey_actions: Any, finished: Any, herds: Herds, index: Index) -> None:
+def step(
+    record: Record,
+    game: int,
+    hunter_actions: Any,
+    prey_actions: Any,
+    finished: Any,
+    herds: Herds,
+    index: Index,
+    state: Worlds,
+) -> None:
     """Each species' actions are by slot."""
-    state, game = world
-    record = state.worlds[game]
     if record.over:
         finished[0], record.fallen[HUNTER], record.fallen[PREY] = False, 0, 0
         return

@@ -33,7 +33,7 @@ class GameStates(NamedTuple):
 class Core(ABC):
     """`finished[game]` tells which games ended on the last step, and `scores[game, seat]` how each last ended."""
 
-    states: Any  # as the driver takes them
+    states: NDArray[Any]  # a record for each game, with the field `rng`
 
     def __init__(self, roles: Sequence[Role], num_games: int, num_seats: int, threads: int, weight: float) -> None:
         """`weight` is how much work a step of one game is, beside that of a small board game."""
@@ -41,13 +41,13 @@ class Core(ABC):
         self.finished, self.scores = np.zeros(num_games, bool), np.zeros((num_games, num_seats))
         self.is_open = False  # until the first reset
         self.fixed_options: dict[str, Any] = {}  # a saved state fits only a core that has the same
-        self._threads, self._weight, self._all_games = threads, weight, np.arange(num_games)
+        self._threads, self._weight, self.all_games = threads, weight, np.arange(num_games)
 
     def reset(self, games: Games = None, streams: NDArray[np.uint64] | None = None) -> None:
         """Starts a new episode in these games. `streams` seeds every game; without it, their random streams go on."""
         if streams is not None:
-            self._arrays()[0]["rng"] = streams
-        self._reset(self._all_games if games is None else self._indices(games))
+            self.states["rng"] = streams
+        self._reset(self.all_games if games is None else self._indices(games))
         self.is_open = True
 
     def step(self, actions: Mapping[str, NDArray[Any]], games: Games = None, are_checked: bool = False) -> None:
@@ -110,7 +110,7 @@ class Core(ABC):
 
     @abstractmethod
     def _arrays(self) -> list[NDArray[Any]]:
-        """Returns all the state, by game. The first array has the field `rng`."""
+        """Returns all the state, by game."""
 
     _crowding: float = 1  # the usual number of rows a game
 
@@ -124,7 +124,7 @@ class Core(ABC):
     def _indices(self, games: Games) -> Indices:
         if not self.is_open:
             raise InputError(NOT_STARTED)
-        return self._all_games if games is None else check_games(games, self.num_games).nonzero()[0]
+        return self.all_games if games is None else check_games(games, self.num_games).nonzero()[0]
 
     def _threads_for(self, games: float) -> int:
         if self._threads == 1:
@@ -163,7 +163,7 @@ class SeatedCore(Core):
     def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
         has_status = self.status == _STATUSES[status]
         slots = (has_status if games is None else has_status & games[:, None]).ravel().nonzero()[0]
-        return slots, self.table.take(slots)
+        return slots, self.table.take(slots) if len(slots) else self.table[0, :0]
 
     def _reset(self, games: Indices) -> None:
         job = Job(with_ledger(self.rules)[0], (self.template,))

@@ -9,20 +9,21 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.compiler.driver import Job
+from games.compiler.driver import Job, for_games, for_slots
+from games.compiler.randomness import bot_streams
 from games.errors import InputError, known
 from games.hunter_prey import statistics
-from games.hunter_prey.config import Rules, world_bytes
+from games.hunter_prey.config import Rules, make_laws, make_natures, world_bytes
 from games.hunter_prey.observing import CHANNELS, observe_nearest, observe_window
 from games.hunter_prey.scene import Scene, snapshot_of
-from games.hunter_prey.scripts import play_by_script, sense_for_script
+from games.hunter_prey.scripts import UNKNOWN, play_by_script, sense_for_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, MAX_SIZE, SPECIES
 from multiagent_envs.core.batch import BatchSettings, EnvOptions, Scope, Steps
 from multiagent_envs.core.compiled import CoreBatch, ObserverView, slots_of
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Arrays, Role, Rows
-from multiagent_envs.envs.compiled_bot import CompiledBot
 from multiagent_envs.envs.hunter_prey.core import PopulationCore
+from multiagent_envs.players.protocol import Player
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _ACTIONS = ("reproduce", "up", "right", "down", "left")
@@ -47,13 +48,13 @@ class HunterPrey(CoreBatch[HunterPreyOptions]):
     def animals(self, species: str, game: int = 0) -> dict[str, NDArray[Any]]:
         """Returns the living of one species, oldest first: `number`, `parent`, `x`, `y`, `age` and `energy`."""
         self._require_game(game)
-        index, states = SPECIES.index(known("species", species, SPECIES)), self.core.states
+        index, states = SPECIES.index(known("species", species, SPECIES)), self.core.worlds
         living = states.animals[game, index, : states.worlds["count"][game, index]]
         return {name: living[name].copy() for name in ("number", "parent", "x", "y", "age", "energy")}
 
     def census(self, game: int = 0) -> dict[str, int]:
         self._require_game(game)
-        return dict(zip(("hunters", "prey"), self.core.states.worlds["count"][game].tolist(), strict=True))
+        return dict(zip(("hunters", "prey"), self.core.states["count"][game].tolist(), strict=True))
 
     def totals(self) -> NDArray[Any]:
         return self.core.totals[:, self.options.agent_species]
@@ -63,12 +64,12 @@ class HunterPrey(CoreBatch[HunterPreyOptions]):
 
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         steps = super()._step_games(actions, scope)
-        if np.count_nonzero(self.core.states.worlds["refused"]):
+        if np.count_nonzero(self.core.states["refused"]):
             _tell_of_cap(self.options.capacity)
         return steps
 
     def snapshot(self, game: int) -> dict[str, Any]:
-        return snapshot_of(self.core.states, game)
+        return snapshot_of(self.core.worlds, game)
 
     @classmethod
     def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
@@ -93,19 +94,31 @@ class Ecosystem(HunterPrey):
     options_type = EcosystemOptions
 
 
-class ScriptedBot(CompiledBot):
+class ScriptedBot(Player):
     """Hunters chase the nearest prey, and prey flee the nearest hunter."""
 
+    has_memory = reads_obs = False
+
     def __init__(self, batch: HunterPrey, seed: int | None) -> None:
-        super().__init__(Job(play_by_script, (), batch.core.workspace, sense_for_script), batch, seed)
+        self._core, self._streams = batch.core, bot_streams(seed, batch.num_games)
 
     def act(self, rows: Rows) -> NDArray[Any]:
-        game, slot = np.divmod(slots_of(self.batch.core, rows.role.name, rows), self.batch.options.capacity)
-        species, states = SPECIES.index(rows.role.name), self.batch.core.states
-        if (states.animals["number"][game, species, states.places[game, species, 0, slot]] != rows.agent).any():
+        core, worlds, actions = self._core, self._core.worlds, np.empty(len(rows), np.int64)
+        slots, species, shape = (
+            slots_of(core, rows.role.name, rows),
+            SPECIES.index(rows.role.name),
+            worlds.places.shape[::3],
+        )
+        if not worlds.laws["senses_nearest"][0]:
+            job = Job(sense_for_script, (worlds,), core.workspace)
+            for_games(job, core.states, np.bincount(rows.game).nonzero()[0], (core.all_games,))
+        by_game = self._streams, core.all_games
+        for_slots(
+            Job(play_by_script, (worlds, species)), core.states, slots, shape, (rows.agent,), by_game, results=actions
+        )
+        if (actions == UNKNOWN).any():
             raise InputError("these rows are not the latest decisions of the batch that the player was made for")
-        self._job = self._job._replace(args=(species,))
-        return super().act(rows)
+        return actions
 
 
 @cache
@@ -120,10 +133,14 @@ def _observer(options: Rules, species: int) -> Observer:
     own = [(0, np.inf)] * (1 + options.uses_energy(species))
     vector = spaces.Box(*np.array(own if options.window else [*own, *[(-MAX_SIZE, MAX_SIZE)] * 2], np.float32).T)
     if not options.window:
-        return Observer("nearest", vector, observe_nearest, (species,), overwrites=True)
+        return Observer("nearest", vector, observe_nearest, (make_natures(options), species), overwrites=True)
     window = spaces.Box(0, FULL, (options.window, options.window, CHANNELS), np.uint8)
     return Observer(
-        "window", spaces.Dict({"status": vector, "window": window}), observe_window, (species,), overwrites=True
+        "window",
+        spaces.Dict({"status": vector, "window": window}),
+        observe_window,
+        (make_natures(options), species, make_laws(options)),
+        overwrites=True,
     )
 
 

@@ -130,7 +130,7 @@ def check_species(batch, species, before, actions, step, numbered, seen):
         )
         assert happened - {"ate", "reproduced"} == {fate}
         assert (number in after, number in step.endings.agent) == (fate == "survived", fate != "survived" or is_over)
-        assert rows[number]["truncated"] == (fate == "survived" and is_over and batch.core.states.worlds["was_cut"][0])
+        assert rows[number]["truncated"] == (fate == "survived" and is_over and batch.core.worlds.worlds["was_cut"][0])
         wishes += (
             species == "hunter" and action == 0 and animal["energy"] > trait["birth_energy"] and fate == "survived"
         )
@@ -192,7 +192,7 @@ def test_the_index_agrees_with_brute_force(seed):
     steps = batch.reset()
     if seed % 3 == 0:  # a crowd in one corner, far from the rest
         for axis in "xy":
-            batch.core.states.animals[axis][0, seed % 2] //= 9
+            batch.core.worlds.animals[axis][0, seed % 2] //= 9
     for steps in play(batch, 3, steps):  # noqa: B020
         for species, other in (SPECIES, SPECIES[::-1]):
             own, others = batch.animals(species), batch.animals(other)
@@ -272,7 +272,7 @@ def test_births_have_their_chance_and_never_run_out_of_names():
     }
     batch = mae.make_batch("hunter-prey-v0", 1, 0, **{**world, "num_prey": 4})
     batch.reset()
-    batch.core.states.worlds["numbered"] += 2**40
+    batch.core.worlds.worlds["numbered"] += 2**40
     *_, steps = play(batch, 300, batch.step({"prey": [0] * 4}))
     assert steps["prey"].decisions.agent.min() > 2**40 + 1000
     *_, steps = play(mae.make_batch("hunter-prey-v0", 500, 0, preset="classic"), 1)
