@@ -17,7 +17,7 @@ from games.bomberman.escape import (
 )
 from games.bomberman.outlook import NUM_ACTIONS, OUTLOOK, fill_outlook, put_bits
 from games.bomberman.paths import rivals_of
-from games.bomberman.planes import FULL, Plane, fill_planes
+from games.bomberman.planes import Plane, fill_planes
 from games.bomberman.state import (
     MAX_AGENTS,
     MAX_SIZE,
@@ -27,8 +27,6 @@ from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 from games.compiler.intrinsics import scratch
 from games.errors import InputError, known
-
-__all__ = ["FULL", "NUM_ACTIONS", "POINTS_A_UNIT"]  # an observation space is made from these
 
 POINTS_A_UNIT = 10
 STATUS = 2 + MAX_AGENTS
@@ -50,7 +48,7 @@ class Mask(IntEnum):
     NONE = 2
 
 
-class Observer(NamedTuple):
+class ObservingFunction(NamedTuple):
     """`function(game, agent, board, status, mask, *arguments)` is a helper that fills one agent's three arrays."""
 
     function: Callable[..., None]
@@ -59,7 +57,7 @@ class Observer(NamedTuple):
     status_size: int
 
 
-def choose_observer(size: int, observation: str, window: int | None, mask: str) -> Observer:
+def choose_observer(size: int, observation: str, window: int | None, mask: str) -> ObservingFunction:
     if window is not None and window not in WINDOWS:
         raise InputError(f"window is {window!r}; it must be odd, from {WINDOWS[0]} to {WINDOWS[-1]}")
     planes, side = PLANES[known("observation", observation, PLANES)], window or size - 2
@@ -69,7 +67,9 @@ def choose_observer(size: int, observation: str, window: int | None, mask: str) 
     if planes and window:
         planes = tuple(Plane.BURNING if plane == Plane.SELF else plane for plane in planes)
         function, status_size = observe_window, STATUS + OUTLOOK
-    return Observer(function, (np.array(planes, np.int64), masking.value), (len(planes), side, side), status_size)
+    return ObservingFunction(
+        function, (np.array(planes, np.int64), masking.value), (len(planes), side, side), status_size
+    )
 
 
 # Each of these three fills one agent's arrays. They are apart so that a user compiles only the searches that they use.

@@ -146,10 +146,10 @@ def _is_leaf(value: Any) -> bool:
 
 
 def take(arrays: Arrays, index: Any) -> Arrays:
-    if not isinstance(arrays, np.ndarray | list):
-        return None if arrays is None else map_arrays(lambda array: take(array, index), arrays)
-    # `np.take` copies whole rows, where indexing goes through records a field at a time.
-    return np.take(arrays, index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
+    if type(arrays) is np.ndarray:
+        # `take` copies whole rows, where indexing goes through records a field at a time.
+        return arrays.take(index, 0) if type(index) is np.ndarray and index.dtype == np.intp else arrays[index]
+    return None if arrays is None else map_arrays(lambda array: take(np.asarray(array), index), arrays)
 
 
 def scatter(stores: Arrays, places: Any, values: Arrays) -> None:

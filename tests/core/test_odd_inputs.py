@@ -12,7 +12,6 @@ from playing import VARIANTS, contents, play, random_actions
 import multiagent_envs as mae
 from games import battlesnake, bomberman
 from games.bomberman.bomberle import game_state_of, record_of
-from games.bomberman.sight import Sight, SightOptions
 from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.arena.battlesnake.mover import Mover
 from multiagent_envs.arena.match import Lineup
@@ -131,16 +130,15 @@ def test_odd_bomberman_openings_play_or_are_refused():
 
 def test_odd_bomberle_states_are_seen_or_refused():
     batch = mae.make_batch("bomberman-v0", 1, 0, size=7)
-    sight = Sight(SightOptions(window=9, mask="escapable"), 7)
+    other = mae.make_batch("bomberman-v0", 1, size=7, window=9, mask="escapable")
+    rows, view = other.reset()["agent"].decisions[:1], other.view(window=9, mask="escapable")
     states = [
         json.loads(json.dumps(game_state_of(batch.games[0], 0, 1), default=np.ndarray.tolist)) for _ in play(batch, 40)
     ]
 
     def attempt(rng):
-        obs = {"board": np.empty((1, *sight.board_shape), np.uint8), "status": np.empty((1, sight.status_size), "f")}
-        masks, row = np.empty((1, 6), bool), np.zeros(1, [("game", np.int32), ("seat", np.int32)])
-        sight.fill(record_of(mutated(rng.choice(states), rng)), row, obs, masks)
-        assert masks.any()
+        other.games[:] = record_of(mutated(rng.choice(states), rng))
+        assert view.observe(rows).action_mask.any()
 
     require_both(attempt, 600)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from games.bomberman import exported
 from games.bomberman.exported import DESCRIPTION_FILE, FORMAT_VERSION, WEIGHTS_FILE
-from games.bomberman.sight import SightOptions
+from games.bomberman.observation_config import ObservationConfig
 from games.errors import InputError
 from multiagent_envs import players
 from multiagent_envs.arena.bomberle.vendoring import copy_code
@@ -61,7 +61,7 @@ def export_agent(player: str | Path, out: str | Path, seat: int = 0) -> Path:
         "is_hierarchy": policy.env == _ENVS[1],
         "squash": next(iter(policy.networks.values()))[0].options.squash,
         "size": policy.options["size"],
-        "sight": {name: policy.options[name] for name in SightOptions.model_fields},
+        "sight": {name: policy.options[name] for name in ObservationConfig.model_fields},
     }
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from games.bomberman import plain
 from games.bomberman.bots import Kind, choose
 from games.bomberman.config import empty_board
-from games.bomberman.observing import FULL, POINTS_A_UNIT
+from games.bomberman.observing import POINTS_A_UNIT, choose_observer
+from games.bomberman.planes import FULL
 from games.bomberman.scene import Scene, snapshot_of
-from games.bomberman.sight import Sight
 from games.bomberman.state import ACTIONS, CAUSES, KILL_POINTS, MAX_AGENTS, MAX_SIZE, WAIT, fetch_ahead
 from games.bomberman.stepping import RULES
 from games.compiler.driver import Job
@@ -77,7 +77,7 @@ def _template(options: BombermanOptions) -> NDArray[Any]:
 
 
 def _observer(options: BombermanOptions) -> Observer:
-    sight = Sight(options, options.size)
+    sight = choose_observer(options.size, options.observation, options.window, options.mask)
     # One bound for every size of board, so that a policy with a window can move between them.
     most = (MAX_SIZE**2 + KILL_POINTS * MAX_AGENTS) / POINTS_A_UNIT
     board, status = spaces.Box(0, FULL, sight.board_shape, np.uint8), spaces.Box(0, most, (sight.status_size,))

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from games.bomberman.config import Rules
-from games.bomberman.sight import SightOptions
+from games.bomberman.observation_config import ObservationConfig
 from games.bomberman.state import Event
 from games.bomberman.stepping import REWARD_TERMS
 from games.errors import with_known_keys
@@ -15,8 +15,8 @@ from multiagent_envs.core.batch import EnvOptions
 EVENTS = [event.name.lower() for event in Event]
 
 
-class BombermanOptions(EnvOptions, SightOptions, Rules):
-    viewing = frozenset(SightOptions.model_fields)
+class BombermanOptions(EnvOptions, ObservationConfig, Rules):
+    viewing = frozenset(ObservationConfig.model_fields)
     adjustable = frozenset({"scenario", "crate_density", "coins", "max_steps"})
 
     points: Annotated[Literal["relative", "own", "none"], ANY_CASE] = Field(
