@@ -13,7 +13,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from games.bomberman.bomberle import game_state_of, record_of
-from games.bomberman.observing import NUM_ACTIONS, Observer, choose_observer
+from games.bomberman.observing import NUM_ACTIONS, ObservingFunction, choose_observer
 from games.bomberman.records import blank_game
 from games.bomberman.rules import tick_bombs
 from games.bomberman.skills import OPTION_STEPS, SKILLS
@@ -98,7 +98,7 @@ class ExportedAgent:
         self._own_bomb = None
         return int(games["events"][0, owner, Event.CRATE_DESTROYED])
 
-    def _observe(self, games: States, observer: Observer) -> tuple[Any, Any]:
+    def _observe(self, games: States, observer: ObservingFunction) -> tuple[Any, Any]:
         """Returns the network's inputs and the action mask."""
         board, status = np.empty(observer.board_shape, np.uint8), np.empty(observer.status_size, np.float32)
         mask = np.empty(NUM_ACTIONS, bool)

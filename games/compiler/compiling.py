@@ -15,7 +15,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime nothing counts references, and nothing can allocate inside a step.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-HELPER_FLAGS = {**_FLAGS, "no_cpython_wrapper": True, "forceinline": True}
 _kernels: set[Any] = set()
 _helpers: dict[Any, Any] = {}  # Numba holds them only weakly
 
@@ -42,7 +41,7 @@ def helper(function: Function, forceinline: bool = True) -> Function:
     """Compile a function for other compiled functions to call. Called from Python, it stays Python."""
     function = getattr(function, "py_func", function)  # a user may have given it to `numba.njit` already
     if function not in _helpers:
-        flags = {**HELPER_FLAGS, "nopython": True, "forceinline": forceinline}
+        flags = {**_FLAGS, "nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline}
         _helpers[function] = _Widening(function, targetoptions=flags)
         infer_global(function, types.Dispatcher(_helpers[function]))
     return function

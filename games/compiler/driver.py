@@ -13,10 +13,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 from numpy.typing import NDArray
 
-from games.compiler.compiling import HELPER_FLAGS, helper, kernel, specialised
+from games.compiler.compiling import helper, kernel, specialised
+from games.compiler.intrinsics import items_at
 
 Function = Callable[..., Any]
 Indices = NDArray[np.intp]
@@ -122,21 +122,6 @@ def _slot_loop(function: Function, prepare: Function | None, prefetch: Function 
                 results[row] = result
 
     return kernel(specialised(loop, function))
-
-
-def items_at(arrays: Any, index: Any) -> Any:
-    return tuple(array[index] for array in arrays)
-
-
-@overload(items_at, jit_options=HELPER_FLAGS)
-def _compile_items_at(arrays: Any, index: Any) -> Any:
-    def none(arrays: Any, index: Any) -> Any:
-        return ()
-
-    def first_and_rest(arrays: Any, index: Any) -> Any:
-        return (arrays[0][index],) + items_at(arrays[1:], index)  # noqa: RUF005
-
-    return first_and_rest if len(arrays) else none
 
 
 def _share(run: Callable[[slice], None], count: int, threads: int) -> None:

@@ -1,5 +1,6 @@
 """Single machine operations that Numba has no fast spelling for. Only compiled code can call them."""
 
+import operator
 from typing import Any
 
 from llvmlite import ir
@@ -112,3 +113,17 @@ def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any
         cgutils.raw_memcpy(builder, into, out_of, args[4], 1)
 
     return types.void(target, types.intp, source, types.intp, types.intp), build
+
+
+@_intrinsic
+def items_at(typing: Any, arrays: Any, index: Any) -> Any:
+    """`tuple(array[index] for array in arrays)`, for arrays of different types."""
+    lookups = [typing.resolve_function_type(operator.getitem, (array, index), {}) for array in arrays]
+    kind = types.Tuple([lookup.return_type for lookup in lookups])
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(lookups, cgutils.unpack_tuple(builder, args[0], len(arrays)), strict=True)
+        items = [context.get_function(operator.getitem, lookup)(builder, (array, args[1])) for lookup, array in pairs]
+        return context.make_tuple(builder, kind, items)
+
+    return kind(arrays, index), build

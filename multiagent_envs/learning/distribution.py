@@ -10,13 +10,13 @@ from operator import add
 from typing import Any, Self
 
 import numpy as np
+import optree
 import torch
-import tree
 from gymnasium import spaces
 from torch import Tensor
 from torch.distributions import Categorical
 
-from multiagent_envs.core.rows import Arrays, map_arrays, space_tree
+from multiagent_envs.core.rows import Arrays, leaves, map_arrays, space_tree
 
 # Finite, so that a banned action adds 0 to an entropy and not NaN.
 BANNED = -1e9
@@ -26,14 +26,15 @@ class _Categoricals:
     """Independent choices: one for a `Discrete` space, and one for each entry of a `MultiDiscrete`."""
 
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete, outputs: Tensor) -> None:
-        self._parts = [Categorical(logits=logits, validate_args=False) for logits in outputs.split(sizes_of(space), 1)]
+        self._logits = outputs.split(sizes_of(space), 1)
+        self._parts = [Categorical(logits=logits, validate_args=False) for logits in self._logits]
         self._starts, self._shape = np.ravel(space.start).tolist(), (len(outputs), *np.shape(space.start))
 
     def sample(self) -> Tensor:
         return self._as_actions(part.sample() for part in self._parts)
 
     def mode(self) -> Tensor:
-        return self._as_actions(part.logits.argmax(1) for part in self._parts)
+        return self._as_actions(logits.argmax(1) for logits in self._logits)  # normalising could round to a tie
 
     def logp(self, actions: Tensor) -> Tensor:
         columns = zip(self._parts, actions.reshape(len(actions), len(self._parts)).T, self._starts, strict=True)
@@ -100,7 +101,7 @@ class ActionHead:
 
     def __init__(self, space: spaces.Space[Any]) -> None:
         self.shape = map_arrays(_as_choices, space_tree(space))
-        self._leaves = tree.flatten(self.shape)
+        self._leaves = leaves(self.shape)
         self._kinds, self._sizes = zip(*map(_kind_and_size, self._leaves), strict=True)
         self.size = sum(self._sizes)
 
@@ -134,12 +135,14 @@ class ActionDistribution:
         return ActionDistribution(self._shape, self._parts, self._leading, greedy=True)
 
     def sample(self) -> Any:
-        leaves = [self._unfold(part.mode() if self._greedy else part.sample()) for part in self._parts]
-        return tree.unflatten_as(self._shape, leaves) if isinstance(self._shape, dict | tuple) else leaves[0]
+        parts = [self._unfold(part.mode() if self._greedy else part.sample()) for part in self._parts]
+        return (
+            optree.tree_structure(self._shape).unflatten(parts) if isinstance(self._shape, dict | tuple) else parts[0]
+        )
 
     def logp(self, actions: Any) -> Tensor:
-        leaves = (leaf.flatten(0, len(self._leading) - 1) for leaf in tree.flatten(actions))
-        return self._unfold(_total(part.logp(leaf) for part, leaf in zip(self._parts, leaves, strict=True)))
+        chosen = (leaf.flatten(0, len(self._leading) - 1) for leaf in leaves(actions))
+        return self._unfold(_total(part.logp(leaf) for part, leaf in zip(self._parts, chosen, strict=True)))
 
     def entropy(self) -> Tensor:
         return self._unfold(_total(part.entropy() for part in self._parts))

@@ -8,9 +8,9 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
+import optree
 import pytest
 import torch
-import tree
 from ray.rllib.algorithms.algorithm import Algorithm
 
 import multiagent_envs as mae
@@ -74,7 +74,7 @@ def contents(folder):
 
 
 def assert_same_arrays(one, other):
-    assert tree.flatten(one)
+    assert optree.tree_leaves(one)
     tree.map_structure(np.testing.assert_array_equal, one, other)
 
 
