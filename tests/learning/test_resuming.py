@@ -75,7 +75,7 @@ def contents(folder):
 
 def assert_same_arrays(one, other):
     assert optree.tree_leaves(one)
-    tree.map_structure(np.testing.assert_array_equal, one, other)
+    optree.tree_map(np.testing.assert_array_equal, one, other)
 
 
 @pytest.mark.usefixtures("ray_started")
