@@ -21,6 +21,7 @@ class Entry:
     summary: str = ""
     bots: Mapping[str, str | PlayerFactory] = field(default_factory=dict)
     yardstick: str = "random"  # the bot that training measures its progress against
+    ladder: Mapping[str, float] = field(default_factory=dict)  # bots by Elo rating, which training is rated against
     training: Mapping[str, Any] = field(default_factory=dict)  # options and settings that `train` starts from
     headlines: Mapping[str, str] = field(default_factory=dict)  # where seats are roles: each one's statistic to plot
     # Each is given a player's name, and returns an `Entrant`, or None if the name is not of its kind.
