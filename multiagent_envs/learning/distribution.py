@@ -15,6 +15,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 from torch.distributions import Categorical
+from torch.distributions.utils import lazy_property
 
 from multiagent_envs.core.rows import Arrays, leaves, map_arrays, space_tree
 
@@ -22,12 +23,27 @@ from multiagent_envs.core.rows import Arrays, leaves, map_arrays, space_tree
 BANNED = -1e9
 
 
+class _ShortCategorical(Categorical):
+    """Keeps the actions as the outer axis in memory, since torch is several times slower along a short inner one."""
+
+    def __init__(self, logits: Tensor) -> None:
+        super().__init__(logits=logits.T.contiguous().T, validate_args=False)
+
+    @lazy_property
+    def probs(self) -> Tensor:
+        return self.logits.exp()
+
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        totals = self.probs.T.cumsum(0)
+        return (totals < (1 - torch.rand_like(totals[0])) * totals[-1]).sum(0)
+
+
 class _Categoricals:
     """Independent choices: one for a `Discrete` space, and one for each entry of a `MultiDiscrete`."""
 
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete, outputs: Tensor) -> None:
         self._logits = outputs.split(sizes_of(space), 1)
-        self._parts = [Categorical(logits=logits, validate_args=False) for logits in self._logits]
+        self._parts = [_ShortCategorical(logits) for logits in self._logits]
         self._starts, self._shape = np.ravel(space.start).tolist(), (len(outputs), *np.shape(space.start))
 
     def sample(self) -> Tensor:
@@ -136,9 +152,8 @@ class ActionDistribution:
 
     def sample(self) -> Any:
         parts = [self._unfold(part.mode() if self._greedy else part.sample()) for part in self._parts]
-        return (
-            optree.tree_structure(self._shape).unflatten(parts) if isinstance(self._shape, dict | tuple) else parts[0]
-        )
+        shape: Any = self._shape
+        return optree.tree_structure(shape).unflatten(parts) if isinstance(shape, dict | tuple) else parts[0]
 
     def logp(self, actions: Any) -> Tensor:
         chosen = (leaf.flatten(0, len(self._leading) - 1) for leaf in leaves(actions))

@@ -1,7 +1,6 @@
 """Muon (Jordan et al., 2024): momentum whose update to a weight matrix has all its singular values near 1.
 
-On hidden layers it learns these games in about a third of Adam's steps. torch's own Muon works in bfloat16, which is
-slow on most CPUs.
+torch's own Muon works in bfloat16, which is slow on most CPUs.
 """
 
 from collections.abc import Iterable
@@ -13,7 +12,9 @@ from torch import Tensor
 MOMENTUM = 0.9
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # the polynomial that pulls singular values towards 1
 ITERATIONS = 5
-ADAM_SCALE = 0.2  # the usual size of an entry in Adam's update, so that one learning rate serves both optimisers
+# The size of an update's entries. Adam's are about 0.2, and Muon learns best with steps four times as long, so one
+# learning rate suits both.
+STEP_SCALE = 0.8
 
 
 class Muon(torch.optim.Optimizer):
@@ -29,7 +30,7 @@ class Muon(torch.optim.Optimizer):
                     state["momentum"] = torch.zeros_like(weights)
                 momentum = state["momentum"].lerp_(weights.grad, 1 - MOMENTUM)
                 update = orthogonalised(weights.grad.lerp(momentum, MOMENTUM).flatten(1))
-                weights.sub_(update.reshape(weights.shape), alpha=group["lr"] * ADAM_SCALE * max(update.shape) ** 0.5)
+                weights.sub_(update.reshape(weights.shape), alpha=group["lr"] * STEP_SCALE * max(update.shape) ** 0.5)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

@@ -77,10 +77,15 @@ class Network(nn.Module):
 
     def logits(self, embeddings: Tensor, obs: Mapping[str, Any]) -> Tensor:
         logits = self.action(embeddings)
-        return logits.masked_fill(obs["action_mask"] == 0, BANNED) if "action_mask" in obs else logits
+        return logits.where(obs["action_mask"].bool(), BANNED) if "action_mask" in obs else logits
 
     def values(self, embeddings: Tensor) -> Tensor:
         return self.value(embeddings).squeeze(-1)
+
+    def hidden_matrices(self) -> list[Tensor]:
+        """Returns the weights of the convolutions, hidden layers and LSTM, without their biases."""
+        parts = [self.images, self.layers, *([self.memory] if self.memory else [])]
+        return [weights for part in parts for weights in part.parameters() if weights.ndim > 1]
 
     def plain_layers(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
         """Returns an MLP's weights and biases, from the flattened observation to the logits. ReLUs lie between."""

@@ -12,6 +12,7 @@ from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.rows import Arrays, Rows, concatenate, map_arrays, merge, split
 from multiagent_envs.learning.distribution import ActionHead
 from multiagent_envs.learning.episodes import EpisodeTally
+from multiagent_envs.learning.memory import Memory, with_time_axis
 from multiagent_envs.learning.network import observation_of, to_tensors
 from multiagent_envs.learning.opponent_pool import LEARNER, OpponentPool
 from multiagent_envs.learning.rollout import Rollout
@@ -109,18 +110,23 @@ class _Lane:
     def __init__(self, policy: str, learning: Learning, head: ActionHead, slots: int, device: Any) -> None:
         self.policy, self._module, self._head, self._device = policy, learning.module, head, device
         self.rollout = Rollout(slots, learning.gamma, learning.lambda_)
+        self._memory = Memory(self._module.get_initial_state(), device) if self._module.is_stateful() else None
 
     def act(self, rows: Rows) -> Arrays:
-        obs = observation_of(rows)
-        inputs = {"obs": to_tensors(obs, self._device)}
+        inputs = self._inputs(rows)
         # Only the training pass returns the embeddings, which the value head needs.
         outputs = self._module.forward_train(inputs)
-        values = self._module.compute_values(inputs, outputs.get("embeddings"))
-        logits = outputs["action_dist_inputs"]
+        values = self._module.compute_values(inputs, outputs.get("embeddings")).reshape(-1)
+        logits = outputs["action_dist_inputs"].reshape(len(rows), -1)
         distribution = self._module.get_exploration_action_dist_cls().from_logits(logits)
         actions = distribution.sample()
-        columns = {"actions": actions, "action_logp": distribution.logp(actions), "action_dist_inputs": logits}
-        self.rollout.add_actions(rows, _to_array(values), {"obs": obs, **map_arrays(_to_array, columns)})
+        tensors = {"actions": actions, "action_logp": distribution.logp(actions), "action_dist_inputs": logits}
+        columns = {"obs": observation_of(rows), **map_arrays(_to_array, tensors)}
+        if self._memory:
+            self._memory.store(rows, outputs["state_out"])
+            columns["state_in"] = map_arrays(_to_array, inputs["state_in"])
+            columns["slot"], columns["first"] = rows.slot.copy(), rows.first.copy()
+        self.rollout.add_actions(rows, _to_array(values), columns)
         return self._head.fit_to_space(actions)
 
     def end(self, rows: Rows) -> None:
@@ -130,7 +136,11 @@ class _Lane:
         self.rollout.add_results(rows, values)
 
     def values(self, rows: Rows) -> NDArray[Any]:
-        return _to_array(self._module.compute_values({"obs": to_tensors(observation_of(rows), self._device)}))
+        return _to_array(self._module.compute_values(self._inputs(rows)).reshape(-1))
+
+    def _inputs(self, rows: Rows) -> dict[str, Any]:
+        obs = to_tensors(observation_of(rows), self._device)
+        return {"obs": with_time_axis(obs), "state_in": self._memory.recall(rows)} if self._memory else {"obs": obs}
 
 
 def _to_array(tensor: torch.Tensor) -> NDArray[Any]:

@@ -28,11 +28,15 @@ class PPOSettings(PolicySettings):
     batch_size: int = Field(16_384, ge=2, le=1 << 22, description="Agent steps sampled for each update.")
     minibatch_size: int = Field(1024, ge=2, description="Agent steps in each gradient step, at most.")
     epochs: int = Field(1, ge=1, le=1000, description="Passes over each batch.")
-    lr: float = Field(1e-3, gt=0, le=1, description="Adam's learning rate.")
+    lr: float = Field(1e-3, gt=0, le=1, description="The learning rate.")
+    optimizer: Annotated[Literal["adam", "muon"], ANY_CASE] = Field(
+        "adam", description="`muon` trains the hidden layers' matrices by Muon, and the rest by Adam."
+    )
     gamma: float = Field(0.99, ge=0, le=1, description="The discount for each unit of game time.")
     gae_lambda: float = Field(0.9, ge=0, le=1, description="GAE's decay for each decision.")
     clip: float = Field(0.2, gt=0, description="PPO's limit on the probability ratio.")
     entropy: float = Field(0.01, ge=0, description="The weight of the entropy bonus.")
+    value_weight: float = Field(0.5, ge=0, description="The weight of the value function's loss.")
     runners: int = Field(0, ge=0, le=4096, description="Remote runners. With 0, sampling is in the main process.")
     learners: int = Field(0, ge=0, le=64, description="Remote learners. With 0, learning is in the main process.")
     gpu: bool | None = Field(None, description="Whether to learn on a CUDA GPU. By default, if there is one.")
@@ -61,8 +65,10 @@ def require_seatable(opponents: Iterable[str], batch: Batch[Any]) -> None:
 
 
 def require_fit(algo: str, settings: PolicySettings, batch: Batch[Any], is_batched: bool) -> None:
-    if settings.network == "lstm" and (is_batched or algo != "ppo"):
-        raise InputError("an lstm trains only by stock PPO: use rllib_config, or `train` with --algo ppo")
+    if settings.network == "lstm" and algo != "ppo":
+        raise InputError(f"an lstm trains only by PPO, and not by {algo}")
+    if settings.network == "lstm" and is_batched and getattr(settings, "learners", 0) > 1:
+        raise InputError("an lstm trains on one learner at most; lower learners")
     for role in batch.roles.values():
         if algo == "dqn" and not role.mask_size:
             raise InputError(f"DQN needs one discrete action, but role {role.name!r} acts in {role.action_space}")

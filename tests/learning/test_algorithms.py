@@ -166,7 +166,34 @@ def test_each_algorithm_updates_its_weights_in_each_kind_of_game(algo, name, opt
     assert all(each.isfinite().all() for each in after)
 
 
-@pytest.mark.parametrize("settings", [{"algo": "dqn"}, {"algo": "appo"}, {"network": "lstm"}])
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_batched_lstm_remembers_what_an_mlp_cannot(optimizer, tmp_path):
+    small = {
+        "hidden": 32,
+        "lr": 0.01,
+        "num_games": 64,
+        "batch_size": 512,
+        "minibatch_size": 128,
+        "optimizer": optimizer,
+    }
+    options, scores = {"config": {"delay": True}}, {}
+    for network in ("mlp", "lstm"):
+        folder = tmp_path / network
+        mae.train("pointing-v0", folder, network=network, steps=15_000, evaluation_games=5, seed=0, **small, **options)
+        scores[network] = mae.evaluate("pointing-v0", [folder], 400).players[0].mean_score
+    assert scores["mlp"] < 0.45  # a guess among three cells
+    assert scores["lstm"] > 0.98
+
+
+def test_a_batched_lstm_trains_against_bots_and_its_past_selves(tmp_path):
+    small = {"hidden": 16, "num_games": 32, "batch_size": 1024, "evaluation_games": 2, "width": 7, "height": 7}
+    opponents = {"self": 1, "league": 1, "safe_random": 1}
+    mae.train("battlesnake-v0", tmp_path, network="lstm", opponents=opponents, snapshot_every=2, steps=8000, **small)
+    assert json.loads(max(tmp_path.glob("checkpoints/0*/progress.json")).read_text())["league"]
+    assert mae.load_policy(tmp_path).networks["snake"][0].options.network == "lstm"
+
+
+@pytest.mark.parametrize("settings", [{"algo": "dqn"}, {"algo": "appo"}])
 def test_train_learns_by_stock_algorithms(settings, tmp_path):
     """An untrained network names the right cell about a third of the time, and scores 0.7 of 2."""
     small = {"hidden": 32, "lr": 0.02, "gamma": 0.1, "evaluation_games": 5, "seed": 0}

@@ -49,7 +49,7 @@ def command(*arguments, script=None):
         ({"batch_size": 4194304, "minibatch_size": 4194304, "hidden": 8192}, "lower minibatch_size"),
         *(
             ({**stock, name: value}, f"{name} is a setting of the batched PPO")
-            for stock in ({"algo": "dqn"}, {"network": "lstm"})
+            for stock in ({"algo": "dqn"}, {"algo": "impala"})
             for name, value in (("epochs", 3), ("clip", 0.1), ("batch_size", 64), ("opponents", "territory"))
         ),
         ({"algo": "appo", "curriculum": [{"opponents": "territory"}]}, "opponents is a setting of the batched PPO"),

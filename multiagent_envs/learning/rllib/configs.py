@@ -75,7 +75,7 @@ def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
     require_seatable(settings.opponents, batch)
     require_small_updates(settings, batch)
     config = _with_policies(BatchedPPOConfig(), MaskedModule, name, batch, settings, env_options)
-    config.batched(num_games=settings.num_games, opponents=settings.opponents)
+    config.batched(num_games=settings.num_games, opponents=settings.opponents, optimizer=settings.optimizer)
     return with_hardware(config, settings).training(**training_arguments(settings))
 
 
@@ -103,7 +103,7 @@ def training_arguments(settings: PPOSettings) -> dict[str, Any]:
         "clip_param": settings.clip,
         "entropy_coeff": settings.entropy,
         "use_kl_loss": False,
-        "vf_loss_coeff": 0.5,
+        "vf_loss_coeff": settings.value_weight,
         # RLlib's clip leaves no gradient where the value is most wrong.
         "vf_clip_param": float("inf"),
         "grad_clip": 1.0,

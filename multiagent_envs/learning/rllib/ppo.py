@@ -8,7 +8,7 @@ from ray.rllib.algorithms.ppo import PPO, PPOConfig
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils import metrics as keys
 
-from games.errors import InputError
+from games.errors import InputError, known
 from multiagent_envs.core.rows import Arrays, concatenate, take
 from multiagent_envs.learning.rllib.learner import BatchedLearner
 from multiagent_envs.learning.rllib.ray_setup import start_ray
@@ -32,19 +32,24 @@ class BatchedPPOConfig(PPOConfig):
         super().__init__(algo_class=algo_class or BatchedPPO)
         self.num_games = 256
         self.opponents: dict[str, float] = {}
+        self.optimizer_kind = "adam"  # RLlib has an `optimizer` of its own
         self.env_runner_cls = BatchedRunner
         self.num_env_runners = 0
         self.log_sys_usage = False
+        self.disable_env_checking = True  # RLlib's check plays masked actions, in an env that training never steps
         self.count_steps_by = "agent_steps"
         # The batched runner uses no connectors, so it has no state to share.
         self._dont_auto_sync_env_runner_states = True
         # Tune keeps a config's values but not its class, so the check has to travel as a value.
         self.callbacks_on_algorithm_init = _require_batched_ppo
 
-    def batched(self, *, num_games: int | None = None, opponents: dict[str, float] | None = None) -> Self:
-        """Set how many games each runner plays at once, and against whom."""
+    def batched(
+        self, *, num_games: int | None = None, opponents: dict[str, float] | None = None, optimizer: str | None = None
+    ) -> Self:
+        """Set how many games each runner plays at once, against whom, and the optimiser: `adam` or `muon`."""
         self.num_games = self.num_games if num_games is None else num_games
         self.opponents = self.opponents if opponents is None else dict(opponents)
+        self.optimizer_kind = known("optimizer", optimizer or self.optimizer_kind, ("adam", "muon"))
         return self
 
     def get_default_learner_class(self) -> type[BatchedLearner]:

@@ -64,7 +64,8 @@ class Plan:
     def __init__(self, name: str, values: Mapping[str, Any], is_resumed: bool = False) -> None:
         self.entry = lookup(name)
         options_type = self.entry.batch_type.options_type
-        self.is_batched = _is_batched(values if is_resumed else {**self.entry.training, **values})
+        # A run that stock PPO began, as 0.1.0 did for an lstm, has none of the batched PPO's settings.
+        self.is_batched = "num_games" in values if is_resumed else _is_batched({**self.entry.training, **values})
         defaults = {} if is_resumed else _defaults_beside(values, self.entry.training, self.is_batched)
         self.run, rest = RunSettings.take_from({**defaults, **values}, PPOSettings, options_type)
         self.ppo, options = PPOSettings.take_from(rest, options_type)
@@ -148,8 +149,7 @@ class Plan:
 
 
 def _is_batched(values: Mapping[str, Any]) -> bool:
-    algo = RunSettings.parse({"algo": values.get("algo", "ppo")}).algo
-    return algo == "ppo" and PolicySettings.parse({"network": values.get("network", "mlp")}).network != "lstm"
+    return RunSettings.parse({"algo": values.get("algo", "ppo")}).algo == "ppo"
 
 
 def _stages(curriculum: list[dict[str, Any]], opponents: dict[str, float]) -> list[Stage]:
