@@ -17,9 +17,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/python train/battlesnake_ppo.py --out $(RUN)
-	$(BIN)/python train/evaluate.py --player $(RUN) --player safe_random
-	$(BIN)/python train/evaluate.py --player $(RUN) --games 100 --render $(RUN)/game.gif
-	@echo "Watch the trained snakes in $(RUN)/game.gif"
+	$(BIN)/python train/evaluate.py --player $(RUN) --player territory --render $(RUN)/game.gif
+	$(BIN)/python train/evaluate.py --player $(RUN) --player baseline
+	@echo "A fair share among four is 25%. See the learning curve in $(RUN)/curve.png, and a game in $(RUN)/game.gif"
 
 test: install
 	$(BIN)/pytest

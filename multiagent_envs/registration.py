@@ -15,6 +15,8 @@ register(
     }
     | {"baseline": BaselineSnake},
     yardstick="safe_random",
+    # Ratings are from games between neighbours on the ladder. Changing one would change the scale of every curve.
+    ladder={"safe_random": 0, "eater": 320, "territory": 1150},
     finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
     training={
         "observation": "outlook",
@@ -53,6 +55,8 @@ register(
     }
     | {"baseline": partial(seat_baseline, "bomberman")},
     yardstick="peaceful",
+    # `peaceful` is never ahead of `coin_collector`, so the width of that gap is a convention.
+    ladder={"peaceful": 0, "coin_collector": 800, "tactician": 880},
     training=_BOMBERMAN_TRAINING,
     finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
 )

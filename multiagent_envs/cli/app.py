@@ -1,10 +1,10 @@
 """The application, and what its commands share. Commands import heavy modules only when they run, to start quickly."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from rich.console import Console
@@ -19,6 +19,13 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+
+
+class Script(NamedTuple):
+    """What a script in `train/` gives its command."""
+
+    settings: Mapping[str, Any]  # its own values for `--set`; the command line overrides them
+    train: Callable[..., object] | None  # called in place of `mae.train`, with the same arguments
 
 
 def path_option(help: str) -> Any:

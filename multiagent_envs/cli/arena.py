@@ -65,7 +65,7 @@ def tournament(
     from multiagent_envs.arena import standings
     from multiagent_envs.arena.tournament import tournament as play_all
 
-    values = gather_values(context.obj, config, assignments or [])
+    values = gather_values(context.obj.settings, config, assignments or [])
     refuse_clashes(values, "name", "players", "games", "seed", "on_games")
     if out:
         require_unused(out)
@@ -149,7 +149,7 @@ def play(
             flush=True,
         )
 
-    values = gather_values(context.obj, config, assignments or [])
+    values = gather_values(context.obj.settings, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
     session = Session(env, players or usual_players(env, values), tick, seed, values)
     listener = Listener(host, port)

@@ -1,4 +1,4 @@
-"""The commands that list, train, evaluate and export."""
+"""The commands that list, train, compare, evaluate and export."""
 
 import dataclasses
 import json
@@ -7,11 +7,23 @@ from typing import Annotated
 
 import typer
 
+import multiagent_envs as mae
 from games.errors import InputError
-from multiagent_envs.cli.app import AsJson, Assignments, Config, Env, app, console, counting_games, refuse_clashes
-from multiagent_envs.cli.outputs import announcing, render_path
-from multiagent_envs.cli.tables import environments_table, report_table
+from multiagent_envs.cli.app import (
+    AsJson,
+    Assignments,
+    Config,
+    Env,
+    app,
+    console,
+    counting_games,
+    path_option,
+    refuse_clashes,
+)
+from multiagent_envs.cli.outputs import COMPARISON, announcing, check_output, check_suffix, render_path
+from multiagent_envs.cli.tables import comparison_table, environments_table, report_table
 from multiagent_envs.cli.values import gather_values
+from multiagent_envs.files import replacing, user_path
 
 
 @app.command("list")
@@ -34,16 +46,36 @@ def train(
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join, instead of a local Ray.")] = None,
 ) -> None:
     """Train by self-play. Ctrl-C saves first."""
-    from multiagent_envs.learning.runs import training
-
     flags = {name: value for name, value in (("algo", algo), ("minutes", minutes), ("seed", seed)) if value is not None}
-    values = dict(context.obj)
+    values = dict(context.obj.settings)
     for source in (gather_values({}, config, []), gather_values({}, None, assignments or []), flags):
         if "minutes" in source:  # the last source that gives the run a length decides it
             values.pop("steps", None)
         values |= source
-    refuse_clashes(values, "name", "out", "address", "resume")
-    training.train(env, out, address, resume, **values)
+    refuse_clashes(values, "name", "out", "address", "resume", "callbacks")
+    (context.obj.train or mae.train)(env, out=out, address=address, resume=resume, **values)
+
+
+@app.command()
+def compare(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders. Those that differ only in the seed are a group.")],
+    out: Annotated[Path, path_option("The picture, a PNG file.")] = Path("comparison.png"),
+    measures: Annotated[
+        list[str] | None, typer.Option("--measure", help="A measure to plot; may be repeated. By default, all.")
+    ] = None,
+    by_time: Annotated[bool, typer.Option("--by-time", help="Plot by minutes, instead of agent steps.")] = False,
+) -> None:
+    """Plot the learning curves of groups of runs, with 95% intervals."""
+    from multiagent_envs.learning.runs import comparison
+
+    check_suffix(out, [".png"])
+    check_output(out, COMPARISON)
+    groups = comparison.read_groups([user_path(run) for run in runs])
+    measures = comparison.choose_measures(groups, measures or [])
+    curves = [{name: comparison.mean_curve(group, name, by_time) for name in measures} for group in groups]
+    console().print(comparison_table(groups, curves, by_time))
+    with announcing(out), replacing(out) as draft:
+        comparison.draw_comparison(groups, measures, by_time, draft)
 
 
 @app.command()
@@ -73,7 +105,7 @@ def evaluate(
     from multiagent_envs.arena.recording import Recorder
 
     path = None if render is None else render_path(render, [config])
-    values = gather_values(context.obj, config, assignments or [])
+    values = gather_values(context.obj.settings, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
     lineup = Lineup(env, players, sample, **values)
     recorder = None if render is None else Recorder(lineup, seed)

@@ -21,6 +21,7 @@ class Kind(NamedTuple):
 
 
 RATINGS = Kind("table of ratings", rb"player,rating,low,high,")
+COMPARISON = Kind("comparison of runs", rb"\x89PNG.*tEXtSoftware\0multiagent-envs comparison")
 BATTLESNAKE_LOG = Kind("Battlesnake log", rb'\{"id":"[^"]*","ruleset":\{"name":"\w+","version":"multiagent-envs"')
 RENDERINGS = {
     ".gif": Kind("GIF", rb"GIF8[79]a"),

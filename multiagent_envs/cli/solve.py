@@ -30,7 +30,7 @@ def solve(
     """Find a strategy for a two-player zero-sum game that is hard to exploit. Ctrl-C saves first."""
     from restricted import solving
 
-    values = gather_values(context.obj, config, assignments or [])
+    values = gather_values(context.obj.settings, config, assignments or [])
     refuse_clashes(values, "name", "method", "out", "resume", "on_progress")
     flags = {
         "iterations": iterations,

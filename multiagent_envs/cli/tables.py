@@ -1,6 +1,7 @@
 """Results as tables for the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -12,6 +13,7 @@ from multiagent_envs.core.registry import lookup, names
 if TYPE_CHECKING:
     from multiagent_envs.arena.evaluation import Report, Standing
     from multiagent_envs.arena.tournament import Results
+    from multiagent_envs.learning.runs.comparison import Curve, Group
 
 
 def environments_table() -> Table:
@@ -85,6 +87,21 @@ def tournament_tables(results: "Results") -> tuple[Table, Table]:
         )
         head_to_head.add_row(str(place), *("-" if share is None else f"{share:.0%}" for share in shares))
     return ratings, head_to_head
+
+
+def comparison_table(groups: Sequence["Group"], curves: Sequence[Mapping[str, "Curve"]], by_time: bool) -> Table:
+    """Shows where each group's curves end. `curves` holds them by group, then by measure."""
+    headings = ("Runs", "Minutes" if by_time else "Agent steps", *curves[0])
+    title = "Means at the end, with 95% intervals across runs"
+    table = Table(Column("Group", overflow="fold"), *headings, title=title, box=box.SIMPLE_HEAD, pad_edge=False)
+    for group, own in zip(groups, curves, strict=True):
+        end = next(iter(own.values())).x[-1]
+        cells = [
+            f"{mean[-1]:.4g}" + ("" if isnan(margin[-1]) else f" ± {margin[-1]:.3g}")
+            for _, mean, margin in own.values()
+        ]
+        table.add_row(printable(group.label), str(len(group.runs)), f"{end:,.{2 if by_time else 0}f}", *cells)
+    return table
 
 
 def _count_lines(counts: Mapping[str, int]) -> str:

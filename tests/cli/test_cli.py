@@ -123,6 +123,7 @@ print(sorted({"ray", "torch"} & set(sys.modules)))
 
 def test_ctrl_c_saves_a_run_that_evaluates_and_is_never_overwritten(tmp_path, capsys):
     command = [sys.executable, "-u", SCRIPTS / "battlesnake_ppo.py", "--minutes", "0.5", "--set", "curriculum=[7,9]"]
+    command += ["--set", "evaluation_every=10000", "--set", "evaluation_games=8"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes) as process:
         assert any("steps/s" in line for line in process.stdout)

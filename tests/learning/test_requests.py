@@ -130,7 +130,7 @@ def test_more_runners_than_a_local_ray_has_cores_are_refused(tmp_path, monkeypat
     monkeypatch.setattr(ray, "init", lambda *_, **__: None)
     monkeypatch.setattr(ray, "shutdown", lambda: None)
     monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": 2.0})
-    monkeypatch.setattr(loop, "BatchedTrainer", None)
+    monkeypatch.setattr(loop, "trainer_type", None)
     with pytest.raises(mae.InputError, match="need 3 cores, and this machine has 2"):
         mae.train(NAME, tmp_path / "run", runners=3)
     assert not list(tmp_path.iterdir())

@@ -11,9 +11,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from multiagent_envs.core.registry import DERIVED, Entry, enter, lookup, names
+
+_TRAINABLES = {"BatchedPPO": "multiagent_envs.learning.runs.trial:BatchedPPO"}
 
 
 def start_ray(address: str | None = None, **init_options: Any) -> None:
@@ -33,11 +36,24 @@ def start_ray(address: str | None = None, **init_options: Any) -> None:
 
 
 def register_envs() -> None:
-    """Register every name with Tune. Ray forgets them on `shutdown`; this is safe to repeat."""
-    from ray.tune.registry import register_env
+    """Register every name, and "BatchedPPO", with Tune. Ray forgets them on `shutdown`; this is safe to repeat."""
+    from ray.tune.registry import register_env, register_trainable
 
+    from multiagent_envs.learning.rllib.stock_check import check_stock_configs
+
+    check_stock_configs()
     for name in names(derived=True):
         register_env(name, _Creator(name))
+    for name, trainable in _TRAINABLES.items():
+        register_trainable(name, resolve_name(trainable))
+
+
+def adopt_registered_game(name: str) -> None:
+    """In a Ray worker, enter the game that the user's own process has registered under this name."""
+    from ray.tune.registry import ENV_CREATOR, _global_registry
+
+    if name not in names(derived=True):
+        _global_registry.get(ENV_CREATOR, name).enter_entries()
 
 
 @contextmanager
@@ -76,9 +92,12 @@ class _Creator:
     def __call__(self, env_config: Mapping[str, Any]) -> Any:
         from multiagent_envs.adapters.rllib import make
 
+        self.enter_entries()
+        return make(self._entries[0].name, **env_config)
+
+    def enter_entries(self) -> None:
         for entry in self._entries:
             enter(entry)
-        return make(self._entries[0].name, **env_config)
 
 
 def _base_name(entry: Entry) -> str | None:

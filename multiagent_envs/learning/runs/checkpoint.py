@@ -19,7 +19,7 @@ from games.options import Checked
 from multiagent_envs.learning.league import LeagueState
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.learning.policy_file import load_policy
-from multiagent_envs.learning.runs.measures import Point
+from multiagent_envs.learning.runs.points import Point
 
 CLASS_FILE = "class_and_ctor_args.pkl"
 _PROGRESS = "progress.json"

@@ -20,6 +20,10 @@ class Description(Checked):
     settings: dict[str, Any]
 
 
+def is_run_folder(folder: Path) -> bool:
+    return (folder / _FILE).is_file()
+
+
 def read_description(folder: Path | None) -> Description:
     file = file_to_resume_from(folder, _FILE)
     try:

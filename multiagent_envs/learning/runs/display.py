@@ -6,7 +6,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from multiagent_envs.learning.runs.measures import Point
+from multiagent_envs.learning.runs.points import RATING, Point, measure_names
 
 
 class Display:
@@ -36,11 +36,12 @@ class Display:
 
     def show_point(self, point: Point) -> None:
         shown = [
-            f"{name.replace('_', ' ')} {value:{'.0%' if name == 'win_rate' else '.3g'}}"
-            for name, value in point.measures.items()
-            if not name.endswith(("_low", "_high", "_rating"))
+            f"{name.replace('_', ' ')} {point.measures[name]:{'.0%' if name == 'win_rate' else '.3g'}}"
+            for name in measure_names([point])
+            if not name.endswith(RATING)
         ]
-        self._skill = f"{', '.join(shown)} v {self._eval_opponent}"
+        rating = f"rating {point.measures[RATING]:.0f}; " if RATING in point.measures else ""
+        self._skill = f"{rating}{', '.join(shown)} v {self._eval_opponent}"
         self._bar.update(self._task, description=f"{self._speed}  {self._skill}")
         if self._bar.disable:
             self.say(f"{point.seconds:6.0f} s  {point.agent_steps:>12,} steps  {self._speed:>15}  {self._skill}")

@@ -1,7 +1,7 @@
 """What a run will do, checked in full before anything starts."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -19,6 +19,10 @@ from multiagent_envs.learning.settings import (
     require_seatable,
 )
 
+if TYPE_CHECKING:
+    from multiagent_envs.learning.policy import Policy
+
+Callback = Callable[[dict[str, float]], object]
 _STOCK_SETTINGS = {*PolicySettings.model_fields, "gamma", "lr", "runners", "learners", "gpu"}
 _BATCHED_ONLY = PPOSettings.model_fields.keys() - _STOCK_SETTINGS | {"league", "snapshot_every"}
 
@@ -31,7 +35,15 @@ class RunSettings(Options):
     steps: int | None = Field(None, ge=1, description="Train for this many agent steps instead.")
     seed: int | None = Field(None, ge=0, lt=2**31, description="Seeds the games and the network.")
     checkpoint_seconds: float = Field(30, gt=0, description="The time between saves.")
-    evaluation_games: int = Field(200, ge=1, le=10**6, description="Games behind each point of the learning curve.")
+    init: PlayerName | None = Field(
+        None, description="A run folder, a policy file or `baseline` to start from, with its network and observation."
+    )
+    evaluation_games: int | None = Field(
+        None, ge=1, le=10**6, description="Games against each bot for a point of the curve. By default, 24 to 200."
+    )
+    evaluation_every: int | None = Field(
+        None, ge=1, description="Agent steps between the points of the curve. By default, they go by the clock."
+    )
     curriculum: list[dict[str, Any]] = Field(
         [], max_length=1000, description="Changes of options or `opponents`, each for an equal share of the run."
     )
@@ -64,6 +76,12 @@ class Plan:
     def __init__(self, name: str, values: Mapping[str, Any], is_resumed: bool = False) -> None:
         self.entry = lookup(name)
         options_type = self.entry.batch_type.options_type
+        given, self._initial_policy = values, None
+        if not is_resumed and (player := RunSettings.parse({"init": values.get("init")}).init):
+            from multiagent_envs.learning.runs import init  # it imports torch
+
+            self._initial_policy = init.load_initial_policy(self.entry, player, {**self.entry.training, **values})
+            values = {**init.settings_of(self._initial_policy), **values}
         # A run that stock PPO began, as 0.1.0 did for an lstm, has none of the batched PPO's settings.
         self.is_batched = "num_games" in values if is_resumed else _is_batched({**self.entry.training, **values})
         defaults = {} if is_resumed else _defaults_beside(values, self.entry.training, self.is_batched)
@@ -73,10 +91,12 @@ class Plan:
         self.stages = _stages(self.run.curriculum, self.ppo.opponents)
         self.first_options = options | self.stages[0].options
         batch = self.entry.make_batch(self.ppo.num_games if self.is_batched else 1, **self.first_options)
+        if self._initial_policy:
+            init.require_match(self._initial_policy, str(self.run.init), self.ppo, batch)
         require_fit(self.run.algo, self.ppo, batch, self.is_batched)
-        self._check_opponents(batch, values)
+        self._check_opponents(batch, given)
         if not is_resumed:
-            self._refuse_unused(batch, values)
+            self._refuse_unused(batch, given)
         self._try_stages(batch)
         self.final_options, self.saved_options = batch.options, batch.options.saved()
         self.agents_a_game = sum(
@@ -88,6 +108,13 @@ class Plan:
     def opponents(self) -> set[str]:
         """The opponents of all stages, other than the learner itself."""
         return {name for stage in self.stages for name in stage.opponents} - {SELF}
+
+    def initial_policy(self) -> "Policy":
+        """The policy that `init` names. A resumed run reads it only if the run has no checkpoint yet."""
+        from multiagent_envs.learning.runs.init import load_initial_policy
+
+        values = self._options.given() | self.ppo.given()
+        return self._initial_policy or load_initial_policy(self.entry, str(self.run.init), values)
 
     def _check_opponents(self, batch: Batch[Any], values: Mapping[str, Any]) -> None:
         batched_only = sorted(_BATCHED_ONLY & values.keys()) or (["opponents"] if self.opponents else [])
@@ -146,6 +173,13 @@ class Plan:
         unused = set() if self.is_batched else _BATCHED_ONLY | {"lr"} - self.ppo.model_fields_set
         settings = {name: value for name, value in settings.items() if name not in unused}
         return {"env": self.entry.name, "options": self._options.model_dump(mode="json"), "settings": settings}
+
+
+def checked_callbacks(callbacks: Any) -> list[Callback]:
+    is_list = isinstance(callbacks, list | tuple)
+    if not (is_list and all(callable(each) and not isinstance(each, type) for each in callbacks)):
+        raise InputError(f"callbacks should be a list of functions that take a dict of metrics, but is {callbacks!r}")
+    return list(callbacks)
 
 
 def _is_batched(values: Mapping[str, Any]) -> bool:

@@ -21,7 +21,7 @@ STOCK_AGENTS_AT_ONCE = 64
 
 class Trainer:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self.algorithm = plan, build_quietly(self._config(plan).debugging(seed=plan.run.seed))
+        self._plan, self.algorithm = plan, build_quietly(self.config(plan).debugging(seed=plan.run.seed))
         self.league, self.agent_steps = League(plan.run.league, plan.run.seed), 0
 
     def policy(self) -> Policy:
@@ -35,6 +35,23 @@ class Trainer:
             sum(count for count in counts.values() if count == count)
         )  # a policy with no steps counts NaN
         return result
+
+    def warm_up(self, share_done: float) -> None:
+        """Make the runners' games and seat their opponents, so that the clock does not count it."""
+
+    def start_from(self, policy: Policy) -> None:
+        """Copy the policy's weights into each module's network, and into its target network if it has one."""
+        weights = {name: dict(arrays) for name, arrays in self.algorithm.learner_group.get_weights().items()}
+        batch = self._plan.entry.make_batch(1, **self._plan.first_options)
+        for name, role in batch.roles.items():
+            networks = policy.networks[name]
+            for seat in range(batch.num_seats):
+                arrays = weights[self.algorithm.config.policy_mapping_fn(role.agent_id(seat), None)]
+                for parameter, tensor in networks[seat % len(networks)].state_dict().items():
+                    for key in arrays.keys() & {f"network.{parameter}", f"_target.{parameter}"}:
+                        arrays[key] = tensor.numpy().copy()
+        self.algorithm.set_state({"learner_group": {"learner": {"rl_module": weights}}})
+        self.algorithm.env_runner_group.foreach_env_runner(lambda runner: runner.set_state({"rl_module": weights}))
 
     def read(self, path: Path) -> Checkpoint:
         network = self._plan.ppo.network
@@ -58,7 +75,8 @@ class Trainer:
     def _on_runners(self, work: Any) -> list[Any]:
         return self.algorithm.env_runner_group.foreach_env_runner(work, local_env_runner=not self._plan.ppo.runners)
 
-    def _config(self, plan: Plan) -> Any:
+    @staticmethod
+    def config(plan: Plan) -> Any:
         raise NotImplementedError
 
     def _prepare(self, stage: Stage, share_done: float) -> None:
@@ -66,15 +84,23 @@ class Trainer:
 
 
 class BatchedTrainer(Trainer):
-    def _config(self, plan: Plan) -> Any:
+    @staticmethod
+    def config(plan: Plan) -> Any:
         opponents = League(plan.run.league, None).expand(plan.stages[0].opponents)
         return batched_config(plan.entry.name, **{**plan.ppo.given(), "opponents": opponents}, **plan.first_options)
+
+    def warm_up(self, share_done: float) -> None:
+        self._enter(self._plan.stage_at(share_done))
 
     def _prepare(self, stage: Stage, share_done: float) -> None:
         self.algorithm.set_lr(self._plan.ppo.lr * (1 - share_done * (1 - FINAL_LR_SHARE)))
         updates, league = self.algorithm.iteration, self.league
         if LEAGUE in stage.opponents and updates % self._plan.run.snapshot_every == 0 and updates:
             league.add(f"update-{updates}", self.policy())
+        self._enter(stage)
+
+    def _enter(self, stage: Stage) -> None:
+        league = self.league
         weights = league.expand(stage.opponents)
         networks = {name: policy.networks for name, policy in league.snapshots.items() if name in weights}
         for results in self._on_runners(lambda runner: runner.enter_stage(stage.options, weights, networks)):
@@ -87,7 +113,8 @@ class StockTrainer(Trainer):
         self.algorithm.env_runner.set_state({"rl_module": self.algorithm.learner_group.get_weights()})
         return super().policy()
 
-    def _config(self, plan: Plan) -> Any:
+    @staticmethod
+    def config(plan: Plan) -> Any:
         shape = {name: getattr(plan.ppo, name) for name in PolicySettings.model_fields}
         config = with_hardware(rllib_config(plan.entry.name, plan.run.algo, **shape, **plan.first_options), plan.ppo)
         config.training(gamma=plan.ppo.gamma, **({"lr": plan.ppo.lr} if "lr" in plan.ppo.given() else {}))
@@ -110,6 +137,10 @@ class StockTrainer(Trainer):
 
     def _prepare(self, stage: Stage, share_done: float) -> None:
         self._on_runners(lambda runner: [env.unwrapped.batch.reconfigure(**stage.options) for env in runner.env.envs])
+
+
+def trainer_type(plan: Plan) -> type[Trainer]:
+    return BatchedTrainer if plan.is_batched else StockTrainer
 
 
 def _shapes(weights: dict[str, dict[str, Any]]) -> dict[tuple[str, str], tuple[int, ...]]:

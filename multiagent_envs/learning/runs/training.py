@@ -1,5 +1,6 @@
 """`train` checks the request first, and only then pays for importing Ray and torch."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,26 +8,33 @@ from games.errors import InputError
 from multiagent_envs.files import require_unused, unused_run_folder
 from multiagent_envs.learning.network_options import OWN
 from multiagent_envs.learning.runs.description import read_description
-from multiagent_envs.learning.runs.plan import Plan
+from multiagent_envs.learning.runs.plan import Callback, Plan, checked_callbacks
 
 # The settings that a resumed run may change.
-_CHANGEABLE = ("minutes", "steps", "checkpoint_seconds", "evaluation_games", "runners", "gpu")
+_CHANGEABLE = ("minutes", "steps", "checkpoint_seconds", "evaluation_games", "evaluation_every", "runners", "gpu")
 
 
 def train(
-    name: str, out: str | Path | None = None, address: str | None = None, resume: bool = False, **values: Any
+    name: str,
+    out: str | Path | None = None,
+    address: str | None = None,
+    resume: bool = False,
+    callbacks: Sequence[Callback] = (),
+    **values: Any,
 ) -> Path:
     """Train, and return the run folder. With `resume`, carry on the run in `out` from its last checkpoint.
 
     `values` are the game's options and the training settings. Ctrl-C saves, then raises `KeyboardInterrupt`.
+    Each of `callbacks` is called with a dict of the latest metrics, about once a second and at each point of the curve.
     """
+    callbacks = checked_callbacks(callbacks)
     path = None if out is None else Path(out).expanduser()
     plan = _resumed_plan(name, path, values) if resume else Plan(name, values)
     if path is not None and not resume:
         require_unused(path)
     from multiagent_envs.learning.runs.loop import run
 
-    return run(plan, path or unused_run_folder(name), address)
+    return run(plan, path or unused_run_folder(name), address, callbacks)
 
 
 def _resumed_plan(name: str, path: Path | None, values: dict[str, Any]) -> Plan:
