@@ -20,12 +20,17 @@ register(
     finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
     training={
         "observation": "outlook",
-        "window": 7,
+        "window": 5,
         # Without a taste for food, self-play settles on short snakes that lose every meeting of heads.
         "rewards": {"won": 1, "died": -1, "ate_food": 0.03},
-        "gamma": 0.985,
+        "hidden": [64, 64],
+        "num_games": 512,
+        "minibatch_size": 2048,
+        "optimizer": "muon",
+        "gamma": 0.995,
         "gae_lambda": 0.8,
-        "lr": 1.5e-3,
+        "lr": 3e-3,
+        "value_weight": 3,
         "entropy": 0.003,
     },
 )
