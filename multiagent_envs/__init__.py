@@ -16,6 +16,7 @@ from games.ledger import ACTING, ENDED, TRUNCATED, WAITING, Rules
 from multiagent_envs import registration  # noqa: F401  (registers the names)
 from multiagent_envs.core.batch import Batch, EnvOptions, Outcome
 from multiagent_envs.core.compiled import CompiledBatch
+from multiagent_envs.core.global_state import GlobalState, global_state
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.registry import make_batch, names, register
 from multiagent_envs.core.rows import Role, Rows, Step
@@ -52,6 +53,7 @@ __all__ = [
     "Batch",
     "CompiledBatch",
     "EnvOptions",
+    "GlobalState",
     "Hierarchy",
     "InputError",
     "Observer",
@@ -67,6 +69,7 @@ __all__ = [
     "batched_config",
     "check_env",
     "evaluate",
+    "global_state",
     "lift",
     "load_player",
     "load_policy",

@@ -15,6 +15,7 @@ from pydantic import Field
 from games.errors import InputError
 from multiagent_envs.adapters.foreign import News, RLlibDriver, driver_for
 from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions, Scope, Steps
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.registry import FoundByName, register
 from multiagent_envs.core.rows import Arrays, Games, Role, Rows, Step, map_arrays, role_of, space_tree, take
 
@@ -185,6 +186,12 @@ class Lifted(FoundByName, Batch[ForeignOptions]):
     def _report(self, endings: list[tuple[int, _Agent, bool]], games: Games) -> Steps:
         decisions = [(index, agent, False) for index, game in self._moving(games) for agent in game.deciding.values()]
         return {name: Step(_rows(role, decisions), _rows(role, endings)) for name, role in self.roles.items()}
+
+    def _global_state(self) -> GlobalState | None:
+        envs = [game.driver.env for game in self.games]
+        if not isinstance(space := getattr(envs[0], "state_space", None), spaces.Box):
+            return None
+        return GlobalState(space, lambda: np.array([env.state() for env in envs], space.dtype))
 
     def _draw(self, game: int, mode: str, names: Sequence[str] | None, seat: int | None) -> Any:
         env = self.games[game].driver.env

@@ -15,6 +15,7 @@ from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.planes import with_planes
 from multiagent_envs.core.actions import check_actions, stack_actions
 from multiagent_envs.core.batch import Batch, Step
+from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.rows import Role, Rows, map_arrays, role_of
 
 _WHOLE = (int, np.integer)
@@ -92,6 +93,11 @@ class _View:
         self.agents: list[str] = []
         if not self._game.has_births:
             self.possible_agents = list(self._game.listed)
+        if state := batch._global_state():
+            self.state_space = state.space
+
+    def state(self) -> Any:
+        return global_state(self.batch).read()[0]
 
     @cached_property
     def np_random(self) -> np.random.Generator:

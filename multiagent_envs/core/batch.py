@@ -14,6 +14,7 @@ from games.drawing.palette import printable
 from games.errors import InputError, unknown
 from games.options import Options
 from multiagent_envs.core.actions import SingleActions, check_actions, check_games, nearest_to_zero
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.pickling import OwnsArrays
 from multiagent_envs.core.rows import Arrays, Games, Role, Rows, Step, join, leaves, map_arrays, role_of, space_tree
 from multiagent_envs.core.views import View
@@ -257,6 +258,9 @@ class Batch(OwnsArrays, Generic[OptionsType]):
 
     def _draw(self, game: int, mode: str, names: Sequence[str] | None, seat: int | None) -> Any:
         return self.draw_snapshot(self.snapshot(game), mode, names)
+
+    def _global_state(self) -> GlobalState | None:
+        return None
 
     def _reconfigure(self, options: OptionsType) -> None:
         """Prepares for new options, or refuses them."""

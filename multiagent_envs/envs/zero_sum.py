@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
@@ -19,6 +20,7 @@ from games.zero_sum.state import BOTH
 from games.zero_sum.stepping import KUHN, LEDUC, LOSS_GAME, OSHI_ZUMO, Functions
 from multiagent_envs.core.batch import BatchSettings, EnvOptions
 from multiagent_envs.core.compiled import CompiledBatch
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Arrays, Games
 from multiagent_envs.envs.compiled_bot import CompiledBot
@@ -63,6 +65,12 @@ class ZeroSum(CompiledBatch[Any]):
                 chosen = f"{checked[ROLE][row]}" + f" in game {rows.game[row]}" * (self.num_games > 1)
                 raise InputError(f"{ROLE}_{rows.seat[row]} chose {chosen}, which its mask does not allow")
         return checked
+
+    def _global_state(self) -> GlobalState:
+        """The two players' information states together tell all."""
+        observer, slots = self._view.observers[ROLE], np.arange(2 * self.num_games)
+        space: Any = batch_space(observer.space, 2)
+        return GlobalState(space, lambda: self.core.observe(observer, ROLE, slots)[0].reshape(-1, *space.shape))
 
     def _draw(self, game: int, mode: str, names: Sequence[str] | None, seat: int | None) -> Any:
         snapshot = self.snapshot(game)

@@ -153,7 +153,7 @@ class ActionDistribution:
     def sample(self) -> Any:
         parts = [self._unfold(part.mode() if self._greedy else part.sample()) for part in self._parts]
         shape: Any = self._shape
-        return optree.tree_structure(shape).unflatten(parts) if isinstance(shape, dict | tuple) else parts[0]
+        return optree.tree_structure(shape).unflatten(parts) if isinstance(self._shape, dict | tuple) else parts[0]
 
     def logp(self, actions: Any) -> Tensor:
         chosen = (leaf.flatten(0, len(self._leading) - 1) for leaf in leaves(actions))

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from games.errors import InputError
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.rows import Role, leaves, space_tree
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
@@ -33,6 +34,8 @@ def require_small_updates(settings: PPOSettings, batch: Batch[Any]) -> None:
     """An update holds a batch of observations, and for one minibatch the inputs of each layer."""
     for role in batch.roles.values():
         parts = leaves(space_tree(role.observation_space))
+        if settings.critic == "global":
+            parts = [*parts, global_state(batch).space]
         observations = settings.batch_size * sum(math.prod(part.shape) * part.dtype.itemsize for part in parts)
         units = len(_weightless(role, settings).input_scale) + sum(settings.hidden)
         activations = min(settings.minibatch_size, settings.batch_size) * units * FLOAT_BYTES

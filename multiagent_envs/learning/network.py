@@ -41,10 +41,10 @@ class Network(nn.Module):
         self.own: Any = options.network(state_space) if callable(options.network) else None
         self.register_buffer("input_scale", torch.from_numpy(self._input_scale(state_space)))
         widths = [len(self.input_scale), *options.hidden]
-        self.layers = nn.ModuleList(_layer(*shape, gain=2**0.5) for shape in pairwise(widths))
+        self.layers = nn.ModuleList(linear_layer(*shape, gain=2**0.5) for shape in pairwise(widths))
         self.memory: Any = nn.LSTM(widths[-1], widths[-1], batch_first=True) if options.network == "lstm" else None
-        self.action = _layer(widths[-1], self.head.size, gain=0.01)
-        self.value = _layer(widths[-1], 1, gain=0.1)
+        self.action = linear_layer(widths[-1], self.head.size, gain=0.01)
+        self.value = linear_layer(widths[-1], 1, gain=0.1)
 
     def forward(self, obs: Mapping[str, Any]) -> Tensor:
         """The masked logits of a feed-forward network."""
@@ -133,7 +133,7 @@ def to_tensors(arrays: Any, device: torch.device | None = None) -> Any:
     return map_arrays(lambda array: torch.as_tensor(array, device=device), arrays)
 
 
-def _layer(inputs: int, outputs: int, gain: float) -> nn.Linear:
+def linear_layer(inputs: int, outputs: int, gain: float) -> nn.Linear:
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=gain / inputs**0.5)
     nn.init.zeros_(layer.bias)

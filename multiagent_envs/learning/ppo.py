@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from multiagent_envs.core.rows import map_arrays
+from multiagent_envs.learning.critic import GlobalCritic
 from multiagent_envs.learning.muon import Muon
 from multiagent_envs.learning.network import Network
 
@@ -82,7 +83,7 @@ def _sequences_at(columns: Columns, sequences: Tensor) -> Columns:
 
 def make_optimizers(module: nn.Module, kind: str) -> dict[str, torch.optim.Optimizer]:
     """With `muon`, the hidden layers' matrices get Muon. Biases, heads and a user's own modules always get Adam."""
-    networks = [part for part in module.modules() if isinstance(part, Network) and kind == "muon"]
+    networks = [part for part in module.modules() if isinstance(part, Network | GlobalCritic) and kind == "muon"]
     matrices = dict.fromkeys(matrix for network in networks for matrix in network.hidden_matrices())
     adam = torch.optim.Adam([weights for weights in module.parameters() if weights not in matrices], fused=True)
     return {"adam": adam, "muon": Muon(list(matrices))} if matrices else {"adam": adam}

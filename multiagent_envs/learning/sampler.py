@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.rows import Arrays, Rows, concatenate, map_arrays, merge, split
 from multiagent_envs.learning.distribution import ActionHead
 from multiagent_envs.learning.episodes import EpisodeTally
@@ -52,7 +53,9 @@ class Sampler:
             self._lanes[name] = [_Lane(policy, policies[policy], head, slots, device) for policy in used]
             self._lane_of_seat[name] = np.array([used.index(policy) for policy in by_seat])
         self.episodes = EpisodeTally(batch.num_games, {lane.policy for lanes in self._lanes.values() for lane in lanes})
+        self._central = [lane for lanes in self._lanes.values() for lane in lanes if lane.has_global_critic]
         self._steps = batch.reset()
+        self._show_global_state()
 
     @torch.no_grad()
     def sample(self, agent_steps: int) -> Sample:
@@ -66,12 +69,20 @@ class Sampler:
                 for lane, rows, _ in self._learners_share(step.endings):
                     lane.end(rows)
                     self.episodes.add_rewards(lane.policy, rows)
+            # A finished game has been reset, so its truncated agents were valued in the state before the step.
+            self._show_global_state()
             if self.batch.took_time:
                 finished = self.batch.finished
                 self.episodes.end_step(finished)
                 self.opponent_pool.reseat(finished)
                 env_steps += self.batch.num_games
         return Sample(self._cut(), env_steps, taken)
+
+    def _show_global_state(self) -> None:
+        if self._central:
+            states = global_state(self.batch).read().reshape(self.batch.num_games, -1)
+            for lane in self._central:
+                lane.global_states = states
 
     def _act(self, decisions: Rows, taken: Counter[str]) -> Arrays:
         shares = self._share(decisions)
@@ -111,9 +122,12 @@ class _Lane:
         self.policy, self._module, self._head, self._device = policy, learning.module, head, device
         self.rollout = Rollout(slots, learning.gamma, learning.lambda_)
         self._memory = Memory(self._module.get_initial_state(), device) if self._module.is_stateful() else None
+        self.has_global_critic = getattr(self._module, "critic", None) is not None
+        self.global_states: Any = None  # by game
 
     def act(self, rows: Rows) -> Arrays:
-        inputs = self._inputs(rows)
+        columns = self._columns(rows)
+        inputs = self._inputs(rows, columns)
         # Only the training pass returns the embeddings, which the value head needs.
         outputs = self._module.forward_train(inputs)
         values = self._module.compute_values(inputs, outputs.get("embeddings")).reshape(-1)
@@ -121,7 +135,7 @@ class _Lane:
         distribution = self._module.get_exploration_action_dist_cls().from_logits(logits)
         actions = distribution.sample()
         tensors = {"actions": actions, "action_logp": distribution.logp(actions), "action_dist_inputs": logits}
-        columns = {"obs": observation_of(rows), **map_arrays(_to_array, tensors)}
+        columns |= map_arrays(_to_array, tensors)
         if self._memory:
             self._memory.store(rows, outputs["state_out"])
             columns["state_in"] = map_arrays(_to_array, inputs["state_in"])
@@ -136,11 +150,18 @@ class _Lane:
         self.rollout.add_results(rows, values)
 
     def values(self, rows: Rows) -> NDArray[Any]:
-        return _to_array(self._module.compute_values(self._inputs(rows)).reshape(-1))
+        return _to_array(self._module.compute_values(self._inputs(rows, self._columns(rows))).reshape(-1))
 
-    def _inputs(self, rows: Rows) -> dict[str, Any]:
-        obs = to_tensors(observation_of(rows), self._device)
-        return {"obs": with_time_axis(obs), "state_in": self._memory.recall(rows)} if self._memory else {"obs": obs}
+    def _columns(self, rows: Rows) -> dict[str, Any]:
+        """Returns what the module reads of these rows."""
+        columns: dict[str, Any] = {"obs": observation_of(rows)}
+        if self.has_global_critic:
+            columns["global_state"], columns["seat"] = self.global_states[rows.game], rows.seat.astype(np.int64)
+        return columns
+
+    def _inputs(self, rows: Rows, columns: dict[str, Any]) -> dict[str, Any]:
+        inputs = to_tensors(columns, self._device)
+        return with_time_axis(inputs) | {"state_in": self._memory.recall(rows)} if self._memory else inputs
 
 
 def _to_array(tensor: torch.Tensor) -> NDArray[Any]:

@@ -32,6 +32,9 @@ class PPOSettings(PolicySettings):
     optimizer: Annotated[Literal["adam", "muon"], ANY_CASE] = Field(
         "adam", description="`muon` trains the hidden layers' matrices by Muon, and the rest by Adam."
     )
+    critic: Annotated[Literal["local", "global"], ANY_CASE] = Field(
+        "local", description="`global` gives the value function the game's global state too, as in MAPPO."
+    )
     gamma: float = Field(0.99, ge=0, le=1, description="The discount for each unit of game time.")
     gae_lambda: float = Field(0.9, ge=0, le=1, description="GAE's decay for each decision.")
     clip: float = Field(0.2, gt=0, description="PPO's limit on the probability ratio.")

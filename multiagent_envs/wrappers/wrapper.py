@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from games.compiler.randomness import STREAM, seed_streams
 from multiagent_envs.adapters.lifting import lift
 from multiagent_envs.core.batch import Batch, EnvOptions, Scope, Steps
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.rows import Arrays, Games, Role, Rows
 
 
@@ -66,6 +67,9 @@ class Wrapper(Batch[Any]):
         steps = inner.step(actions, *scope)
         self._finished[:], self._scores[:], self.took_time = inner._finished, inner._scores, inner.took_time
         return steps
+
+    def _global_state(self) -> GlobalState | None:
+        return self.inner._global_state()
 
     def _changes(self) -> int:
         return self.inner._changes()

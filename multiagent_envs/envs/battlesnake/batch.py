@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from games.battlesnake import plain
 from games.battlesnake.config import opening_board
+from games.battlesnake.global_state import FULL, state_size, write_state
 from games.battlesnake.scene import Scene, snapshot_of
 from games.battlesnake.state import CAUSES
 from games.battlesnake.stepping import RULES
+from games.compiler.driver import Job
 from games.errors import InputError
 from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.core.slots import Core
@@ -33,6 +36,7 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         role: Any = {"role": ROLE, "infos": _INFOS, "labels": {"cause": CAUSES}, "action_names": action_names(options)}
         board, observer, moves = opening_board(options), observer_for(options), spaces.Discrete[np.int64](4)
         super().__init__(options, settings, RULES, board, observer, moves, options.num_snakes, args=args, **role)
+        self._first_size = options.width, options.height
         if not options.is_centred:  # a saved state's board must fit the picture
             self.core.fixed_options |= {"picture": options.picture_size, "is_padded": options.is_padded}
 
@@ -63,6 +67,13 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
 
     def _view_through(self, core: Core, observer: Observer, options: BattlesnakeOptions) -> SnakeView:
         return SnakeView(core, observer, options, self.options)
+
+    def _global_state(self) -> GlobalState:
+        size = width, height = self._first_size
+        if self.options.width > width or self.options.height > height:
+            raise InputError(f"the global state has room for {width} x {height}, so the board cannot outgrow that")
+        space = spaces.Box(0, FULL, (state_size(*size, self.num_seats),), np.uint8)
+        return GlobalState.compiled(self.core, space, Job(write_state, size))
 
     def _reconfigure(self, options: BattlesnakeOptions) -> None:
         if (options.width, options.height) != (self.options.width, self.options.height):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from games.bomberman import plain
 from games.bomberman.bots import Kind, choose
 from games.bomberman.config import empty_board
+from games.bomberman.global_state import state_size, write_state
 from games.bomberman.observing import POINTS_A_UNIT, choose_observer
 from games.bomberman.planes import FULL
 from games.bomberman.scene import Scene, snapshot_of
@@ -19,6 +20,7 @@ from games.bomberman.stepping import RULES
 from games.compiler.driver import Job
 from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch, ObserverView
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.bomberman.options import BombermanOptions
@@ -53,6 +55,10 @@ class Bomberman(CompiledBatch[BombermanOptions]):
     def view(self, **viewing: Any) -> ObserverView:
         options = self._options_with_view(viewing)
         return self._view_through(self.core, _observer(options), options)
+
+    def _global_state(self) -> GlobalState:
+        space = spaces.Box(0, FULL, (state_size(self.options.size, self.num_seats),), np.uint8)
+        return GlobalState.compiled(self.core, space, Job(write_state))
 
     def _reconfigure(self, options: BombermanOptions) -> None:
         self.core.template = _template(options)

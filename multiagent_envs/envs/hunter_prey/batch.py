@@ -14,12 +14,14 @@ from games.compiler.randomness import bot_streams
 from games.errors import InputError, known
 from games.hunter_prey import statistics
 from games.hunter_prey.config import Rules, make_laws, make_natures, world_bytes
+from games.hunter_prey.global_state import state_size, write_state
 from games.hunter_prey.observing import CHANNELS, observe_nearest, observe_window
 from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import UNKNOWN, play_by_script, sense_for_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, MAX_SIZE, SPECIES
 from multiagent_envs.core.batch import BatchSettings, EnvOptions, Scope, Steps
 from multiagent_envs.core.compiled import CoreBatch, ObserverView, slots_of
+from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.envs.hunter_prey.core import PopulationCore
@@ -67,6 +69,10 @@ class HunterPrey(CoreBatch[HunterPreyOptions]):
         if np.count_nonzero(self.core.states["refused"]):
             _tell_of_cap(self.options.capacity)
         return steps
+
+    def _global_state(self) -> GlobalState:
+        space, core = spaces.Box(0, np.inf, (state_size(self.options.width, self.options.height),)), self.core
+        return GlobalState.compiled(core, space, Job(write_state, (core.worlds,)), (core.all_games,))
 
     def snapshot(self, game: int) -> dict[str, Any]:
         return snapshot_of(self.core.worlds, game)

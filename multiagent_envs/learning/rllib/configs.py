@@ -14,6 +14,7 @@ from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from games.errors import InputError, known
 from multiagent_envs.adapters.by_id import agent_space
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import role_of
 from multiagent_envs.learning.limits import require_small_networks, require_small_updates
@@ -116,6 +117,8 @@ def _with_policies(
     require_small_networks(settings, batch)
     per_seat = settings.policies == "per-seat" and not batch.seats_are_roles
     shape = {field: getattr(settings, field) for field in NetworkOptions.model_fields}
+    if isinstance(settings, PPOSettings) and settings.critic == "global":
+        shape["global_state"] = {"space": global_state(batch).space, "seats": batch.num_seats}
     specs = {
         policy: RLModuleSpec(module, agent_space(role), role.action_space, model_config={**shape, "max_seq_len": 20})
         for role in batch.roles.values()

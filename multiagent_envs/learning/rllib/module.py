@@ -17,6 +17,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.utils.schedules.scheduler import Scheduler
 from torch import Tensor
 
+from multiagent_envs.learning.critic import GlobalCritic
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
 
@@ -27,10 +28,14 @@ def _network_of(module: Any) -> Network:
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """The module for PPO and IMPALA. Its `model_config` takes the fields of `NetworkOptions`."""
+    """The module for PPO and IMPALA. Its `model_config` takes the fields of `NetworkOptions`.
+
+    With `global_state`, a space and a number of seats, values come from a central critic.
+    """
 
     def setup(self) -> None:
-        self.network = _network_of(self)
+        self.network, central = _network_of(self), dict(self.model_config).get("global_state")
+        self.critic = central and GlobalCritic(central["space"], central["seats"], self.network.options.hidden)
         self.action_dist_cls = self.network.head
 
     def get_initial_state(self) -> dict[str, Tensor]:
@@ -54,7 +59,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         }
 
     def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
-        return self.network.values(self._forward_train(batch)[Columns.EMBEDDINGS] if embeddings is None else embeddings)
+        seen = self._forward_train(batch)[Columns.EMBEDDINGS] if embeddings is None else embeddings
+        return self.critic(batch["global_state"], batch["seat"], seen) if self.critic else self.network.values(seen)
 
 
 class _WithTarget(TargetNetworkAPI):
