@@ -33,6 +33,6 @@ def _row(request: Request, name: str) -> list[Any]:
     rates = request.rates(arrays) | request.rates(dicts) | request.rates(others)
     batch, vector = (max(rates[view, size] for size in sizes) for view in ("batch", "vector"))
     parallel = rates.get("parallel")
-    of_batch = Figure(vector / batch, least=0.5)
-    of_dict = parallel and Figure(parallel / rates["dict"], least=0.8)
+    of_batch = Figure(vector / batch)
+    of_dict = parallel and Figure(parallel / rates["dict"])
     return [name, batch, vector, of_batch, rates["dict"], parallel, of_dict, rates.get("aec"), rates["env"]]

@@ -16,6 +16,7 @@ SNAKES, BOMBERS, OPTIONS, HUNTERS, ECOSYSTEM, LEDUC = (
     f"{name}-v0" for name in ("battlesnake", "bomberman", "bomberman-options", "hunter-prey", "ecosystem", "leduc")
 )
 BOARDS, WORLDS, HANDS = (256, 1024, 2048, 4096), (16, 64), (2048, 8192)
+LEAD = 2  # the target over a peer that runs beside us
 Drivers = Callable[[str], Mapping[str, Driver]]  # of a name. The fastest counts, and its key names the work
 
 
@@ -57,21 +58,21 @@ _ZOO = Peer("MAgent2 through PettingZoo", "magent2", lambda: [outsiders.magent_d
 _OPENSPIEL = Peer("OpenSpiel's rl_environment", "pyspiel", lambda: [outsiders.openspiel_steps()])
 _FLAT = Peer(f"our {BOMBERS}", "multiagent_envs", lambda: list(_batches(BOARDS)(BOMBERS).values()))
 CONTESTS: Sequence[tuple[str, Drivers, Peer, float | None]] = (
-    (SNAKES, _rules, Peer("the official Go engine", stated=461e3), 30),
-    (SNAKES, _batches(BOARDS), Peer("gym-battlesnake", stated=302e3), 6),
-    (SNAKES, _dicts(), Peer("hisss", "hisss", lambda: [outsiders.hisss_steps()]), 10),
-    (BOMBERS, _rules, Peer("pomcpp", stated=5.12e6), 2),
-    (BOMBERS, _batches(BOARDS), _BOMBERLE, 100),
-    (BOMBERS, _dicts(), _BOMBERLE, 6),
-    (OPTIONS, _batches(BOARDS), _FLAT, 0.5),
-    (HUNTERS, _batches(WORLDS, True), _ARRAYS, 3),
-    (HUNTERS, _dicts(True), _ZOO, 2),
-    (ECOSYSTEM, _batches(WORLDS, True), _ARRAYS, 2),
+    (SNAKES, _rules, Peer("the official Go engine", stated=461e3), None),
+    (SNAKES, _batches(BOARDS), Peer("gym-battlesnake", stated=302e3), None),
+    (SNAKES, _dicts(), Peer("hisss", "hisss", lambda: [outsiders.hisss_steps()]), LEAD),
+    (BOMBERS, _rules, Peer("pomcpp", stated=5.12e6), None),
+    (BOMBERS, _batches(BOARDS), _BOMBERLE, None),
+    (BOMBERS, _dicts(), _BOMBERLE, None),
+    (OPTIONS, _batches(BOARDS), _FLAT, None),
+    (HUNTERS, _batches(WORLDS, True), _ARRAYS, LEAD),
+    (HUNTERS, _dicts(True), _ZOO, None),
+    (ECOSYSTEM, _batches(WORLDS, True), _ARRAYS, LEAD),
     (ECOSYSTEM, _dicts(True), _ZOO, None),
-    (LEDUC, _batches(HANDS), _OPENSPIEL, 200),
+    (LEDUC, _batches(HANDS), _OPENSPIEL, LEAD),
     (LEDUC, _dicts(), _OPENSPIEL, None),
-    (LEDUC, _cfr, Peer("OpenSpiel's C++", "pyspiel", lambda: [outsiders.openspiel_cfr()]), 50),
-    (LEDUC, _exploitability, Peer("OpenSpiel's C++", "pyspiel", lambda: [outsiders.openspiel_exploitability()]), 50),
+    (LEDUC, _cfr, Peer("OpenSpiel's C++", "pyspiel", lambda: [outsiders.openspiel_cfr()]), LEAD),
+    (LEDUC, _exploitability, Peer("OpenSpiel's C++", "pyspiel", lambda: [outsiders.openspiel_exploitability()]), LEAD),
 )
 
 

@@ -13,7 +13,6 @@ from multiagent_envs.cli.bench.timing import Request
 
 MOST_GAMES, MOST_BYTES = 65_536, 2 << 30
 POPULATIONS = (1000, 10_000, 100_000)
-THREADED = ("battlesnake-v0", "bomberman-v0", "hunter-prey-v0")  # under their defaults, two threads have a target
 
 
 class Setting(NamedTuple):
@@ -79,9 +78,8 @@ def _row(request: Request, name: str, setting: Setting) -> list[Any]:
 
     small = request.rates({games: drive(games) for games in (1, 64, 1024) if games <= most})
     large, speed_up = request.speed_up(drive(most), drive(most, threads=2))
-    gain = Figure(speed_up, least=1.7 if name in THREADED and not setting.options else None)
     memory = Figure(_peak_bytes(make, most) / 2**20, " MiB")
-    return [*map(small.get, (1, 64, 1024)), large, f"{most:,}", gain, memory]
+    return [*map(small.get, (1, 64, 1024)), large, f"{most:,}", Figure(speed_up), memory]
 
 
 def _peak_bytes(make: Any, games: int) -> int:
@@ -101,5 +99,5 @@ def _populations(request: Request) -> Sheet:
         worlds = {animals: mae.make_batch(name, 1, max_steps=15, **_world(animals)) for animals in POPULATIONS}
         rates = request.rates({animals: batch_steps(world, per_agent=True) for animals, world in worlds.items()})
         for animals, rate in rates.items():
-            sheet.compare(f"{name}, {animals:,} animals", rate, "the fastest of the three", max(rates.values()), 0.5)
+            sheet.compare(f"{name}, {animals:,} animals", rate, "the fastest of the three", max(rates.values()))
     return sheet

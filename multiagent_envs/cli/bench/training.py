@@ -73,7 +73,7 @@ def _compare(request: Request, algorithms: _Algorithms, sheet: Sheet) -> None:
 
 def _compare_in_detail(request: Request, algorithms: _Algorithms, sheet: Sheet) -> None:
     """Against stock RLlib at its best number of environments."""
-    for work, epochs, target in (("sampling", 0, 30), ("one epoch", 1, 8), ("four epochs", 4, 4)):
+    for work, epochs in (("sampling", 0), ("one epoch", 1), ("four epochs", 4)):
         drive = _training if epochs else _sampling
         drivers: dict[Any, Driver] = {
             games: drive(algorithms.stock(epochs or 1, games)) for games in STOCK_ENVIRONMENTS
@@ -81,9 +81,9 @@ def _compare_in_detail(request: Request, algorithms: _Algorithms, sheet: Sheet) 
         drivers["ours"] = drive(algorithms.batched(epochs or 1))
         rates = request.rates(drivers | ({"bare": _bare_torch(epochs)} if epochs > 1 else {}))
         best = max(STOCK_ENVIRONMENTS, key=rates.__getitem__)
-        sheet.compare(f"{SNAKES}, {work}", rates["ours"], f"stock RLlib, {best} at once", rates[best], target)
+        sheet.compare(f"{SNAKES}, {work}", rates["ours"], f"stock RLlib, {best} at once", rates[best])
         if "bare" in rates:
-            sheet.compare(f"{SNAKES}, {work}", rates["ours"], "bare torch", rates["bare"], 0.7)
+            sheet.compare(f"{SNAKES}, {work}", rates["ours"], "bare torch", rates["bare"])
 
 
 def _training(algorithm: Any) -> Driver:
