@@ -32,4 +32,4 @@ class Schedule:
 
     def affordable_games(self) -> int:
         """Early points are cheap and close together. Later ones differ less, so they need more games."""
-        return min(max(int(self.seconds), FEWEST_GAMES), MOST_GAMES)
+        return min(max(int(self.seconds / 2), FEWEST_GAMES), MOST_GAMES)
