@@ -4,10 +4,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from games.compiler.compiling import helper, specialised
+import numpy as np
+
+from games.compiler.compiling import helper, kernel, specialised
+from games.compiler.driver import Job
 from games.compiler.intrinsics import copy_record
 
-# An agent's status. The rules give one of the first four; the ledger marks as GONE those that ended on an earlier step.
+# An agent's status. The rules give one of the first four; an agent that ended on an earlier step is GONE.
 ACTING, WAITING, ENDED, TRUNCATED, GONE = range(5)
 
 
@@ -32,8 +35,8 @@ def copy_template(game: Any, template: Any) -> None:
 
 
 @cache
-def with_ledger(rules: Rules) -> tuple[Callable[..., None], Callable[..., None]]:
-    """Returns functions that reset and step one game, and keep each of its agents' row and status."""
+def with_ledger(rules: Rules) -> tuple[Job, Job]:
+    """Returns jobs that reset and step one game, and keep each of its agents' row and status."""
     open_, step, status, score = helper(rules.open), helper(rules.step), helper(rules.status), helper(rules.score)
     describe, seats = rules.describe and helper(rules.describe), rules.seats
 
@@ -67,7 +70,7 @@ def with_ledger(rules: Rules) -> tuple[Callable[..., None], Callable[..., None]]
         for agent in range(agents):
             scores[agent] = score(game, agent) if has_finished else scores[agent]
 
-    return specialised(reset_game, rules.open), specialised(step_game, rules.step)
+    return Job(specialised(reset_game, rules.open)), Job(specialised(step_game, rules.step), prefetch=rules.prefetch)
 
 
 @helper
@@ -77,3 +80,32 @@ def update_row(row: Any, has_acted: bool, reward: float, status: int) -> None:
     row.reward = (0.0 if has_acted else row.reward) + reward
     row.elapsed = (0 if has_acted else row.elapsed) + (not row.first)
     row.truncated = status == TRUNCATED
+
+
+@kernel
+def find_slots(statuses: Any, status: int, games: Any, slots: Any) -> int:
+    """Lists in `slots` the flat slots that have this status, of the chosen `games` or of all. Returns their number."""
+    count, agents = 0, statuses.shape[1]
+    for slot in range(statuses.size):
+        slots[np.uint64(count)] = slot  # kept only if it is counted, since a branch here would often be mispredicted
+        is_chosen = True if games is None else games[np.uint32(slot) // np.uint32(agents)]
+        count += (statuses.flat[slot] == status) & is_chosen
+    return count
+
+
+@kernel
+def copy_rows(table: Any, slots: Any, rows: Any) -> None:
+    """`rows[:] = table.flat[slots]`, which NumPy does slowly for records."""
+    for row in range(len(slots)):
+        copy_record(rows[row], table.flat[np.uint64(slots[row])])
+
+
+@kernel
+def place_actions(by_slot: Any, slots: Any, actions: Any) -> None:
+    """Copies each row of `actions` to its flat slot of `by_slot`, an array by [game, slot]."""
+    if len(actions) != len(slots):
+        raise IndexError("there must be an action for each slot")
+    width = 1 if actions.ndim == 1 else actions.size // max(len(actions), 1)
+    for row in range(len(slots)):
+        for part in range(width):
+            by_slot.flat[slots[row] * width + part] = actions.flat[row * width + part]

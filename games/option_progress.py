@@ -32,12 +32,13 @@ class OptionProgress:
 
         An agent that is new (`first`), or whose option has ended, is left with NO_OPTION and must choose.
         """
-        options = np.where(first, NO_OPTION, self.option[slots])
-        self._age[slots] = age = self._age[slots] + elapsed
-        is_playing = options != NO_OPTION
-        succeeded = is_playing & successes[options, np.arange(len(options))]
-        timed_out = is_playing & (age >= self._max_steps)
-        self.option[slots] = np.where(succeeded | timed_out, NO_OPTION, options)
+        self.option[slots[first]] = NO_OPTION
+        options, age = self.option.take(slots), self._age.take(slots) + elapsed
+        self._age[slots], succeeded = age, np.zeros(len(slots), bool)
+        for option, has_succeeded in enumerate(successes):
+            succeeded |= has_succeeded & (options == option)
+        timed_out = (options != NO_OPTION) & (age >= self._max_steps)
+        self.option[slots[succeeded | timed_out]] = NO_OPTION
         return OptionStatus(options, succeeded, timed_out)
 
 

@@ -85,8 +85,8 @@ class Restriction(Wrapper):
         return super()._reset_games(streams, scope)
 
     def _keep(self, steps: Steps) -> None:
-        """With copies of the decisions, since the caller may write into those that it gets."""
-        self._pending = {name: step.decisions[np.arange(len(step.decisions))] for name, step in steps.items()}
+        """Keeps copies of the decisions, since the caller may write into those that it gets."""
+        self._pending = {name: step.decisions.copy() for name, step in steps.items()}
         self._overruled = {}
 
     def _with_overruling(self, name: str, actions: Arrays) -> Arrays:

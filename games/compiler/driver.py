@@ -50,12 +50,28 @@ class Job(NamedTuple):
     prefetch: Function | None = None  # `prefetch(game, upcoming)` starts to load a game that the loop will reach
 
 
-def for_games(job: Job, states: Any, games: Indices, by_game: tuple[Any, ...] = (), threads: int = 1) -> None:
-    """Calls `function(game, *by_game, *workspace, *args)`, with each array of `by_game` indexed by the game."""
-    loop = _game_loop(job.function, job.prefetch)
-    if threads == 1:
-        return loop(states, games, by_game, job.workspace() + job.args)
-    _share(lambda part: for_games(job, states, games[part], by_game), len(games), threads)
+class Threads(NamedTuple):
+    """How a loop may be shared out."""
+
+    most: int = 1
+    least_share: int = 1  # of games or slots; with fewer, handing them to a thread takes longer than running them
+
+
+ONE_THREAD = Threads()
+
+
+def for_games(
+    job: Job,
+    states: Any,
+    games: Indices,
+    by_game: tuple[Any, ...] = (),
+    args: tuple[Any, ...] = (),
+    threads: Threads = ONE_THREAD,
+) -> None:
+    """Calls `function(game, *by_game, *workspace, *job.args, *args)`, with each array of `by_game` indexed by game."""
+    if threads.most == 1 or len(games) < 2 * threads.least_share:
+        return _game_loop(job.function, job.prefetch)(states, games, by_game, job.workspace() + job.args + args)
+    _share(lambda part: for_games(job, states, games[part], by_game, args), len(games), threads)
 
 
 def for_slots(
@@ -65,7 +81,7 @@ def for_slots(
     shape: tuple[int, int],
     by_row: tuple[Any, ...] = (),
     by_game: tuple[Any, ...] = (),
-    threads: int = 1,
+    threads: Threads = ONE_THREAD,
     results: NDArray[Any] | None = None,
 ) -> None:
     """Calls `function(game, agent, *by_row, *by_game, *workspace, *args)` for each slot.
@@ -73,13 +89,13 @@ def for_slots(
     A slot is a flat index into `shape`, which is (games, agents a game). Arrays of `by_row` have a row for each slot,
     and so has `results`, which gets what the function returns.
     """
-    loop = _slot_loop(job.function, job.prepare, job.prefetch)
-    if threads == 1:
+    if threads.most == 1 or len(slots) < 2 * threads.least_share:
+        loop = _slot_loop(job.function, job.prepare, job.prefetch)
         return loop(states, slots, *shape, by_row, by_game, job.workspace(), job.args, results)
 
     def run(part: slice) -> None:
         rows, own = tuple(array[part] for array in by_row), None if results is None else results[part]
-        for_slots(job, states, slots[part], shape, rows, by_game, 1, own)
+        for_slots(job, states, slots[part], shape, rows, by_game, results=own)
 
     _share(run, len(slots), threads)
 
@@ -124,13 +140,14 @@ def _slot_loop(function: Function, prepare: Function | None, prefetch: Function 
     return kernel(specialised(loop, function))
 
 
-def _share(run: Callable[[slice], None], count: int, threads: int) -> None:
+def _share(run: Callable[[slice], None], count: int, threads: Threads) -> None:
     """Runs equal parts side by side, one of them in the calling thread. Kernels release the GIL."""
-    own, *others = (slice(*ends) for ends in pairwise(count * part // threads for part in range(threads + 1)))
+    parts = min(threads.most, count // threads.least_share)
+    own, *others = (slice(*ends) for ends in pairwise(count * part // parts for part in range(parts + 1)))
     running = []
     try:
         for part in others:
-            running.append(_pool(os.getpid(), threads - 1).submit(run, part))
+            running.append(_pool(os.getpid(), threads.most - 1).submit(run, part))
         run(own)
     finally:
         wait(running)  # even after Ctrl-C, so that no thread is still writing when the caller goes on

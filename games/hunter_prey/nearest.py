@@ -11,12 +11,12 @@ from games.compiler.compiling import helper, large_helper
 from games.compiler.intrinsics import clear
 from games.hunter_prey.state import HUNTER, MAX_SIZE, PREY, Record, Worlds, living
 
-RUN = 32  # animals that are compared at once, however few the buckets hold: a stranger among them does no harm
-FEW = 3 * RUN  # animals, which are quicker to compare all than to sort
-A_BUCKET = 2  # animals, at the least on average; and under four times this
+RUN = 32  # this many animals are compared at once; comparing some from beyond the buckets does no harm
+FEW = 3 * RUN  # up to this many animals, it is quicker to compare them all than to sort them
+A_BUCKET = 2  # a bucket holds at least this many animals on average, and under four times as many
 _FAR = 4 * MAX_SIZE - 1
 _WHOLE_WORLD = MAX_SIZE.bit_length()
-_NOTHING = _FAR << 16
+_NOTHING, _NO_OFFSET = _FAR << 16, 2 * MAX_SIZE << 1  # keys
 _unsigned = np.uint64  # as an index, it spares Numba's check for a negative one
 
 
@@ -26,27 +26,59 @@ class Index(NamedTuple):
     xs: Any
     ys: Any
     starts: Any
+    keys: Any
 
     @classmethod
     def for_population(cls, most: int) -> Self:
-        return cls(np.zeros(most + RUN, np.int32), np.zeros(most + RUN, np.int32), np.zeros(most + 3, np.int32))
+        return cls(*np.zeros((4, most + RUN), np.int32))
 
 
 @large_helper
 def sense_nearest(state: Worlds, game: int, index: Index) -> None:
-    """Set `near_dx` and `near_dy` for the living, and for those that have just died."""
+    """Sets `near_dx` and `near_dy` for the living, and for those that have just died."""
     laws = state.laws[0]
     for species in (HUNTER, PREY):
-        others = living(state, game, 1 - species)
-        shift = line_up(others, index) if len(others) <= FEW else build_index(others, laws, index)
-        for animals in (
-            living(state, game, species),
-            state.fallen[game, species, : state.worlds[game].fallen[species]],
-        ):
+        others, own = living(state, game, 1 - species), living(state, game, species)
+        fallen = state.fallen[game, species, : state.worlds[game].fallen[species]]
+        if 0 < len(others) <= FEW < len(own) and not laws.wrapped:
+            for animals in (own, fallen):
+                sense_few(animals, others, index)
+            continue
+        needs_buckets = len(others) > FEW and len(own) + len(fallen) > RUN
+        shift = build_index(others, laws, index) if needs_buckets else line_up(others, index)
+        for animals in (own, fallen):
             for animal in animals:
-                key = find_nearest(index, shift, laws, animal.x, animal.y) if len(others) else MAX_SIZE * 4
-                distance, dy = key >> 16, ((key & 0xFFFF) >> 1) - 2 * MAX_SIZE
-                animal.near_dx, animal.near_dy = (distance - abs(dy)) * (2 * (key & 1) - 1), dy
+                key = find_nearest(index, shift, laws, animal.x, animal.y) if len(others) else _NO_OFFSET
+                note_nearest(animal, key)
+
+
+@helper
+def key_at(index: Index, place: int, x: int, y: int) -> Any:
+    """Packs the offset from (x, y) to an indexed animal, so that the nearer animal has the lesser key.
+
+    Keys are 32 bits wide, so that the processor takes many at a time.
+    """
+    dx, dy = np.int32(index.xs[_unsigned(place)] - x), np.int32(index.ys[_unsigned(place)] - y)
+    return np.int32((abs(dx) + abs(dy)) << 16 | (dy + 2 * MAX_SIZE) << 1 | (dx > 0))
+
+
+@helper
+def note_nearest(animal: Record, key: int) -> None:
+    distance, dy = key >> 16, ((key & 0xFFFF) >> 1) - 2 * MAX_SIZE
+    animal.near_dx, animal.near_dy = (distance - abs(dy)) * (2 * (key & 1) - 1), dy
+
+
+@helper
+def sense_few(animals: Any, others: Any, index: Index) -> None:
+    """Compares each of a few others with all of a crowd, so that the processor takes many of the crowd at a time."""
+    for place, animal in enumerate(animals):
+        index.xs[place], index.ys[place], index.keys[place] = -animal.x, -animal.y, _NOTHING
+    for other in others:
+        x, y = -other.x, -other.y  # with all the signs turned, an offset runs from the crowd's animal to the other
+        for place in range((len(animals) + RUN - 1) // RUN * RUN):
+            index.keys[place] = min(index.keys[place], key_at(index, place, x, y))
+    for place, animal in enumerate(animals):
+        note_nearest(animal, index.keys[place])
 
 
 @helper
@@ -56,7 +88,7 @@ def buckets_along(size: int, shift: int) -> int:
 
 @helper
 def build_index(animals: Any, laws: Record, index: Index) -> int:
-    """Returns log2 of a bucket's side, a power of two."""
+    """Sorts the animals into square buckets. Returns the shift: a bucket's side is `1 << shift`."""
     shift = 0
     while buckets_along(laws.width, shift) * buckets_along(laws.height, shift) > max(len(animals) // A_BUCKET, 1):
         shift += 1
@@ -82,7 +114,7 @@ def build_index(animals: Any, laws: Record, index: Index) -> int:
 
 @helper
 def line_up(animals: Any, index: Index) -> int:
-    """As `build_index`, with one bucket."""
+    """Puts all the animals into one bucket, and returns its shift."""
     for place, animal in enumerate(animals):
         index.xs[place], index.ys[place] = animal.x, animal.y
     index.starts[0], index.starts[1] = 0, len(animals)
@@ -99,7 +131,7 @@ def pad(index: Index, count: int) -> None:
 
 @helper
 def find_nearest(index: Index, shift: int, laws: Record, x: int, y: int) -> int:
-    """The least key among the animals. On a wrapped world, it looks again from beyond each edge that is near enough."""
+    """Returns the nearest animal's key. On a wrapped world, it also looks across each edge that is near enough."""
     best = search(index, shift, laws, x, y, _NOTHING)
     if laws.wrapped:
         for turn in range(9):
@@ -112,9 +144,9 @@ def find_nearest(index: Index, shift: int, laws: Record, x: int, y: int) -> int:
 
 @helper
 def search(index: Index, shift: int, laws: Record, x: int, y: int, best: int) -> int:
-    """The three rows of three buckets around it nearly always hold the answer."""
+    """Looks first in the nine buckets around (x, y), which nearly always hold the nearest animal."""
     columns, rows = buckets_along(laws.width, shift), buckets_along(laws.height, shift)
-    if index.starts[columns * rows] <= FEW:
+    if shift == _WHOLE_WORLD or index.starts[columns * rows] <= FEW:
         return scan_run(index, 0, index.starts[columns * rows], x, y, best)
     column, row, side = x >> shift, y >> shift, 1 << shift
     first, last = max(column - 1, 0), min(column + 1, columns - 1)
@@ -127,7 +159,7 @@ def search(index: Index, shift: int, laws: Record, x: int, y: int, best: int) ->
 
 @large_helper
 def widen(index: Index, shift: int, laws: Record, x: int, y: int, best: int) -> int:
-    """Row by row outwards, over just the buckets that could hold one as near as the best."""
+    """Searches outwards row by row, through only the buckets that could hold an animal as near as `best`."""
     columns, rows = buckets_along(laws.width, shift), buckets_along(laws.height, shift)
     home = min(max(y >> shift, 0), rows - 1)
     for step in (-1, 1):
@@ -151,13 +183,10 @@ def scan(index: Index, row_start: int, first: int, last: int, x: int, y: int, be
 
 @helper
 def scan_run(index: Index, start: int, stop: int, x: int, y: int, best: int) -> int:
-    """Keys are 32 bits wide, so that the processor takes many at a time."""
     least = np.int32(best)
     while True:
         for place in range(RUN):
-            at = _unsigned(start + place)
-            dx, dy = np.int32(index.xs[at] - x), np.int32(index.ys[at] - y)
-            least = min(least, np.int32((abs(dx) + abs(dy)) << 16 | (dy + 2 * MAX_SIZE) << 1 | (dx > 0)))
+            least = min(least, key_at(index, start + place, x, y))
         start += RUN
         if start >= stop:
             return np.int64(least)  # type: ignore[return-value]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from games.compiler.compiling import helper, kernel
-from games.compiler.intrinsics import copy_bytes, fill_bytes
+from games.compiler.intrinsics import copy_bytes
 from games.hunter_prey.state import (
     AN_ANIMAL,
     FULL,
@@ -23,17 +23,25 @@ from games.hunter_prey.state import (
 )
 
 CHANNELS, MOVES = 4, 4
+_WALL = np.array([FULL * (channel == WALL_CHANNEL) for channel in range(CHANNELS)], np.uint8)  # a cell
 
 
 def list_rows(
-    world: Record, game: int, start: int, animals: Any, natures: Any, species: int, ended: bool, table: Any, slots: Any
+    world: Record, game: int, start: int, herds: Any, natures: Any, species: int, ended: bool, table: Any, slots: Any
 ) -> None:
-    """Writes the rows of a world's `animals`, which are its living or its ended, from row `start` on, oldest first."""
-    first_slot = game * len(animals)
+    """Writes one species' rows from `start` on, oldest first. `herds` are the living or the ended, by species."""
+    animals = herds[species]
+    first_slot, values, seat = game * len(animals), natures[species].rewards, natures[species].seat
+    for_meal, for_birth, was_cut = values[Event.ATE], values[Event.REPRODUCED], world.was_cut
+    counts = world.count[HUNTER], world.count[PREY], world.refused[species]
     for place in range(count_rows(world, species, ended)):
-        row, animal = np.uint64(start + place), animals[np.uint64(place)]
-        fill_columns(world, natures[species], species, animal, table[row])
-        table[row].game, table[row].slot, slots[row] = game, first_slot + animal.slot, first_slot + animal.slot
+        at, animal = np.uint64(start + place), animals[np.uint64(place)]
+        row, fate, has_acted, slot = table[at], animal.fate, animal.age > 0, first_slot + animal.slot
+        earned = values[np.uint8(fate)] + animal.ate * for_meal + animal.reproduced * for_birth
+        row.reward, row.agent, row.parent = earned if has_acted else 0.0, animal.number, animal.parent
+        row.game, row.seat, row.slot, slots[at] = game, seat, slot, slot
+        row.first, row.elapsed, row.truncated = not has_acted, has_acted, was_cut & (fate == Event.SURVIVED)
+        row.cause, (row.hunters, row.prey, row.refused_births) = fate, counts
 
 
 @helper
@@ -90,20 +98,8 @@ def observe_itself(animal: Record, nature: Record, species: int, vector: Any, ma
 
 
 @helper
-def fill_columns(world: Record, nature: Record, species: int, animal: Record, row: Record) -> None:
-    values, has_acted = nature.rewards, animal.age > 0
-    earned = (
-        values[np.uint8(animal.fate)] + animal.ate * values[Event.ATE] + animal.reproduced * values[Event.REPRODUCED]
-    )
-    row.reward, row.agent, row.seat = earned if has_acted else 0.0, animal.number, nature.seat
-    row.first, row.elapsed, row.truncated = not has_acted, has_acted, world.was_cut & (animal.fate == Event.SURVIVED)
-    row.parent, row.cause, row.refused_births = animal.parent, animal.fate, world.refused[species]
-    row.hunters, row.prey = world.count[HUNTER], world.count[PREY]
-
-
-@helper
 def show_animals(state: Worlds, game: int, are_shown: bool) -> None:
-    """Put the living on the ground for the windows to copy, or take them off again."""
+    """Puts the living on the ground for the windows to copy, or takes them off again."""
     if not state.laws[0].window:
         return
     ground = state.ground[game]
@@ -125,7 +121,7 @@ def draw_window(ground: Any, laws: Record, animal: Record, window: Any) -> None:
 
 @helper
 def copy_cells(target: Any, to: int, source: Any, start: int, count: int) -> None:
-    """In pieces of a fixed length, which need no call. The last may overlap the one before it."""
+    """Copies in pieces of a fixed length, which need no call to `memcpy`. The last piece may overlap the one before."""
     if count < 4:
         for cell in range(count):
             copy_bytes(target, (to + cell) * CHANNELS, source, (start + cell) * CHANNELS, CHANNELS)
@@ -141,16 +137,15 @@ def copy_cells(target: Any, to: int, source: Any, start: int, count: int) -> Non
 def draw_window_at_edge(ground: Any, laws: Record, left: int, top: int, window: Any) -> None:
     side, width, height = laws.window, laws.width, laws.height
     first, stop = max(-left, 0), min(width - left, side)  # the columns that lie within the world
-    if not laws.wrapped:
-        fill_bytes(window, 0, window.size, 0)
-    for row in range(side):
-        y = (top + row) % height if laws.wrapped else top + row
-        is_inside = 0 <= y < height
-        if is_inside:
-            copy_cells(window, row * side + first, ground, y * width + left + first, stop - first)
-        for column in range(side - (stop - first) * is_inside):
-            column += (stop - first) * (is_inside and column >= first)
-            if laws.wrapped:
-                copy_cells(window, row * side + column, ground, y * width + (left + column) % width, 1)
-            else:
-                window[row, column, WALL_CHANNEL] = FULL
+    if laws.wrapped:
+        for row in range(side):
+            start = (top + row) % height * width
+            copy_cells(window, row * side + first, ground, start + left + first, stop - first)
+            for beyond in range(side - (stop - first)):
+                column = beyond + (stop - first) * (beyond >= first)
+                copy_cells(window, row * side + column, ground, start + (left + column) % width, 1)
+        return
+    for cell in range(side * side):
+        copy_cells(window, cell, _WALL, 0, 1)
+    for row in range(max(-top, 0), min(height - top, side)):
+        copy_cells(window, row * side + first, ground, (top + row) * width + left + first, stop - first)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
+from games.compiler.intrinsics import lowest_bit
 from games.compiler.randomness import draw
 from games.ledger import ACTING, ENDED, WAITING, Rules
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
@@ -12,7 +13,7 @@ from games.zero_sum.state import BOTH, FIRST, State, finish
 
 
 class TreeRules(Protocol):
-    """What a game's module has."""
+    """The functions that each game's module provides."""
 
     def outcomes(self, game: State, /) -> int:
         """Returns how many equally likely things chance may `deal` now, or 0."""
@@ -24,7 +25,7 @@ class TreeRules(Protocol):
     def play(self, game: State, player: int, action: Any, /) -> None: ...
 
     def observe(self, game: State, player: int, seen: Any, /) -> None:
-        """Writes into zeros."""
+        """Writes the player's observation into `seen`, which starts as zeros."""
 
 
 class Functions(NamedTuple):
@@ -40,7 +41,8 @@ class Functions(NamedTuple):
         return Rules(self.deal_all, self.step, status, score, describe, seats=2)
 
 
-def _functions(name: str, game_rules: TreeRules) -> Functions:
+def _functions(name: str, game_rules: TreeRules, fixed_choices: int = 0) -> Functions:
+    """Give `fixed_choices` if no option changes the number of choices; the compiler then unrolls the mask's loop."""
     outcomes, deal, is_legal = game_rules.outcomes, game_rules.deal, game_rules.is_legal
     play, observe = game_rules.play, game_rules.observe
 
@@ -52,17 +54,19 @@ def _functions(name: str, game_rules: TreeRules) -> Functions:
         players, before = game.to_act, game.payoff
         for player in range(2):
             game.illegal |= (is_in(players, player) & (not is_legal(game, player, actions[player]))) << player
-        for player in range(2):
-            if is_in(players, player) and not game.illegal:
-                play(game, player, actions[player])
         if game.illegal:
             finish(game, 0 if game.illegal == BOTH else -worst if game.illegal == FIRST else worst)
+        else:
+            first = lowest_bit(players)
+            play(game, first, actions[first])
+            if players == BOTH:
+                play(game, 1, actions[1])
         deal_all(game)
         rewards[0], rewards[1] = game.payoff - before, before - game.payoff
 
     def observe_with_mask(game: State, player: int, seen: Any, mask: Any, choices: int) -> None:
         observe(game, player, seen)
-        for action in range(choices):
+        for action in range(fixed_choices or choices):
             mask[action] = (not is_in(game.to_act, player)) | is_legal(game, player, action)
         for clone in range(choices, len(mask)):
             mask[clone] = mask[clone - choices]
@@ -96,7 +100,7 @@ def describe(game: State, player: int, row: Any) -> None:
     row.illegal = is_in(game.illegal, player)
 
 
-KUHN = _functions("KUHN", kuhn)
-LEDUC = _functions("LEDUC", leduc)
+KUHN = _functions("KUHN", kuhn, 2)
+LEDUC = _functions("LEDUC", leduc, 3)
 OSHI_ZUMO = _functions("OSHI_ZUMO", oshi_zumo)
 LOSS_GAME = _functions("LOSS_GAME", loss_game)

@@ -1,6 +1,5 @@
 """A batch of one game as dicts by agent id. The RLlib and PettingZoo views are built on this."""
 
-# ruff: noqa: B905 (passing `strict` to each zip slows a step measurably)
 import reprlib
 from collections.abc import Mapping, Sequence
 from itertools import compress
@@ -10,10 +9,10 @@ from typing import Any
 from gymnasium import spaces
 
 from games.errors import InputError, unknown
-from multiagent_envs.adapters.by_id import RoleById, infos_of
+from multiagent_envs.adapters.by_id import ById, RoleById
 from multiagent_envs.core.actions import stack_actions
 from multiagent_envs.core.batch import Batch, Step
-from multiagent_envs.core.rows import Rows, role_of
+from multiagent_envs.core.rows import role_of
 
 Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]
 
@@ -22,13 +21,14 @@ class DictGame:
     def __init__(self, batch: Batch[Any], flat: bool, key: str, with_labels: bool = True) -> None:
         if not isinstance(flat, bool):
             raise InputError(f"flat is {flat!r}; it should be True or False")
-        self.batch, self._with_labels = batch, with_labels
-        self._views = {name: RoleById(role, flat, key) for name, role in batch.roles.items()}
+        self.batch = batch
+        self._views = {name: RoleById(role, flat, key, with_labels) for name, role in batch.roles.items()}
         self.listed = [agent for view in self._views.values() for agent in view.listed]
         self.has_births = any(role.max_agents is None for role in batch.roles.values())
         self.deciding: dict[str, Sequence[str]] = {}  # by role
         self.living: dict[str, bool] = {}  # an ordered set
         self.ended: list[str] = []  # on the last step
+        self.cut: list[str] = []  # those of the ended that were truncated
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self._view_of(agent).space
@@ -60,36 +60,25 @@ class DictGame:
         return self._views[role_of(agent)]
 
     def _to_dicts(self, steps: dict[str, Step]) -> Dicts:
-        dicts: Dicts = {}, {}, {}, {}, {}
-        self.deciding, self.ended, cut = {}, [], list[str]()
+        obs: ById = {}
+        rewards: ById = {}
+        infos: ById = {}
+        self.deciding, self.ended, self.cut = {}, [], []
         for role, (decisions, endings) in steps.items():
             if len(endings.table):
-                self.ended += (ids := self._add(endings, dicts))
-                cut += compress(ids, endings.truncated.tolist())
+                self.ended += (ids := self._views[role].add(endings, obs, rewards, infos))
+                self.cut += compress(ids, endings.table["truncated"].tolist())
             if len(decisions.table):
-                self.deciding[role] = self._add(decisions, dicts)
-        obs, rewards, _, _, infos = dicts
-        terminated, is_over = dict.fromkeys(obs, False), not self.deciding
+                self.deciding[role] = self._views[role].add(decisions, obs, rewards, infos)
+        terminated = dict.fromkeys(obs, False)
         truncated = terminated.copy()
         self.living |= terminated
         for agent in self.ended:
             del self.living[agent]
             terminated[agent] = True
-        for agent in cut:
-            # At the end, RLlib counts an agent's own truncation flag as a termination if another has died.
-            terminated[agent], truncated[agent] = False, not is_over
-        terminated["__all__"], truncated["__all__"] = is_over and not cut, is_over and bool(cut)
+        for agent in self.cut:
+            terminated[agent], truncated[agent] = False, True
         return obs, rewards, terminated, truncated, infos
-
-    def _add(self, rows: Rows, dicts: Dicts) -> list[str]:
-        """Writes the rows' observations, rewards and infos into the dicts, and returns their ids."""
-        observations, rewards, _, _, infos = dicts
-        view = self._views[rows.role.name]
-        ids = view.ids(rows)
-        observations |= view.observations(ids, rows)
-        for agent, reward, info in zip(ids, rows.table["reward"].tolist(), infos_of(rows, self._with_labels)):
-            rewards[agent], infos[agent] = reward, info
-        return ids
 
     def _wrong_agents(self, action_dict: Any) -> InputError:
         asked = dict.fromkeys(agent for ids in self.deciding.values() for agent in ids)

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from games.errors import InputError
-from multiagent_envs.adapters.by_id import copy_of, infos_of
+from multiagent_envs.adapters.by_id import infos_of
 from multiagent_envs.adapters.opening import METADATA, open_batch, show, spread_seed
 from multiagent_envs.adapters.planes import with_planes
 from multiagent_envs.adapters.single_agent import Games, Solo
@@ -61,7 +61,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     def _results(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        rows = copy_of(self._solo.rows)
+        rows = self._solo.rows.copy()
         (info,), is_cut = infos_of(rows), rows.truncated.item()
         if rows.action_mask is not None:
             info["action_mask"] = rows.action_mask[0].view(np.int8)
@@ -156,7 +156,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         if self.render_mode == "human":
             self.render()
         parts = [(solo.rows.table, solo.rows.obs, solo.rows.action_mask) for solo in self._solos]
-        rows = copy_of(Rows(self._role, *map(concatenate, zip(*parts, strict=True))))
+        rows = Rows(self._role, *map(concatenate, zip(*parts, strict=True))).copy()
         infos = rows.info | ({} if rows.action_mask is None else {"action_mask": rows.action_mask.view(np.int8)})
         infos |= {f"_{name}": games.copy() for name in infos}
         has_ended, is_cut = concatenate([solo.has_ended for solo in self._solos]), rows.truncated.copy()

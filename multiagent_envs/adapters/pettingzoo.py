@@ -9,7 +9,6 @@ from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
 from games.errors import InputError
-from multiagent_envs.adapters.by_id import copy_of
 from multiagent_envs.adapters.dicts import DictGame, Dicts
 from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.planes import with_planes
@@ -21,11 +20,15 @@ from multiagent_envs.core.rows import Role, Rows, map_arrays, role_of
 _WHOLE = (int, np.integer)
 
 
-class _Game(DictGame):
-    """Follows PettingZoo's conventions: each agent has its own truncation flag, and there is no `__all__`.
+def _copied(arrays: Any) -> Any:
+    """Copies nested arrays in a quarter of the time that `map_arrays` takes."""
+    if isinstance(arrays, dict):
+        return {key: _copied(part) for key, part in arrays.items()}
+    return tuple(map(_copied, arrays)) if isinstance(arrays, tuple) else None if arrays is None else arrays.copy()
 
-    Unless the players take turns, an agent that waits for its ending repeats its last observation and info.
-    """
+
+class _Game(DictGame):
+    """Unless the players take turns, an agent that waits for its ending repeats its last observation and info."""
 
     def __init__(self, batch: Batch[Any], flat: bool) -> None:
         super().__init__(batch, flat, "observation", with_labels=False)  # TorchRL makes a tensor of every info
@@ -33,7 +36,7 @@ class _Game(DictGame):
             view.space = with_planes(view.space)
         self._idle: set[str] = set()  # the waiting and the dead, whose actions are ignored
         self._waiting: dict[str, tuple[Any, dict[str, Any]]] = {}
-        self._last_decisions: list[Rows] = []
+        self._last_decisions: list[Rows] = []  # copies, since the caller may write into its observations
 
     def reset(self, seed: int | None) -> Dicts:
         self._idle, self._waiting = set(), {}
@@ -41,23 +44,23 @@ class _Game(DictGame):
 
     def step(self, actions: Mapping[str, Any]) -> Dicts:
         """Like PettingZoo's own games, this accepts actions for the dead, and an empty step after the end."""
-        if isinstance(actions, Mapping):
-            if self._idle and not (actions or self.living):
+        if self._idle and isinstance(actions, Mapping):
+            if not (actions or self.living):
                 return {}, {}, {}, {}, {}
             if not self._idle.isdisjoint(actions):
                 actions = {agent: action for agent, action in actions.items() if agent not in self._idle}
         return super().step(actions)
 
     def _to_dicts(self, steps: dict[str, Step]) -> Dicts:
-        obs, _, terminated, truncated, _ = dicts = super()._to_dicts(steps)
-        del terminated["__all__"], truncated["__all__"]
+        dicts = super()._to_dicts(steps)
         if not self.batch.takes_turns:
-            if self._waiting or len(obs) < len(self.living) + len(self.ended):
+            if self._waiting or len(dicts[0]) < len(self.living) + len(self.ended):
                 self._repeat_the_waiting(dicts)
-            self._last_decisions = [copy_of(decisions) for decisions, _ in steps.values() if len(decisions.table)]
-        for agent in self.ended:
-            truncated[agent] = not terminated[agent]
-            self._idle.add(agent)
+            self._last_decisions = []
+            for role in self.deciding:
+                rows = steps[role].decisions
+                self._last_decisions.append(Rows(rows.role, rows.table, _copied(rows.obs), _copied(rows.action_mask)))
+        self._idle.update(self.ended)
         return dicts
 
     def _repeat_the_waiting(self, dicts: Dicts) -> None:
@@ -66,14 +69,13 @@ class _Game(DictGame):
             del self._waiting[agent]
             self._idle.remove(agent)
         if len(obs) + len(self._waiting) < len(self.living) + len(self.ended):
-            before: Dicts = {}, {}, {}, {}, {}
+            seen, told = dict[str, Any](), dict[str, Any]()
             for rows in self._last_decisions:
-                self._add(rows, before)
-            seen, *_, told = before
+                self._views[rows.role.name].add(rows, seen, {}, told)
             self._waiting |= {agent: (seen[agent], told[agent]) for agent in seen if agent not in obs}
             self._idle.update(self._waiting)
         for agent, (state, info) in self._waiting.items():
-            obs[agent], infos[agent] = map_arrays(np.copy, state), info.copy()
+            obs[agent], infos[agent] = _copied(state), info.copy()
             rewards[agent], terminated[agent], truncated[agent] = 0.0, False, False
 
 

@@ -44,7 +44,12 @@ class RLlibEnv(MultiAgentEnv):
         return observations, infos
 
     def step(self, action_dict: Mapping[str, Any]) -> Dicts:
-        dicts = self._game.step(action_dict)
+        game = self._game
+        _, _, terminated, truncated, _ = dicts = game.step(action_dict)
+        is_over = not game.deciding
+        if is_over:  # RLlib would then count an agent's own truncation flag as a termination, if another has died
+            truncated.update(dict.fromkeys(game.cut, False))
+        terminated["__all__"], truncated["__all__"] = is_over and not game.cut, is_over and bool(game.cut)
         if self.render_mode == "human":
             self.render()
         return dicts

@@ -98,7 +98,7 @@ def stack_actions(role: Role, agents: Sequence[str], actions: Sequence[Any]) -> 
 
 
 def _stack(space: spaces.Space[Any], agents: Sequence[str], actions: Sequence[Any]) -> Any:
-    if not isinstance(space, spaces.Dict | spaces.Tuple):
+    if space.shape is not None or not isinstance(space, spaces.Dict | spaces.Tuple):  # the first test is quicker
         return actions
     for agent, action in zip(agents, actions, strict=True):
         if not _has_parts(space, action):

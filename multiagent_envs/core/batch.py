@@ -284,7 +284,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
 
     def _remember(self, steps: Steps, games: Games) -> None:
         for name, (decisions, _) in steps.items():
-            copied = Rows(decisions.role, decisions.table.take(np.arange(len(decisions))), None, None)
+            copied = Rows(decisions.role, decisions.table.repeat(1))  # `copy` is slow for records
             self._decided[name] = replace_games(self._decided.get(name), copied, games)
 
     def _deciding(self, games: Games) -> dict[str, NDArray[Any]]:

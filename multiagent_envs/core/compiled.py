@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from games.compiler.compiling import kernel
 from games.compiler.driver import Indices
 from games.errors import InputError
-from games.ledger import ACTING, ENDED, WAITING, Rules
+from games.ledger import ACTING, ENDED, WAITING, Rules, place_actions
 from multiagent_envs.core.actions import as_choices, blank_actions, check_games
 from multiagent_envs.core.batch import Batch, BatchSettings, OptionsType, Scope, Steps
 from multiagent_envs.core.observer import Observer
@@ -47,7 +47,12 @@ class ObserverView(View):
         if memory is not None:
             memory[np.divmod(slots[table["first"]], memory.shape[1])] = 0
         arrays = self.core.observe(observer, role, slots, out, memory, ended)
-        return Rows(self.roles[role], table, *observer.assemble(arrays))
+        return self.as_rows(role, table, arrays)
+
+    def as_rows(self, role: str, table: NDArray[Any], arrays: tuple[NDArray[Any], ...]) -> Rows:
+        """`arrays` are as the role's observer allocates them."""
+        own, keys = self.roles[role], self.observers[role].keys
+        return Rows(own, table, dict(zip(keys, arrays)) if keys else arrays[0], arrays[-1] if own.mask_size else None)  # noqa: B905
 
 
 def slots_of(core: Core, role: str, rows: Rows) -> Indices:
@@ -80,8 +85,8 @@ class CoreBatch(Batch[OptionsType]):
         self._actions = {name: blank_actions(role, self.num_games) for name, role in self.roles.items()}
         self._acting: dict[str, Indices] = {}  # the slots of all the decisions, if the last call listed them
         self._no_rows = {
-            name: Rows(role, np.zeros(0, role.row_type), *observer.assemble(observer.allocate(0, role.mask_size)))
-            for (name, role), observer in zip(self.roles.items(), view.observers.values(), strict=True)
+            name: view.as_rows(name, np.zeros(0, role.row_type), view.observers[name].allocate(0, role.mask_size))
+            for name, role in self.roles.items()
         }
         self._buffers: dict[tuple[str, int], Any] = {}
 
@@ -124,14 +129,14 @@ class CoreBatch(Batch[OptionsType]):
         core, (games, observe, autoreset), reuses = self.core, scope, self.settings.reuse_buffers
         for name, chosen in actions.items():
             slots = self._acting[name] if games is None and self._acting else core.gather(name, ACTING, games)[0]
-            self._actions[name].reshape(-1, *chosen.shape[1:])[slots] = chosen
+            place_actions(self._actions[name], slots, chosen)
         self._progress += 1
         core.step(self._actions, games, True)
         steps: dict[str, Any] = {}
         for name in self.roles:
             steps[name] = self._rows(name, ENDED, games, True, reuses)
-        if autoreset and np.count_nonzero(core.finished):
-            core.reset(core.finished)
+        if autoreset:
+            core.reset_finished()
         self._acting = {}
         for name, endings in steps.items():
             steps[name] = Step(self._rows(name, ACTING, games, observe, reuses), endings)
@@ -142,7 +147,7 @@ class CoreBatch(Batch[OptionsType]):
         if status == ACTING and games is None:
             self._acting[role] = slots
         if not observe:
-            return Rows(self.roles[role], table, None, None)
+            return Rows(self.roles[role], table)
         if not len(slots):
             return self._no_rows[role]
         if reuses:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from games.compiler.driver import Job, Workspace
 from games.errors import InputError
-from multiagent_envs.core.rows import Arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +45,20 @@ class Observer:
         return Job(self.function, self.args, workspace, self.prepare, self.prefetch)
 
     @cached_property
-    def _layout(self) -> tuple[list[Any], list[str] | None]:
-        keys = list(self.space) if isinstance(self.space, spaces.Dict) else None
-        return [(box.shape, box.dtype) for box in self.boxes], keys
+    def keys(self) -> list[str]:
+        """The space's keys, if it is a dict."""
+        return list(self.space) if isinstance(self.space, spaces.Dict) else []
+
+    @cached_property
+    def _layout(self) -> list[Any]:
+        return [(box.shape, box.dtype) for box in self.boxes]
 
     def allocate(self, count: int, mask_size: int) -> tuple[NDArray[Any], ...]:
-        """Returns uninitialised arrays for `count` agents: one for each box, and then the masks if there are any."""
+        """Returns arrays for `count` agents: one for each box, and then the masks if there are any."""
         arrays: tuple[NDArray[Any], ...] = ()
-        for shape, dtype in self._layout[0]:
-            arrays += (np.empty((count, *shape), dtype),)
-        return (*arrays, np.empty((count, mask_size), np.bool_)) if mask_size else arrays
-
-    def assemble(self, arrays: tuple[NDArray[Any], ...]) -> tuple[Arrays, NDArray[np.bool_] | None]:
-        """Returns the observations, nested as the space is, and the masks."""
-        boxes, keys = self._layout
-        return dict(zip(keys, arrays)) if keys else arrays[0], arrays[-1] if len(arrays) > len(boxes) else None  # noqa: B905
+        for shape, dtype in self._layout:
+            arrays += ((np.empty if self.overwrites else np.zeros)((count, *shape), dtype),)
+        return (*arrays, np.empty((count, mask_size), bool)) if mask_size else arrays
 
 
 def _records(types: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:

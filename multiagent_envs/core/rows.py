@@ -17,6 +17,7 @@ from games.errors import InputError
 Arrays = Any
 Games = NDArray[np.bool_] | None  # a boolean for each game, or None for all of them
 Owner = TypeVar("Owner")
+_BRANCHES = dict, tuple
 FOREIGN_ROWS = "these rows come from another batch than the one that the player was made for"
 
 COLUMNS: dict[str, DTypeLike] = {
@@ -86,8 +87,8 @@ class Rows:
 
     role: Role
     table: NDArray[Any]
-    obs: Arrays
-    action_mask: NDArray[np.bool_] | None
+    obs: Arrays = None
+    action_mask: NDArray[np.bool_] | None = None
 
     game = _Column()
     agent = _Column()  # its number within its role and episode
@@ -113,6 +114,9 @@ class Rows:
             index = index.nonzero()[0]
         return Rows(self.role, take(self.table, index), take(self.obs, index), take(self.action_mask, index))
 
+    def copy(self) -> "Rows":
+        return self[np.arange(len(self))]
+
     def places_of(self, slots: NDArray[Any]) -> NDArray[np.intp]:
         """Returns where the row of each of these slots is."""
         order = self.slot.argsort()
@@ -131,7 +135,7 @@ class Step(NamedTuple):
 
 def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
     """Maps over nested dicts and tuples. A list is a leaf, as players may give a list in place of an array."""
-    if not isinstance(first, dict | tuple):
+    if not isinstance(first, _BRANCHES):
         return function(first, *others)
     return optree.tree_map(function, first, *others, is_leaf=_is_leaf, none_is_leaf=True)  # type: ignore[arg-type]
 
@@ -142,7 +146,7 @@ def leaves(arrays: Any) -> list[Any]:
 
 
 def _is_leaf(value: Any) -> bool:
-    return not isinstance(value, dict | tuple)
+    return not isinstance(value, _BRANCHES)
 
 
 def take(arrays: Arrays, index: Any) -> Arrays:

@@ -4,6 +4,7 @@ A turn is `step`, observing the agents that ended, `reset` of the finished games
 a call of its own. `games` is always a boolean for each game, or None for all of them.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,15 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiler.driver import Indices, Job, SlotError, for_games, for_slots
+from games.compiler.driver import Indices, SlotError, Threads, for_games, for_slots
 from games.errors import InputError
-from games.ledger import GONE, Rules, with_ledger
+from games.ledger import GONE, Rules, copy_rows, find_slots, with_ledger
 from multiagent_envs.core.actions import check_games, check_slot_actions
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Games, Role
 
-MIN_GAMES_A_THREAD = 512  # of a small board game; with fewer, handing them to a thread takes longer than playing them
-_STATUSES = [np.array(status, np.int8) for status in range(GONE + 1)]  # NumPy compares arrays sooner than numbers
+MIN_GAMES_A_THREAD = 512  # for a small board game
 NOT_STARTED = "no game has started; call reset()"
 
 
@@ -35,13 +35,17 @@ class Core(ABC):
 
     states: NDArray[Any]  # a record for each game, with the field `rng`
 
-    def __init__(self, roles: Sequence[Role], num_games: int, num_seats: int, threads: int, weight: float) -> None:
-        """`weight` is how much work a step of one game is, beside that of a small board game."""
+    def __init__(
+        self, roles: Sequence[Role], num_games: int, num_seats: int, threads: int, weight: float, crowding: int
+    ) -> None:
+        """`weight` is the work in one game's step, where a small board game's is 1. It has about `crowding` agents."""
         self.roles, self.num_games = {role.name: role for role in roles}, num_games
         self.finished, self.scores = np.zeros(num_games, bool), np.zeros((num_games, num_seats))
         self.is_open = False  # until the first reset
         self.fixed_options: dict[str, Any] = {}  # a saved state fits only a core that has the same
-        self._threads, self._weight, self.all_games = threads, weight, np.arange(num_games)
+        self.all_games, least_games = np.arange(num_games), MIN_GAMES_A_THREAD / weight
+        self._game_threads = Threads(threads, math.ceil(least_games))
+        self._slot_threads = Threads(threads, math.ceil(least_games * crowding))
 
     def reset(self, games: Games = None, streams: NDArray[np.uint64] | None = None) -> None:
         """Starts a new episode in these games. `streams` seeds every game; without it, their random streams go on."""
@@ -50,12 +54,18 @@ class Core(ABC):
         self._reset(self.all_games if games is None else self._indices(games))
         self.is_open = True
 
+    def reset_finished(self) -> None:
+        """A quicker `reset(finished)`."""
+        if len(games := self.finished.nonzero()[0]):
+            self._reset(games)
+
     def step(self, actions: Mapping[str, NDArray[Any]], games: Games = None, are_checked: bool = False) -> None:
         """Plays `actions[role][game, slot]` for those who act. The other entries must be valid actions too."""
         if not are_checked:
             actions = {name: check_slot_actions(role, self.num_games, actions) for name, role in self.roles.items()}
         indices = self._indices(games)
-        self.finished.fill(False)
+        if games is not None:
+            self.finished.fill(False)
         self._step(actions, indices)
 
     def observe(
@@ -65,21 +75,22 @@ class Core(ABC):
 
         `ended` picks the agents that ended on the last step, as in a crowd a newborn may already have such a slot.
         """
-        mask_size, shape = self.roles[role].mask_size, (self.num_games, self.roles[role].slots)
+        own = self.roles[role]
+        mask_size, shape = own.mask_size, (self.num_games, own.slots)
         if out is None:
             out = observer.allocate(len(slots), mask_size)
-        elif _layout(out, 1) != _layout(observer.allocate(0, mask_size), 1) or {*map(len, out)} != {len(slots)}:
+        elif _layout(out) != _layout(observer.allocate(0, mask_size)) or {*map(len, out)} != {len(slots)}:
             raise InputError(f"out must be the arrays that observer {observer.name!r} allocates for {len(slots)} slots")
+        elif not observer.overwrites:
+            for array in out:
+                array.fill(0)
+        if mask_size and not observer.overwrites:
+            out[-1].fill(True)
         if not self.is_open:
             raise InputError(NOT_STARTED)
-        if not observer.overwrites:
-            for array in out:
-                array.fill(mask_size and array is out[-1])
         by_game = self._observed_with(role, ended) if memory is None else (*self._observed_with(role, ended), memory)
         try:
-            for_slots(
-                observer.job, self.states, slots, shape, out, by_game, self._threads_for(len(slots) / self._crowding)
-            )
+            for_slots(observer.job, self.states, slots, shape, out, by_game, self._slot_threads)
         except SlotError:
             raise InputError(f"slots are 0 to {shape[0] * shape[1] - 1}") from None
         return out
@@ -112,28 +123,21 @@ class Core(ABC):
     def _arrays(self) -> list[NDArray[Any]]:
         """Returns all the state, by game."""
 
-    _crowding: float = 1  # the usual number of rows a game
-
     def _observed_with(self, role: str, ended: bool) -> tuple[Any, ...]:
         """Returns any arrays, by game, through which this core's observers find an agent."""
         return ()
 
     def _state_layout(self) -> Any:
-        return _layout(self._arrays(), 1), self.fixed_options
+        return _layout(self._arrays()), self.fixed_options
 
     def _indices(self, games: Games) -> Indices:
         if not self.is_open:
             raise InputError(NOT_STARTED)
         return self.all_games if games is None else check_games(games, self.num_games).nonzero()[0]
 
-    def _threads_for(self, games: float) -> int:
-        if self._threads == 1:
-            return 1
-        return max(1, min(self._threads, int(games * self._weight // MIN_GAMES_A_THREAD)))
 
-
-def _layout(arrays: Sequence[NDArray[Any]], first_axis: int) -> list[Any]:
-    return [(array.dtype, array.shape[first_axis:]) for array in arrays]
+def _layout(arrays: Sequence[NDArray[Any]]) -> list[Any]:
+    return [(array.dtype, array.shape[1:]) for array in arrays]
 
 
 class SeatedCore(Core):
@@ -152,29 +156,34 @@ class SeatedCore(Core):
         threads: int,
         weight: float,
     ) -> None:
-        super().__init__([role], num_games, role.slots, threads, weight)
+        super().__init__([role], num_games, role.slots, threads, weight, role.slots)
         self.rules, self.template, self.args, self._role = rules, template, args, role.name
-        shape, self._crowding = (num_games, role.slots), role.slots
+        shape = num_games, role.slots
         self.states, self._rewards = np.zeros(num_games, template.dtype), np.zeros(shape)
         self.status, self.table = np.full(shape, GONE, np.int8), np.zeros(shape, role.row_type)
         self.table["game"], self.table["seat"] = np.indices(shape)
         self.table["agent"], self.table["slot"] = self.table["seat"], np.arange(self.table.size).reshape(shape)
+        self._found = np.zeros(self.table.size, np.intp)
+        self._no_rows = np.zeros(0, np.intp), np.zeros(0, role.row_type)
 
     def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
-        has_status = self.status == _STATUSES[status]
-        slots = (has_status if games is None else has_status & games[:, None]).ravel().nonzero()[0]
-        return slots, self.table.take(slots) if len(slots) else self.table[0, :0]
+        chosen = None if games is None else check_games(games, self.num_games)
+        if not (count := find_slots(self.status, status, chosen, self._found)):
+            return self._no_rows
+        slots, rows = self._found[:count].copy(), np.empty(count, self.table.dtype)
+        copy_rows(self.table, slots, rows)
+        return slots, rows
 
     def _reset(self, games: Indices) -> None:
-        job = Job(with_ledger(self.rules)[0], (self.template,))
-        for_games(job, self.states, games, (self.table, self.status), self._threads_for(len(games)))
+        job, _ = with_ledger(self.rules)
+        for_games(job, self.states, games, (self.table, self.status), (self.template,), self._game_threads)
 
     def _step(self, actions: Mapping[str, NDArray[Any]], games: Indices) -> None:
-        job = Job(with_ledger(self.rules)[1], (self.args,), prefetch=self.rules.prefetch)
+        _, job = with_ledger(self.rules)
         by_game = actions[self._role], self._rewards, self.table, self.status, self.scores, self.finished[:, None]
-        for_games(job, self.states, games, by_game, self._threads_for(len(games)))
+        for_games(job, self.states, games, by_game, (self.args,), self._game_threads)
 
     def _arrays(self) -> list[NDArray[Any]]:
-        """A row's game and slot stay where they are."""
+        """A row's game and slot are left out, since they belong to the place and not to the state."""
         columns = [name for name in self.table.dtype.names or () if name not in ("game", "slot")]
         return [self.states, self.status, *(self.table[name] for name in columns)]

@@ -56,10 +56,11 @@ class ZeroSum(CompiledBatch[Any]):
             options, settings, self.functions.rules, root, observer, actions, 2, ROLE, (self.worst,), **role
         )
         self.root, self.choices, self.takes_turns = root, choices, bool(root["to_act"][0] != BOTH)
+        self._refuses_illegal = getattr(options, "on_illegal", None) == "raise"
 
     def _check(self, actions: Any, games: Games) -> dict[str, Arrays]:
         checked = super()._check(actions, games)
-        if checked and getattr(self.options, "on_illegal", None) == "raise":
+        if self._refuses_illegal and checked:
             rows: Any = self._view.observe_slots(ROLE, *self.core.gather(ROLE, ACTING, games))
             for row in (~rows.action_mask[np.arange(len(rows)), checked[ROLE]]).nonzero()[0][:1]:
                 chosen = f"{checked[ROLE][row]}" + f" in game {rows.game[row]}" * (self.num_games > 1)

@@ -152,7 +152,7 @@ class _Controls(RowWrapper):
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         deciding = self._deciding(scope.games)
         for name in actions.keys() & self._changed:
-            actions[name] = self.decode(name, actions[name], Rows(self.roles[name], deciding[name], None, None))
+            actions[name] = self.decode(name, actions[name], Rows(self.roles[name], deciding[name]))
         return super()._step_games(actions, scope)
 
 

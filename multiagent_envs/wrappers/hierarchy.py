@@ -15,7 +15,7 @@ from multiagent_envs.core.views import View
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
 from multiagent_envs.wrappers.option import HIGH, Option, OptionRoles
-from multiagent_envs.wrappers.option_accounts import Accounts
+from multiagent_envs.wrappers.option_accounts import ACCOUNT, pay_high, pay_low, settle_high, start_low, write_low
 from multiagent_envs.wrappers.wrapper import Wrapper
 
 
@@ -37,8 +37,8 @@ class Hierarchy(Wrapper):
     success_reward: ClassVar[float] = 1.0
     failure_reward: ClassVar[float] = -1.0  # on death, or after `option_steps`
     step_reward: ClassVar[float] = -0.01
-    # Observation options for the rows that the choices' rules read. Rules that need only infos can save observing.
-    rules_view: ClassVar[Mapping[str, Any]] = {}
+    rules_view: ClassVar[Mapping[str, Any]] = {}  # observation options for the rows that the choices' rules read
+    rules_read_obs: ClassVar[bool] = True  # if false, those rows may lack observations and masks
 
     options_type: Any = _BaseOptions()
 
@@ -55,7 +55,8 @@ class Hierarchy(Wrapper):
         self._require_room(2 * self.roles[HIGH].slots * self.roles[HIGH].row_bytes if self.rules_view else 0)
         self.supports_partial_step, self._divided = inner.supports_partial_step, self.option_roles.divided
         self._option = self.option_roles.progress.option  # by slot
-        self._accounts = Accounts(self.num_games, self.roles[HIGH].slots, len(self.choices))
+        self._accounts = np.zeros(len(self._option), ACCOUNT)
+        self._started = np.zeros((self.num_games, len(self.choices)), np.int64)
         self._is_asked = np.zeros(self.num_games, bool)  # whether a game's low agents have been given their rows
         self._no_rows: dict[str, Rows] = {}
 
@@ -82,7 +83,8 @@ class Hierarchy(Wrapper):
         self._no_rows = self._no_rows or {
             name: self.option_roles.observe(name, steps[self._base_role(name)].decisions[:0]) for name in self.roles
         }
-        self._accounts.clear(scope.games)
+        chosen = slice(None) if scope.games is None else scope.games
+        self._started[chosen] = self._accounts.reshape(self.num_games, -1)[chosen] = 0
         self._option[steps[self._divided].decisions.slot] = NO_OPTION
         self._keep({name: step.decisions for name, step in steps.items()}, scope.games)
         return self._as_steps(self._ask(scope.games), {})
@@ -91,7 +93,7 @@ class Hierarchy(Wrapper):
         if HIGH in actions:
             choosers, options = self._deciding(scope.games)[HIGH], actions.pop(HIGH)
             self.option_roles.progress.start(choosers["slot"], options)
-            self._accounts.start_low(choosers, options)
+            start_low(self._accounts, choosers, options, self._started)
         if not actions:
             self._finished[:], self.took_time = False, False
             return self._as_steps(self._ask_low(scope.games), {})
@@ -99,11 +101,11 @@ class Hierarchy(Wrapper):
         games = None if moving.all() else moving
         # Views show a game as it stands, so its endings must be observed before it starts anew.
         restarts_here = scope.autoreset and self.supports_partial_step
-        inner_scope = Scope(games, True, scope.autoreset and not restarts_here)
+        inner_scope = Scope(games, self.rules_read_obs, scope.autoreset and not restarts_here)
         steps = self._step_inner(self._base_actions(actions, games), inner_scope)
         endings, decisions = self._end_agents(steps), {name: step.decisions for name, step in steps.items()}
         if restarts_here and self._finished.any():
-            for name, (opening, _) in self.inner.reset(games=self._finished).items():
+            for name, (opening, _) in self.inner.reset(games=self._finished, observe=self.rules_read_obs).items():
                 decisions[name] = join([decisions[name], opening])
         self._keep(decisions, games)
         return self._as_steps(self._ask(scope.games), endings)
@@ -111,7 +113,7 @@ class Hierarchy(Wrapper):
     def _base_actions(self, actions: Mapping[str, Arrays], games: Games) -> dict[str, Arrays]:
         roles, tables = self.option_roles, self._deciding(games)
         converted = {
-            name: roles.to_batch_actions(name, Rows(self.roles[name], tables[name], None, None), chosen)
+            name: roles.to_batch_actions(name, Rows(self.roles[name], tables[name]), chosen)
             for name, chosen in actions.items()
         }
         if shares := roles.by_option(self._option.take(of_games(self._pending[self._divided], games).slot)):
@@ -120,18 +122,19 @@ class Hierarchy(Wrapper):
 
     def _end_agents(self, steps: Steps) -> dict[str, Rows]:
         """Pays the agents for a step of the base game, and returns the endings by role."""
-        roles, (decisions, leavers) = self.option_roles, steps[self._divided]
+        roles, (decisions, leavers), dead = self.option_roles, steps[self._divided], self._dead_but_waiting()
         endings = {name: roles.observe(name, steps[name].endings) for name in roles.others}
+        if decisions.obs is None:  # so that the rows can be joined
+            leavers, dead = Rows(leavers.role, leavers.table), dead and Rows(dead.role, dead.table)
         # The leavers come first: a slot that an ending frees may be taken by a decision.
-        ended = [self._end_options(rows, True) for rows in (leavers, self._dead_but_waiting()) if rows]
+        parts = [self._end_options(rows, True) for rows in (leavers, dead) if rows]
         if leavers:
-            self._accounts.pay_high(leavers.table)
-            endings[HIGH] = self._high_rows(leavers[np.arange(len(leavers))])
-        ended.append(self._end_options(decisions, False))
-        self._accounts.clear_numbers(self._finished)
-        for name in roles.options:
-            if parts := [by_option[name] for by_option in ended if name in by_option]:
-                endings[name] = roles.observe(name, join(parts))
+            pay_high(self._accounts, leavers.table)
+            endings[HIGH] = self._high_rows(leavers.copy())
+        ended = join([*parts, self._end_options(decisions, False)])
+        self._started[self._finished.nonzero()[0]] = 0
+        for name, places in roles.by_option(self._accounts["option"][ended.slot]).items():
+            endings[name] = roles.observe(name, ended[places])
         return endings
 
     def _dead_but_waiting(self) -> Rows | None:
@@ -139,28 +142,25 @@ class Hierarchy(Wrapper):
         waiting = self.inner.waiting(self._divided) if "cause" in self.roles[HIGH].labels else None
         return waiting and waiting[(waiting.table["cause"] != 0) & (self._option.take(waiting.slot) != NO_OPTION)]
 
-    def _end_options(self, base: Rows, are_leaving: bool) -> dict[str, Rows]:
-        """Pays the low agents behind these rows. Returns, by option, the rows of those whose option is over."""
+    def _end_options(self, base: Rows, are_leaving: bool) -> Rows:
+        """Pays the low agents behind these base rows. Returns the rows of those whose option is over."""
         roles, slots = self.option_roles, base.slot.astype(np.intp)
         options, succeeded, timed_out = roles.advance(base, slots)
-        rewards = np.where(succeeded, self.success_reward, np.where(timed_out, self.failure_reward, self.step_reward))
+        rewards, is_decided = np.full(len(slots), float(self.step_reward)), succeeded | timed_out
+        rewards[timed_out], rewards[succeeded] = self.failure_reward, self.success_reward
         if are_leaving:
             self._option[slots] = NO_OPTION
             if "cause" in base.role.labels:
-                rewards = np.where(base.table["cause"] != 0, self.failure_reward, rewards)
-        bonuses = roles.evaluate("bonus", base, 0.0).take(options * len(base) + np.arange(len(base)))
-        self._accounts.pay_low(slots, rewards + bonuses)
-        is_decided, ended = succeeded | timed_out, {}
-        for name, places in roles.by_option(
-            options if are_leaving else np.where(is_decided, options, NO_OPTION)
-        ).items():
-            ended[name] = rows = self._low_rows(base[places])
-            rows.table["truncated"] &= ~is_decided[places]
+                rewards[base.table["cause"] != 0] = self.failure_reward
+        pay_low(self._accounts, base.table, rewards, roles.evaluate("bonus", base, 0.0))
+        is_over = options != NO_OPTION if are_leaving else is_decided
+        ended = self._low_rows(base[is_over])
+        ended.table["truncated"] &= ~is_decided[is_over]
         return ended
 
     def _keep(self, decisions: Mapping[str, Rows], games: Games) -> None:
         """Holds the base game's decisions until the low agents are asked."""
-        self._accounts.pay_high(decisions[self._divided].table)
+        pay_high(self._accounts, decisions[self._divided].table)
         self._pending = {name: replace_games(self._pending.get(name), rows, games) for name, rows in decisions.items()}
         self._is_asked[slice(None) if games is None else games] = False
 
@@ -179,17 +179,17 @@ class Hierarchy(Wrapper):
         roles, base = self.option_roles, {name: of_games(rows, games) for name, rows in self._pending.items()}
         shares = roles.by_option(self._option.take(base[self._divided].slot))
         asked = {name: self._low_rows(base[self._divided][places]) for name, places in shares.items()}
-        asked |= {name: base[name][np.arange(len(base[name]))] for name in roles.others}
+        asked |= {name: base[name].copy() for name in roles.others}
         return {name: roles.observe(name, rows) for name, rows in asked.items()}
 
     def _high_rows(self, base: Rows) -> Rows:
         """Turns a copy of some base rows into the high agents' rows."""
         rows = self.option_roles.observe(HIGH, base)
-        self._accounts.settle_high(rows.table)
+        settle_high(self._accounts, rows.table)
         return rows
 
     def _low_rows(self, base: Rows) -> Rows:
-        self._accounts.write_low(base.table)
+        write_low(self._accounts, base.table)
         return base
 
     def _as_steps(self, decisions: Mapping[str, Rows], endings: Mapping[str, Rows]) -> Steps:

@@ -43,7 +43,7 @@ class RandomActions(RowWrapper):
         for name in (name for name in self._changed if name in actions):
             table = inner[name]
             places = (
-                draw_shares(Rows(self.roles[name], table, None, None), self._player.streams, 1)[:, 0] < self._epsilon
+                draw_shares(Rows(self.roles[name], table), self._player.streams, 1)[:, 0] < self._epsilon
             ).nonzero()[0]
             noisy = table.take(places)
             masks = self._masks[name][noisy["slot"]] if name in self._masks else None

@@ -46,7 +46,8 @@ class OptionRoles:
         self.rules_view = rules_view or base.view(**for_rules)
         wanted = dict.fromkeys([HIGH, *self.others], viewing)
         wanted |= {choice.name: {**viewing, **choice.view} for choice in hierarchy.choices}
-        self._views = {name: self.rules_view if own == for_rules else base.view(**own) for name, own in wanted.items()}
+        shared = for_rules if hierarchy.rules_read_obs else None
+        self._views = {name: self.rules_view if own == shared else base.view(**own) for name, own in wanted.items()}
         self._seen = {name: view.roles[self.base_role(name)] for name, view in self._views.items()}
         picks: Any = spaces.Discrete(len(self.options))
         self.roles = {HIGH: replace(self._seen[HIGH], name=HIGH, action_space=picks, action_names=self.options)}

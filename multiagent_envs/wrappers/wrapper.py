@@ -29,7 +29,7 @@ class Wrapper(Batch[Any]):
     def base_rows(self, rows: Rows) -> Rows:
         """Returns the inner batch's decisions behind some of this batch's."""
         pending = self._pending[self._base_role(rows.role.name)]
-        return pending[pending.places_of(rows.slot)]
+        return self.inner.observe(pending[pending.places_of(rows.slot)])
 
     def _base_role(self, name: str) -> str:
         return name

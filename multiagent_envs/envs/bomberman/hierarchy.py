@@ -28,3 +28,4 @@ class BombermanHierarchy(Hierarchy):
     choices = tuple(map(_option, SKILLS))
     option_steps = OPTION_STEPS
     rules_view = {"observation": "none", "window": None, "mask": "none"}
+    rules_read_obs = False
