@@ -17,6 +17,7 @@ A_BUCKET = 2  # a bucket holds at least this many animals on average, and under 
 _FAR = 4 * MAX_SIZE - 1
 _WHOLE_WORLD = MAX_SIZE.bit_length()
 _NOTHING, _NO_OFFSET = _FAR << 16, 2 * MAX_SIZE << 1  # keys
+_OFFSET_BITS = 0xFFFF  # of a key; inverting them and adding 2 gives the key of the opposite offset
 _unsigned = np.uint64  # as an index, it spares Numba's check for a negative one
 
 
@@ -36,17 +37,20 @@ class Index(NamedTuple):
 @large_helper
 def sense_nearest(state: Worlds, game: int, index: Index) -> None:
     """Sets `near_dx` and `near_dy` for the living, and for those that have just died."""
-    laws = state.laws[0]
+    laws, hunters, prey = state.laws[0], living(state, game, HUNTER), living(state, game, PREY)
+    few, many = (hunters, prey) if len(hunters) < len(prey) else (prey, hunters)
+    are_paired = 0 < len(few) <= FEW and not laws.wrapped
+    if are_paired:
+        sense_each_other(few, many, index)
     for species in (HUNTER, PREY):
         others, own = living(state, game, 1 - species), living(state, game, species)
+        unsensed = own[: 0 if are_paired else len(own)]
         fallen = state.fallen[game, species, : state.worlds[game].fallen[species]]
-        if 0 < len(others) <= FEW < len(own) and not laws.wrapped:
-            for animals in (own, fallen):
-                sense_few(animals, others, index)
+        seekers = len(unsensed) + len(fallen)
+        if not seekers:
             continue
-        needs_buckets = len(others) > FEW and len(own) + len(fallen) > RUN
-        shift = build_index(others, laws, index) if needs_buckets else line_up(others, index)
-        for animals in (own, fallen):
+        shift = build_index(others, laws, index) if len(others) > FEW and seekers > RUN else line_up(others, index)
+        for animals in (unsensed, fallen):
             for animal in animals:
                 key = find_nearest(index, shift, laws, animal.x, animal.y) if len(others) else _NO_OFFSET
                 note_nearest(animal, key)
@@ -64,21 +68,25 @@ def key_at(index: Index, place: int, x: int, y: int) -> Any:
 
 @helper
 def note_nearest(animal: Record, key: int) -> None:
-    distance, dy = key >> 16, ((key & 0xFFFF) >> 1) - 2 * MAX_SIZE
+    distance, dy = key >> 16, ((key & _OFFSET_BITS) >> 1) - 2 * MAX_SIZE
     animal.near_dx, animal.near_dy = (distance - abs(dy)) * (2 * (key & 1) - 1), dy
 
 
 @helper
-def sense_few(animals: Any, others: Any, index: Index) -> None:
-    """Compares each of a few others with all of a crowd, so that the processor takes many of the crowd at a time."""
-    for place, animal in enumerate(animals):
-        index.xs[place], index.ys[place], index.keys[place] = -animal.x, -animal.y, _NOTHING
-    for other in others:
-        x, y = -other.x, -other.y  # with all the signs turned, an offset runs from the crowd's animal to the other
-        for place in range((len(animals) + RUN - 1) // RUN * RUN):
-            index.keys[place] = min(index.keys[place], key_at(index, place, x, y))
-    for place, animal in enumerate(animals):
-        note_nearest(animal, index.keys[place])
+def sense_each_other(few: Any, many: Any, index: Index) -> None:
+    """Compares every pair once, for both of its animals."""
+    line_up(many, index)
+    padded = (len(many) + RUN - 1) // RUN * RUN
+    for place in range(padded):
+        index.keys[place] = _NOTHING
+    for animal in few:
+        x, y, least = animal.x, animal.y, np.int32(_NOTHING)
+        for place in range(padded):
+            key = key_at(index, place, x, y)
+            least, index.keys[place] = min(least, key), min(index.keys[place], np.int32(key ^ _OFFSET_BITS))
+        note_nearest(animal, least)
+    for place, animal in enumerate(many):
+        note_nearest(animal, index.keys[place] + 2)
 
 
 @helper
