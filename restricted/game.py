@@ -47,7 +47,7 @@ class RestrictedGame(Restriction):
     def in_base_game(
         self, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None
     ) -> "_Switcher":
-        """A player of this game, as one of the base game."""
+        """Seats a player of this game at the base game."""
         return _Switcher(base.view(**viewing), self._seating, self._seating.seat_at(base, _known_seed(seed)), player)
 
     def _base_role(self, name: str) -> str:
@@ -90,7 +90,7 @@ class _RestrictedRoles:
         return bool(self._prefix) and self.base_of[name] == name
 
     def share(self, rows: Rows) -> dict[str, tuple[Rows, Any]]:
-        """Base rows by this game's roles, each with their places among them."""
+        """Divides base rows among this game's roles. Returns each role's rows, and their places among the base rows."""
         name, places, shares = rows.role.name, np.arange(len(rows)), {}
         if self._prefix:
             bound = self._seating.are_restricted(rows)

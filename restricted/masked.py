@@ -60,11 +60,11 @@ class MaskedRestrictedGame(Restriction):
     def in_base_game(
         self, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None
     ) -> "_Narrowed":
-        """A player of this game, as one of the base game."""
+        """Seats a player of this game at the base game."""
         return _Narrowed(self, base.view(**viewing), player, self._seating.seat_at(base, seed or 0))
 
     def narrow(self, rows: Rows, delegates: Sequence[Delegates]) -> NDArray[np.bool_]:
-        """The masks of base rows. Where the members pick only what the base game bans, its own mask stands."""
+        """Returns masks for base rows. Where the members pick only actions that the base game bans, its mask stands."""
         masks: Any = np.array(rows.action_mask)
         for members, part, places in self._seating.share(delegates, rows):
             if self.table is not None:

@@ -67,11 +67,11 @@ class Restriction(Wrapper):
         self._overruled: dict[str, list[tuple[NDArray[np.intp], Arrays]]] = {}
 
     def adopt(self, player: Player) -> Player:
-        """A player of the base game, which no population binds."""
+        """Seats a player of the base game at this batch. No population restricts its actions."""
         return _Unbound(self, player)
 
     def overrule(self, rows: Rows, actions: Arrays) -> Arrays:
-        """Play these actions of the base game for these rows. Returns actions to stand in for them."""
+        """Has the next step play these base actions for these rows. Returns placeholders to pass to `step`."""
         if rows.action_mask is None or not self._seating.are_restricted(rows).any():
             return actions
         pending = self._pending[self._base_role(rows.role.name)]

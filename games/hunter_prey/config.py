@@ -159,7 +159,7 @@ class Rules(Options):
 
     @property
     def agent_species(self) -> list[int]:
-        """By seat."""
+        """The species that have agents, in the order of their seats."""
         return [species for species, name in enumerate(SPECIES) if name != self.scripted]
 
     def uses_energy(self, species: int) -> bool:
@@ -170,7 +170,7 @@ _ENERGY_LIMITS = ("energy", "max_energy", "birth_energy", "birth_cost")
 
 
 def _shapes(rules: Rules) -> dict[str, tuple[tuple[int, ...], Any]]:
-    """Of one game's share of each array."""
+    """Returns the shape and type of one game's share of each array."""
     herd, has_ground = (2, rules.capacity), bool(rules.grass_regrowth or rules.window)
     grazed = min(rules.width * rules.height, rules.capacity * (rules.grass_regrowth or 0))
     return {

@@ -50,7 +50,7 @@ def deal_order(world: Record, order: Any, count: int) -> None:
 
 @helper
 def entry_of(cells: Any, cell: int) -> int:
-    """Where the table has this cell, or would have it."""
+    """Returns the entry at which the table has this cell, or would have it."""
     entry = ((cell * _SPREAD) & 0xFFFFFFFF) * len(cells) >> 32
     while (cells[np.uint64(entry)] != 0) & (cells[np.uint64(entry)] != cell + 1):
         entry = (entry + 1) * (entry + 1 < len(cells))
@@ -79,7 +79,7 @@ def hunt(state: Worlds, game: int, herds: Herds) -> None:
 
 @helper
 def pick_cell(world: Record, laws: Record, hunter: Record, cells: Any, heads: Any) -> int:
-    """The entry of a random cell within reach that still has prey, or -1."""
+    """Returns the entry of a random cell within reach that still has prey, or -1."""
     picked, seen = -1, 0
     for dy in range(-laws.reach, laws.reach + 1):
         for dx in range(abs(dy) - laws.reach, laws.reach - abs(dy) + 1):

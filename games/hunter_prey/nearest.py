@@ -67,7 +67,7 @@ def key_at(index: Index, place: int, x: int, y: int) -> Any:
 
 
 @helper
-def note_nearest(animal: Record, key: int) -> None:
+def note_nearest(animal: Record, key: Any) -> None:
     distance, dy = key >> 16, ((key & _OFFSET_BITS) >> 1) - 2 * MAX_SIZE
     animal.near_dx, animal.near_dy = (distance - abs(dy)) * (2 * (key & 1) - 1), dy
 

@@ -28,7 +28,7 @@ from games.hunter_prey.state import (
 
 @helper
 def play_step(state: Worlds, game: int, herds: Herds) -> None:
-    """Play each animal's `action`."""
+    """Plays each animal's `action`."""
     world = state.worlds[game]
     world.step += 1
     for species in range(2):
@@ -127,7 +127,7 @@ def give_birth(state: Worlds, game: int, species: int, parent: Record) -> None:
 
 @helper
 def add_animal(state: Worlds, game: int, species: int) -> Record:
-    """At a random cell. With no slot freed, those in use are exactly the ones below the head count."""
+    """Adds an animal at a random cell. If no slot has been freed, the next free one is the head count."""
     world, laws = state.worlds[game], state.laws[0]
     animal = state.animals[game, species, world.count[species]]
     animal.slot = world.count[species]

@@ -34,7 +34,7 @@ def scripted_action(state: Worlds, game: int, species: int, animal: Record, stre
 
 @helper
 def chase(state: Worlds, hunter: Record, stream: Record) -> int:
-    """It reproduces only when that leaves it as much as a child starts with."""
+    """Moves towards the nearest prey. It reproduces only if that leaves it as much energy as a child starts with."""
     nature, dx, dy = state.natures[HUNTER], hunter.near_dx, hunter.near_dy
     if can_reproduce(hunter, nature) and hunter.energy - nature.birth_cost >= nature.energy:
         return REPRODUCE
@@ -47,7 +47,7 @@ def chase(state: Worlds, hunter: Record, stream: Record) -> int:
 
 @helper
 def flee(state: Worlds, game: int, prey: Record, stream: Record) -> int:
-    """Away from a near hunter, and onto grass if it can."""
+    """Moves away from a near hunter, and onto grass if it can."""
     laws, dx, dy = state.laws[0], prey.near_dx, prey.near_dy
     moves = _ANY_MOVE
     if abs(dx) + abs(dy) <= laws.reach + ALARM:
@@ -61,7 +61,7 @@ def flee(state: Worlds, game: int, prey: Record, stream: Record) -> int:
 
 
 def sense_for_script(world: Record, game: int, herds: Any, index: Index, state: Worlds) -> None:
-    """For animals that see windows, and so have not sensed the nearest of the other species."""
+    """Senses the nearest of the other species, which a step does not do for animals that see windows."""
     sense_nearest(state, game, index)
 
 

@@ -129,7 +129,7 @@ def living(state: Worlds, game: int, species: int) -> Any:
 
 @helper
 def shifted(line: int, step: int, size: int, wrapped: bool) -> int:
-    """A coordinate after a step of at most `size`, which stops at an edge that does not wrap."""
+    """Returns a coordinate after a step of at most `size`. The step stops at an edge that does not wrap."""
     line += step
     if wrapped:
         return line + size * ((line < 0) - (line >= size))

@@ -1,4 +1,4 @@
-"""What a species' totals come to."""
+"""Statistics from a species' counts of events."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A world for the terminal. The characters alone tell it, if the colours are stripped."""
+"""A world for the terminal. It can be read without its colours."""
 
 import numpy as np
 

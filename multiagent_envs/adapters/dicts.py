@@ -18,6 +18,8 @@ Dicts = tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool]
 
 
 class DictGame:
+    """Steps the game with dicts. Each agent has its own flags, and there is no `__all__`."""
+
     def __init__(self, batch: Batch[Any], flat: bool, key: str, with_labels: bool = True) -> None:
         if not isinstance(flat, bool):
             raise InputError(f"flat is {flat!r}; it should be True or False")

@@ -1,4 +1,4 @@
-"""Other libraries' environments behind one interface: dicts by agent id, holding only those who have news."""
+"""Other libraries' environments behind one interface: dicts by agent id, for the agents that a step reports."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -9,6 +9,8 @@ from games.errors import InputError
 
 
 class News(NamedTuple):
+    """What a step returns, in RLlib's form."""
+
     obs: Mapping[Hashable, Any]
     rewards: Mapping[Hashable, float]
     terminated: Mapping[Hashable, bool]  # with "__all__", as `truncated` is
@@ -77,15 +79,13 @@ class GymnasiumDriver(RLlibDriver):
         return News({"agent_0": obs}, {}, {}, {}, {"agent_0": info})
 
     def step(self, actions: dict[Hashable, Any]) -> News:
-        results = self.env.step(actions["agent_0"])
-        parts: list[Any] = [{"agent_0": result} for result in results]
-        news: Any = News(*parts)
-        news.terminated["__all__"] = results[2] or results[3]
+        news: Any = News._make({"agent_0": result} for result in self.env.step(actions["agent_0"]))
+        news.terminated["__all__"] = news.terminated["agent_0"] or news.truncated["agent_0"]
         return news
 
 
 def driver_for(env: Any) -> RLlibDriver:
-    """By what it can do, so that no library need be imported to tell."""
+    """Tells the libraries apart by an environment's methods, so that none of them need be imported."""
     if hasattr(type(env), "agent_iter"):
         return AECDriver(env)
     if hasattr(type(env), "get_action_space"):

@@ -1,6 +1,5 @@
 """One seat against given players, as a Gymnasium `Env` or `VectorEnv`."""
 
-import reprlib
 from typing import Any
 
 import gymnasium
@@ -14,7 +13,7 @@ from multiagent_envs.adapters.by_id import infos_of
 from multiagent_envs.adapters.opening import METADATA, open_batch, show, spread_seed
 from multiagent_envs.adapters.planes import with_planes
 from multiagent_envs.adapters.single_agent import Games, Solo
-from multiagent_envs.core.actions import check_actions, stack_actions
+from multiagent_envs.core.actions import check_actions, check_games, stack_actions
 from multiagent_envs.core.batch import Batch, BatchSettings
 from multiagent_envs.core.rows import Arrays, Rows, concatenate, take
 
@@ -101,9 +100,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Arrays, dict[str, Any]]:
         """`seed` may be a list with an entry for each game, and `options["reset_mask"]` picks the games to reset."""
-        games = np.array((options or {}).get("reset_mask", [True] * self.num_envs))
-        if games.dtype != np.bool_ or games.shape != (self.num_envs,):
-            raise InputError(f"reset_mask must be {self.num_envs} booleans, but got {reprlib.repr(games)}")
+        games = check_games((options or {}).get("reset_mask", [True] * self.num_envs), self.num_envs, "reset_mask")
         if not games.all():
             self._solos[0].require_start()
         seeds = self._arrange(self._first_seed if seed is None else seed, games)

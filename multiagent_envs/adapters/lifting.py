@@ -93,7 +93,7 @@ class _Game:
         return [agent for key, agent in self._living.items() if key not in self.deciding]
 
     def _take_in(self, news: News) -> list[tuple[_Agent, bool]]:
-        """Returns the endings, each with whether it was truncated."""
+        """Records the results of a reset or a step. Returns the agents that ended, and whether each was truncated."""
         for key in (key for key in news.obs if key not in self._gone):
             agent = self._living.get(key) or self._admit(key)
             agent.obs, agent.info = copy.deepcopy(news.obs[key]), news.infos.get(key)
@@ -122,25 +122,21 @@ class _Game:
             number = place = seating.members[name].index(key)
         else:
             taken = {agent.place for agent in self._living.values() if agent.role == name}
-            free = (
-                set(range(len(seating.members[name]), seating.roles[name].slots)) - taken
-                if name in seating.roles
-                else None
-            )
+            extras = range(len(seating.members[name]), seating.roles[name].slots) if name in seating.roles else ()
+            free = set(extras) - taken
             if not free:
                 raise InputError(
                     f"{key!r} is not in possible_agents; name it after a listed role, and raise extra_agents"
                 )
             number, place = len(seating.members[name]) + self._extras[name], min(free)
             self._extras[name] += 1
-        self._living[key] = _Agent(
-            name, number, seating.seat_of.get(key, seating.seat_of[seating.members[name][0]]), place
-        )
+        seat = seating.seat_of.get(key, seating.seat_of[seating.members[name][0]])
+        self._living[key] = _Agent(name, number, seat, place)
         return self._living[key]
 
 
 class Lifted(FoundByName, Batch[ForeignOptions]):
-    """A seat's score is the sum of its rewards."""
+    """A batch of another library's environments. A seat's score is the sum of its rewards."""
 
     options_type, supports_partial_step = ForeignOptions, True
     make_env: ClassVar[Callable[..., Any]]
@@ -152,10 +148,8 @@ class Lifted(FoundByName, Batch[ForeignOptions]):
         self.games = [_Game(driver, seating) for driver in drivers]
 
     def waiting(self, role: str) -> Rows:
-        return _rows(
-            self.roles[role],
-            [(index, agent, False) for index, game in enumerate(self.games) for agent in game.waiting()],
-        )
+        idle = [(index, agent, False) for index, game in enumerate(self.games) for agent in game.waiting()]
+        return _rows(self.roles[role], idle)
 
     def _moving(self, games: Games) -> Iterator[tuple[int, _Game]]:
         return enumerate(self.games) if games is None else compress(enumerate(self.games), games)
@@ -202,20 +196,12 @@ class Lifted(FoundByName, Batch[ForeignOptions]):
 
 
 def _rows(role: Role, entries: list[tuple[int, _Agent, bool]]) -> Rows:
+    """Each entry is a game's index, an agent, and whether that agent was truncated."""
     entries = [entry for entry in entries if entry[1].role == role.name]
-    records = [
-        (
-            one.reward,
-            one.number,
-            game,
-            one.seat,
-            game * role.slots + one.place,
-            one.elapsed * (not one.first),
-            one.first,
-            is_cut,
-        )
-        for game, one, is_cut in entries
-    ]
+    records = []
+    for game, one, is_cut in entries:
+        slot, elapsed = game * role.slots + one.place, 0 if one.first else one.elapsed
+        records.append((one.reward, one.number, game, one.seat, slot, elapsed, one.first, is_cut))
 
     def stack(space: Any, *values: Any) -> NDArray[Any]:
         return np.array(values, space.dtype).reshape(len(values), *space.shape)
@@ -225,15 +211,13 @@ def _rows(role: Role, entries: list[tuple[int, _Agent, bool]]) -> Rows:
     if role.mask_size:
         masks = np.ones((len(entries), role.mask_size), bool)
         for mask, (_, agent, _) in zip(masks, entries, strict=True):
-            given = next(
-                (each[MASK] for each in (agent.obs, agent.info) if isinstance(each, Mapping) and MASK in each), 1
-            )
-            mask[:] = given if np.any(given) else True
+            given = [each[MASK] for each in (agent.obs, agent.info) if isinstance(each, Mapping) and MASK in each]
+            mask[:] = given[0] if given and np.any(given[0]) else True
     return Rows(role, np.array(records, role.row_type), obs, masks)
 
 
 def lift(env: Any, num_games: int = 1, seed: int | None = None, extra_agents: int = 0, **settings: Any) -> Batch[Any]:
-    """`env` is an environment, which is copied for each further game, or a function that makes one."""
+    """Makes a batch. `env` is an environment, which is copied for each further game, or a function that makes one."""
     checked = BatchSettings.parse({"num_games": num_games, **settings})
     is_factory = isinstance(env, type) or not hasattr(env, "step")
     if is_factory and not callable(env):
@@ -245,5 +229,5 @@ def lift(env: Any, num_games: int = 1, seed: int | None = None, extra_agents: in
 
 
 def register_foreign(name: str, make_env: Callable[..., Any], **details: Any) -> None:
-    """Give another library's environment a name, and with it the trainer, `evaluate` and the restricted games."""
+    """Gives another library's environment a name, and with it the trainer, `evaluate` and the restricted games."""
     register(name, type("Lifted", (Lifted,), {"make_env": staticmethod(make_env)}), **details)

@@ -12,7 +12,7 @@ from games.errors import InputError
 from multiagent_envs.adapters.dicts import DictGame, Dicts
 from multiagent_envs.adapters.opening import METADATA, open_batch, show
 from multiagent_envs.adapters.planes import with_planes
-from multiagent_envs.core.actions import check_actions, stack_actions
+from multiagent_envs.core.actions import check_action
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.rows import Role, Rows, map_arrays, role_of
@@ -80,7 +80,7 @@ class _Game(DictGame):
 
 
 class _View:
-    """A game with births has no `possible_agents`, as PettingZoo asks."""
+    """What both interfaces share. A game with births has no `possible_agents`, as PettingZoo asks."""
 
     def __init__(
         self, name: str | Batch[Any], flat: bool = False, render_mode: str | None = None, **options: Any
@@ -180,7 +180,7 @@ class AEC(_View, AECEnv[str, Any, Any]):
         else:
             role = self._roles[agent]
             if not (isinstance(action, _WHOLE) and 0 <= action < role.mask_size):
-                _check_action(role, agent, action)
+                check_action(role, int(agent.rpartition("_")[2]), action)  # now, while it can still give another
             self._actions[agent] = action
             dicts = None if self._turns else self._step(self._actions)
             self._cumulative_rewards[agent] = 0.0
@@ -221,13 +221,6 @@ class AEC(_View, AECEnv[str, Any, Any]):
             self._roles[agent] = self.batch.roles[role_of(agent)]
             self.rewards[agent] = self._cumulative_rewards[agent] = 0.0
             self.terminations[agent], self.truncations[agent], self.infos[agent] = False, False, {}
-
-
-def _check_action(role: Role, agent: str, action: Any) -> None:
-    """Refuses a bad action on its own turn, while the agent can still give another."""
-    table = np.zeros(1, role.row_type)
-    table["agent"] = int(agent.rpartition("_")[2])
-    check_actions(role, table, stack_actions(role, [agent], [action]))
 
 
 make_parallel, make_aec = Parallel, AEC

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from games.compiler.randomness import child_seed
 from games.errors import InputError, unknown
 from multiagent_envs.core.actions import check_actions
-from multiagent_envs.core.batch import Batch, Step
+from multiagent_envs.core.batch import NOT_STARTED, Batch, Step
 from multiagent_envs.core.rows import Arrays, Rows, scatter, take, zeros
 from multiagent_envs.players.loading import seater
 from multiagent_envs.players.protocol import Player
@@ -68,7 +68,7 @@ class Solo:
 
     def require_start(self) -> None:
         if not self._players:
-            raise InputError("no game has started; call reset()")
+            raise InputError(NOT_STARTED)
 
     def masks(self) -> NDArray[np.bool_]:
         self.require_start()

@@ -18,6 +18,13 @@ def check_actions(role: Role, table: NDArray[Any], actions: Any) -> Arrays:
     return _check(role.action_space, actions, _Culprits(role, table, "")) if choices is None else choices
 
 
+def check_action(role: Role, number: int, action: Any, game: int = 0) -> Arrays:
+    """Checks the action of one agent, and returns it as `check_actions` would."""
+    table = np.zeros(1, role.row_type)
+    table["agent"], table["game"] = number, game
+    return check_actions(role, table, stack_actions(role, [role.agent_id(number)], [action]))
+
+
 def as_choices(role: Role, count: int, actions: Any) -> NDArray[np.int64] | None:
     """A quick check for the usual case, `count` valid discrete actions. Returns None for anything else."""
     array = _numbers(actions) if role.mask_size and count else None
@@ -42,14 +49,13 @@ def blank_actions(role: Role, num_games: int) -> NDArray[Any]:
     space: Any = role.action_space
     if space.shape is None:
         raise InputError(f"a compiled game's action must be one array, but role {role.name!r} acts in {space}")
-    kind = space.dtype if isinstance(space, spaces.Box) else np.int64
-    return np.full((num_games, role.slots, *space.shape), nearest_to_zero(space), kind)
+    return np.full((num_games, role.slots, *space.shape), nearest_to_zero(space), _stored_type(space))
 
 
-def check_games(games: Any, num_games: int) -> NDArray[np.bool_]:
+def check_games(games: Any, num_games: int, name: str = "games") -> NDArray[np.bool_]:
     chosen = np.array(games)  # a copy, since it may be one of the batch's own arrays
     if chosen.dtype != np.bool_ or chosen.shape != (num_games,):
-        raise InputError(f"games must be {num_games} booleans, but got {reprlib.repr(games)}")
+        raise InputError(f"{name} must be {num_games} booleans, but got {reprlib.repr(games)}")
     return chosen
 
 
@@ -57,16 +63,11 @@ class SingleActions(dict[str, dict[tuple[int, int], Arrays]]):
     """Actions set one agent at a time: by role, and then by game and number."""
 
     def set(self, role: Role, table: NDArray[Any] | None, agent: str, game: int, action: Any) -> None:
+        numbers = [] if table is None else table["agent"][table["game"] == game].tolist()
         number = agent.rpartition("_")[2]
-        if (
-            table is None
-            or not number.isdecimal()
-            or not (own := (table["game"] == game) & (table["agent"] == int(number))).any()
-        ):
+        if not number.isdecimal() or int(number) not in numbers:
             raise InputError(f"{agent} was not asked to act in game {game}")
-        self.setdefault(role.name, {})[game, int(number)] = check_actions(
-            role, table[own], stack_actions(role, [agent], [action])
-        )
+        self.setdefault(role.name, {})[game, int(number)] = check_action(role, int(number), action, game)
 
     def complete(
         self, actions: Mapping[str, Any], roles: Mapping[str, Role], deciding: Mapping[str, NDArray[Any]]
@@ -139,13 +140,8 @@ class _Culprits(NamedTuple):
         agent, game = self.role.agent_id(self.table["agent"][row]), self.table["game"][row]
         place = (f" for {self.part}" if self.part else "") + (f" in game {game}" if self.table["game"][-1] else "")
         shown = reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
-        return InputError(f"{agent} chose {shown}{place}; actions are {_describe(space)}")
-
-
-def _describe(space: Any) -> str:
-    if isinstance(space, spaces.Discrete):
-        return f"{space.start} to {int(space.start) + int(space.n) - 1}"
-    return f"in {space}"
+        allowed = "{} to {}".format(*_bounds(space)) if isinstance(space, spaces.Discrete) else f"in {space}"
+        return InputError(f"{agent} chose {shown}{place}; actions are {allowed}")
 
 
 def _check(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> Arrays:
@@ -164,22 +160,12 @@ def _check(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> Array
 
 
 def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
-    shape = (len(culprits.table), *space.shape)
-    array = _as_numbers(space, actions, culprits)
+    shape, dtype = (len(culprits.table), *space.shape), _stored_type(space)
+    array, (low, high) = _as_numbers(space, actions, culprits), _bounds(space)
     if array.size == 0 == shape[0]:
-        return np.zeros(shape, space.dtype if isinstance(space, spaces.Box) else np.int64)
+        return np.zeros(shape, dtype)
     if array.shape != shape:
         raise culprits.all(f"of shape {shape}, a row for each deciding agent", f"shape {array.shape}")
-    low: Any
-    high: Any
-    if isinstance(space, spaces.Discrete):
-        low, high, dtype = space.start, int(space.start) + int(space.n) - 1, np.dtype(np.int64)
-    elif isinstance(space, spaces.MultiDiscrete):
-        low, high, dtype = space.start, space.start + space.nvec - 1, np.dtype(np.int64)
-    elif isinstance(space, spaces.MultiBinary):
-        low, high, dtype = 0, 1, np.dtype(np.int64)
-    else:
-        low, high, dtype = space.low, space.high, space.dtype
     # A float32 bound must admit the float64 number that it was rounded from.
     with np.errstate(over="ignore"):
         values = array.astype(dtype) if dtype.kind == "f" else array
@@ -190,6 +176,18 @@ def _check_array(space: Any, actions: Any, culprits: _Culprits) -> NDArray[Any]:
         row = int(np.argwhere(~valid)[0, 0])
         raise culprits.one(row, array[row], space)
     return np.ascontiguousarray(values, dtype)
+
+
+def _bounds(space: Any) -> tuple[Any, Any]:
+    if isinstance(space, spaces.Discrete):
+        return space.start, int(space.start) + int(space.n) - 1
+    if isinstance(space, spaces.MultiDiscrete):
+        return space.start, space.start + space.nvec - 1
+    return (0, 1) if isinstance(space, spaces.MultiBinary) else (space.low, space.high)
+
+
+def _stored_type(space: Any) -> np.dtype[Any]:
+    return np.dtype(space.dtype if isinstance(space, spaces.Box) else np.int64)
 
 
 def _as_numbers(space: spaces.Space[Any], actions: Any, culprits: _Culprits) -> NDArray[Any]:

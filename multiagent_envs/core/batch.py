@@ -20,6 +20,7 @@ from multiagent_envs.core.rows import Arrays, Games, Role, Rows, Step, join, lea
 from multiagent_envs.core.views import View
 
 MAX_BATCH_BYTES = 16 << 30
+NOT_STARTED = "no game has started; call reset()"
 RENDER_MODES = ("ansi", "rgb_array")
 
 
@@ -313,7 +314,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
         if self._is_unfinished:
             raise InputError("the last step or reset was interrupted, and its rows are lost; call reset()")
         if not self._has_started:
-            raise InputError("no game has started; call reset()")
+            raise InputError(NOT_STARTED)
 
     def _require_game(self, game: int) -> None:
         if not self._has_started:

@@ -162,7 +162,7 @@ class CoreBatch(Batch[OptionsType]):
         return {name: table for name, table in tables.items() if len(table)}
 
     def _remember(self, steps: Steps, games: Games) -> None:
-        """The core knows who decides."""
+        """There is nothing to remember, since the core knows who decides."""
 
     def _check(self, actions: Any, games: Games) -> dict[str, Arrays]:
         """Valid discrete actions for all the games need only be counted, so the decisions are not gathered again."""

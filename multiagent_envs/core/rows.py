@@ -141,7 +141,7 @@ def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
 
 
 def leaves(arrays: Any) -> list[Any]:
-    """A dict's leaves come in the order of its sorted keys."""
+    """Lists the arrays. A dict's leaves come in the order of its sorted keys."""
     return optree.tree_leaves(arrays, is_leaf=_is_leaf, none_is_leaf=True)
 
 
@@ -170,7 +170,7 @@ def concatenate(parts: Sequence[Arrays]) -> Arrays:
 def split(
     rows: Rows, owners: Sequence[Owner], owner_of_row: NDArray[Any]
 ) -> list[tuple[Owner, Rows, NDArray[np.intp]]]:
-    """For each owner that has any: the owner, its rows, and their places among all the rows."""
+    """Returns each owner that has rows, with those rows and their places among all the rows."""
     shares = [(owner, np.flatnonzero(owner_of_row == index)) for index, owner in enumerate(owners)]
     return [
         (owner, rows[places] if len(places) < len(rows) else rows, places) for owner, places in shares if len(places)
@@ -178,7 +178,7 @@ def split(
 
 
 def merge(parts: Sequence[Arrays], places: Sequence[NDArray[np.intp]]) -> Arrays:
-    """Undo a `split`: `parts[k]` holds the rows that belong at `places[k]`."""
+    """Undoes a `split`: `parts[k]` holds the rows that belong at `places[k]`."""
     if len(parts) == 1:
         return parts[0]
     order = np.empty(sum(map(len, places)), np.intp)
@@ -200,7 +200,7 @@ def join(parts: Sequence[Rows]) -> Rows:
 
 
 def space_tree(space: spaces.Space[Any]) -> Any:
-    """A space as nested dicts and tuples of simple spaces, shaped like its values."""
+    """Returns a space as nested dicts and tuples of simple spaces, shaped like its values."""
     if isinstance(space, spaces.Dict):
         return {key: space_tree(part) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):

@@ -16,11 +16,11 @@ from games.compiler.driver import Indices, SlotError, Threads, for_games, for_sl
 from games.errors import InputError
 from games.ledger import GONE, Rules, copy_rows, find_slots, with_ledger
 from multiagent_envs.core.actions import check_games, check_slot_actions
+from multiagent_envs.core.batch import NOT_STARTED
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Games, Role
 
 MIN_GAMES_A_THREAD = 512  # for a small board game
-NOT_STARTED = "no game has started; call reset()"
 
 
 class GameStates(NamedTuple):
@@ -31,7 +31,7 @@ class GameStates(NamedTuple):
 
 
 class Core(ABC):
-    """`finished[game]` tells which games ended on the last step, and `scores[game, seat]` how each last ended."""
+    """Holds the games. `finished[game]` tells which games ended on the last step, and `scores[game, seat]` how."""
 
     states: NDArray[Any]  # a record for each game, with the field `rng`
 
@@ -141,7 +141,7 @@ def _layout(arrays: Sequence[NDArray[Any]]) -> list[Any]:
 
 
 class SeatedCore(Core):
-    """For a game that has one record of state, one role, and one agent in each seat.
+    """The core for a game that has one record of state, one role, and one agent in each seat.
 
     `status[game, slot]` and `table[game, slot]` hold each agent's status and row. Episodes open on `template`.
     """

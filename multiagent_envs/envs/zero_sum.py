@@ -100,7 +100,7 @@ class ZeroSum(CompiledBatch[Any]):
 
 
 def random_bot(batch: ZeroSum, seed: int | None) -> Player:
-    """Where there are masks, it works them out itself, so its rows need not be observed."""
+    """Makes a random player that works out the legal actions itself, so that its rows need not be observed."""
     if not batch.choices:
         return RandomPlayer(batch, seed)
     clones = batch.roles[ROLE].mask_size // batch.choices

@@ -5,7 +5,7 @@ A key is a `Discrete(2)`, an enum a larger `Discrete` whose first value does not
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -47,13 +47,12 @@ class ControlOptions(Options):
         return self
 
 
-class _Control:
+class _Control(NamedTuple):
     """One thing to decide. Each setting lists the (key, axis, value) that it changes, and the first changes nothing."""
 
-    def __init__(
-        self, name: str, settings: list[list[tuple[str, tuple[int, ...], Any]]], is_turn: bool = False
-    ) -> None:
-        self.name, self.settings, self.is_turn = name, settings, is_turn
+    name: str
+    settings: list[list[tuple[str, tuple[int, ...], Any]]]
+    is_turn: bool = False
 
     def apply(self, choices: NDArray[Any], actions: dict[str, Any]) -> None:
         for index, setting in enumerate(self.settings):
@@ -93,16 +92,13 @@ class _Panel:
     def _merged(self, keys: list[str]) -> _Control:
         """Makes one control of exclusive keys. Its settings press none of them or one, with the resting state first."""
         states: list[Any] = [[(key, (), int(key == pressed)) for key in keys] for pressed in (None, *keys)]
-        return _Control(
-            "_".join(keys), sorted(states, key=lambda state: any(self.rest[key] != value for key, _, value in state))
-        )
+        states.sort(key=lambda state: any(self.rest[key] != value for key, _, value in state))
+        return _Control("_".join(keys), states)
 
     def _controls_of(self, key: str, part: Any, options: ControlOptions) -> list[_Control]:
         if isinstance(part, spaces.Discrete):
-            values: Any = [
-                value for value in range(int(part.start), int(part.start) + int(part.n)) if value != self.rest[key]
-            ]
-            states: list[Any] = [[(key, (), value)] for value in values]
+            values = range(int(part.start), int(part.start) + int(part.n))
+            states: list[Any] = [[(key, (), value)] for value in values if value != self.rest[key]]
             return [_Control(key, [[], *states])]
         axes = list(np.ndindex(part.shape))[part.shape == (2,) and not options.pitch :]
         if any(min(-part.low[axis], part.high[axis]) < options.camera_range for axis in axes):
@@ -163,9 +159,8 @@ class OneKeyAtATime(_Controls):
 
     def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
         has_noop = not self._controls.exclude_noop
-        return spaces.Discrete(
-            has_noop + sum(len(control.settings) - 1 for control in controls)
-        ), 0 if has_noop else None
+        changes = sum(len(control.settings) - 1 for control in controls)
+        return spaces.Discrete(has_noop + changes), 0 if has_noop else None
 
     def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
         """A choice outside a control's own settings leaves it at rest."""
@@ -177,9 +172,8 @@ class MergedKeys(_Controls):
     """A `Dict` of `Discrete`s, with exclusive keys merged into one, such as `forward_back`."""
 
     def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
-        return spaces.Dict({each.name: spaces.Discrete(len(each.settings)) for each in controls}), {
-            each.name: 0 for each in controls
-        }
+        space = spaces.Dict({control.name: spaces.Discrete(len(control.settings)) for control in controls})
+        return space, {control.name: 0 for control in controls}
 
     def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
         return [actions[control.name] for control in controls]
@@ -209,9 +203,8 @@ class ContinuousKeys(_Controls):
         return decoded
 
     def _space_and_noop(self, controls: list[_Control]) -> tuple[Any, Any]:
-        return spaces.Box(-1, 1, (len(controls),)), np.array(
-            [0 if control.is_turn else -1 for control in controls], np.float32
-        )
+        noop = np.array([0 if control.is_turn else -1 for control in controls], np.float32)
+        return spaces.Box(-1, 1, (len(controls),)), noop
 
     def _choices(self, controls: list[_Control], actions: Arrays, rows: Any) -> Sequence[NDArray[Any]]:
         shares = (actions.T + 1) / 2

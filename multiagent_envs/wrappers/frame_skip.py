@@ -1,21 +1,15 @@
-"""Repeating each action."""
+"""A wrapper that repeats each action."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
-from games.options import Options
 from multiagent_envs.core.batch import Scope, Steps
 from multiagent_envs.core.rows import Arrays, Rows, Step, join, scatter, take, zeros
-from multiagent_envs.wrappers.mapping import RowWrapper
+from multiagent_envs.wrappers.mapping import Arguments, RowWrapper
 
 _RUN = np.dtype([("left", np.int64), ("elapsed", np.int64), ("reward", np.float64)])
-
-
-class _Skipping(Options):
-    repeats: int = Field(ge=1, le=10**6)
 
 
 class FrameSkip(RowWrapper):
@@ -25,7 +19,7 @@ class FrameSkip(RowWrapper):
     """
 
     def __init__(self, env: Any, repeats: int) -> None:
-        self._repeats = _Skipping.parse({"repeats": repeats}).repeats
+        self._repeats = Arguments.parse({"repeats": repeats}).repeats
         super().__init__(env)
         self.supports_partial_step = False
         self._runs = {name: np.zeros(self.num_games * role.slots, _RUN) for name, role in self.roles.items()}

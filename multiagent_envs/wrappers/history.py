@@ -8,21 +8,14 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import Field
 
 from games.compiler.compiling import kernel
 from games.compiler.intrinsics import copy_bytes
 from games.errors import InputError
-from games.options import Options
 from multiagent_envs.core.rows import Role, Rows, map_arrays, map_spaces, zeros
-from multiagent_envs.wrappers.mapping import RowWrapper
+from multiagent_envs.wrappers.mapping import Arguments, RowWrapper
 from multiagent_envs.wrappers.observations import part_of, with_part
 from multiagent_envs.wrappers.wrapper import with_infos
-
-
-class _Stacking(Options):
-    frames: int = Field(ge=1, le=1024)
-    channels_last: bool
 
 
 class FrameStack(RowWrapper):
@@ -39,7 +32,7 @@ class FrameStack(RowWrapper):
         channels_last: bool = False,
         roles: Sequence[str] | None = None,
     ) -> None:
-        _Stacking.parse({"frames": frames, "channels_last": channels_last})
+        Arguments.parse({"frames": frames, "channels_last": channels_last})
         self._frames, self._key, self._axis = frames, key, -1 if channels_last else 1
         super().__init__(env, roles)
         changed = [self.roles[name] for name in self._changed]

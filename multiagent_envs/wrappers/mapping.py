@@ -5,13 +5,28 @@ from dataclasses import replace
 from typing import Any
 
 from gymnasium import spaces
+from pydantic import Field
 
 from games.errors import InputError, unknown
+from games.options import Options
 from multiagent_envs.core.batch import Steps
 from multiagent_envs.core.rows import Arrays, Role, Rows, Step
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.relay import Relay
 from multiagent_envs.wrappers.wrapper import Wrapper, as_batch
+
+
+class Arguments(Options):
+    """The bounds on the wrappers' arguments. Each wrapper parses those that it takes."""
+
+    steps: int = Field(1, ge=1)
+    every: int = Field(1, ge=1)
+    height: int = Field(1, ge=1, le=4096)
+    width: int = Field(1, ge=1, le=4096)
+    repeats: int = Field(1, ge=1, le=10**6)
+    frames: int = Field(1, ge=1, le=1024)
+    channels_last: bool = False
+    epsilon: float = Field(0, ge=0, le=1)
 
 
 class RowWrapper(Wrapper):
@@ -48,7 +63,10 @@ class RowWrapper(Wrapper):
 
     def waiting(self, role: str) -> Rows | None:
         rows = self.inner.waiting(role)
-        return self._convert(rows) if rows is not None and role in self._changed else rows
+        return None if rows is None else self._shown(rows)
+
+    def _shown(self, rows: Rows) -> Rows:
+        return self._convert(rows) if rows.role.name in self._changed else rows
 
     def _digest(self, steps: Steps) -> Steps:
         self._pending = {name: step.decisions for name, step in steps.items()}

@@ -1,29 +1,22 @@
-"""Random actions."""
+"""A wrapper that sometimes plays a random action in place of an agent's own."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
-from games.options import Options
 from multiagent_envs.core.batch import Scope, Steps
-from multiagent_envs.core.rows import Arrays, Rows, map_arrays
+from multiagent_envs.core.rows import Arrays, Rows, map_arrays, scatter
 from multiagent_envs.players.sampling import RandomPlayer, draw_shares
-from multiagent_envs.wrappers.mapping import RowWrapper
-
-
-class _Noise(Options):
-    epsilon: float = Field(ge=0, le=1)
+from multiagent_envs.wrappers.mapping import Arguments, RowWrapper
 
 
 class RandomActions(RowWrapper):
     """With chance `epsilon`, an agent's action is replaced by a random one within its mask."""
 
     def __init__(self, env: Any, epsilon: float, roles: Sequence[str] | None = None) -> None:
-        self._epsilon = _Noise.parse({"epsilon": epsilon}).epsilon
+        self._epsilon = Arguments.parse({"epsilon": epsilon}).epsilon
         super().__init__(env, roles)
         masked = (self.roles[name] for name in self._changed if self.roles[name].mask_size)
         self._masks = {role.name: np.zeros((self.num_games * role.slots, role.mask_size), bool) for role in masked}
@@ -39,21 +32,11 @@ class RandomActions(RowWrapper):
         return rows
 
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
-        inner = self._deciding(scope.games)
+        deciding = self._deciding(scope.games)
         for name in (name for name in self._changed if name in actions):
-            table = inner[name]
-            places = (
-                draw_shares(Rows(self.roles[name], table), self._player.streams, 1)[:, 0] < self._epsilon
-            ).nonzero()[0]
-            noisy = table.take(places)
-            masks = self._masks[name][noisy["slot"]] if name in self._masks else None
-            actions[name] = map_arrays(
-                partial(_replaced, places), actions[name], self._player.act(Rows(self.roles[name], noisy, None, masks))
-            )
+            rows = Rows(self.roles[name], deciding[name])
+            is_noisy = draw_shares(rows, self._player.streams, 1)[:, 0] < self._epsilon
+            noisy, actions[name] = rows[is_noisy], map_arrays(np.copy, actions[name])
+            noisy.action_mask = self._masks[name][noisy.slot] if name in self._masks else None
+            scatter(actions[name], is_noisy, self._player.act(noisy))
         return super()._step_games(actions, scope)
-
-
-def _replaced(places: NDArray[np.intp], actions: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
-    actions = actions.copy()
-    actions[places] = others
-    return actions

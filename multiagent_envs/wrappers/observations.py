@@ -38,6 +38,10 @@ def with_part(whole: Any, key: str | None, change: Callable[[Any], Any]) -> Any:
     return (spaces.Dict(parts) if isinstance(whole, spaces.Dict) else parts) if parts else None
 
 
+def without_part(whole: Any, key: str) -> Any:
+    return with_part(whole, key, lambda _: None)
+
+
 def image_in(space: Any, key: str | None) -> spaces.Box:
     image = part_of(space, key)
     if not isinstance(image, spaces.Box) or len(image.shape) != 3:
@@ -141,9 +145,8 @@ class Flatten(ObservationWrapper):
         return replace(role, observation_space=flattener.space)
 
     def _convert(self, rows: Rows) -> Rows:
-        return Rows(
-            self.roles[rows.role.name], rows.table, self._flatteners[rows.role.name].vectors(rows), rows.action_mask
-        )
+        name = rows.role.name
+        return Rows(self.roles[name], rows.table, self._flatteners[name].vectors(rows), rows.action_mask)
 
 
 class _AsPlane(ObservationWrapper):
@@ -163,7 +166,7 @@ class _AsPlane(ObservationWrapper):
             raise InputError(f"{self._image} has no bounds, so there is no range to draw {self._key} in")
         self._shares(zeros(part, 0), part, image.shape[0] * image.shape[1])
         wider = _box(*(np.concatenate([bound, bound[..., :1]], axis=2) for bound in (image.low, image.high)))
-        return with_part(with_part(space, self._image, lambda _: wider), self._key, lambda _: None)
+        return without_part(with_part(space, self._image, lambda _: wider), self._key)
 
     def _observe(self, obs: Arrays, space: Any) -> Arrays:
         image, (height, width, _) = part_of(space, self._image), part_of(space, self._image).shape
@@ -171,11 +174,8 @@ class _AsPlane(ObservationWrapper):
         shares = np.broadcast_to(shares, (len(shares), height * width)).reshape(-1, height, width, 1)
         plane = image.low[..., :1] + shares * (image.high[..., :1].astype(np.float32) - image.low[..., :1])
         plane = (plane if image.dtype.kind == "f" else plane.round()).astype(image.dtype)
-        return with_part(
-            with_part(obs, self._image, lambda pixels: np.concatenate([pixels, plane], axis=3)),
-            self._key,
-            lambda _: None,
-        )
+        widened = with_part(obs, self._image, lambda pixels: np.concatenate([pixels, plane], axis=3))
+        return without_part(widened, self._key)
 
 
 class ScalarAsPlane(_AsPlane):
@@ -205,22 +205,21 @@ class CountsAsTiles(_AsPlane):
         return np.pad(tiles, [(0, 0), (0, cells - tiles.shape[1])])
 
 
-class ImageAndVector(ObservationWrapper):
+class ImageAndVector(Flatten):
     """Makes a dict of `image`, the part at that key, and `vector`, all the rest as `Flatten` gives it."""
 
     def __init__(self, env: Any, image: str, roles: Roles = None) -> None:
-        self._image, self._flatteners = image, dict[str, Flattener]()
+        self._image = image
         super().__init__(env, roles)
 
     def _role(self, role: Role) -> Role:
         image = image_in(role.observation_space, self._image)
-        rest = with_part(role.observation_space, self._image, lambda _: None)
+        rest = without_part(role.observation_space, self._image)
         if rest is None:
             raise InputError(f"the observation has nothing beside {self._image}; use PickKey")
-        self._flatteners[role.name] = flattener = Flattener(replace(role, observation_space=rest), with_mask=False)
-        return replace(role, observation_space=spaces.Dict({"image": image, "vector": flattener.space}))
+        vector = super()._role(replace(role, observation_space=rest)).observation_space
+        return replace(role, observation_space=spaces.Dict({"image": image, "vector": vector}))
 
     def _convert(self, rows: Rows) -> Rows:
-        rest = Rows(rows.role, rows.table, with_part(rows.obs, self._image, lambda _: None), None)
-        obs = {"image": part_of(rows.obs, self._image), "vector": self._flatteners[rows.role.name].vectors(rest)}
-        return Rows(self.roles[rows.role.name], rows.table, obs, rows.action_mask)
+        flat = super()._convert(replace(rows, obs=without_part(rows.obs, self._image)))
+        return replace(flat, obs={"image": part_of(rows.obs, self._image), "vector": flat.obs})

@@ -9,31 +9,21 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from PIL import Image
-from pydantic import Field
 
 from games.drawing.palette import SEAT_COLOURS
 from games.errors import InputError
-from games.options import Options
 from multiagent_envs.core.batch import Scope, Steps
 from multiagent_envs.core.rows import Arrays, Role, Rows, Step, join
 from multiagent_envs.files import require_unused
 from multiagent_envs.wrappers.gif import Reel
-from multiagent_envs.wrappers.mapping import RowWrapper
-
-
-class _Numbers(Options):
-    steps: int = Field(1, ge=1)
-    every: int = Field(1, ge=1)
-    height: int = Field(1, ge=1, le=4096)
-    width: int = Field(1, ge=1, le=4096)
+from multiagent_envs.wrappers.mapping import Arguments, RowWrapper
 
 
 class _Restarting(RowWrapper):
     def __init__(self, env: Any, roles: Sequence[str] | None = None) -> None:
         super().__init__(env, roles)
-        if self.num_games > 1 and (
-            not self.supports_partial_step or any(role.is_low_level for role in self.roles.values())
-        ):
+        has_options = any(role.is_low_level for role in self.roles.values())
+        if self.num_games > 1 and (has_options or not self.supports_partial_step):
             raise InputError(
                 f"{type(self.inner).__name__} cannot restart one game of many; put {type(self).__name__} beneath it"
             )
@@ -62,15 +52,12 @@ class _Restarting(RowWrapper):
         self._pending = {name: inner.observe(rows) for name, rows in decisions.items()}
         return {name: Step(self._shown(rows), endings[name]) for name, rows in self._pending.items()}
 
-    def _shown(self, rows: Rows) -> Rows:
-        return self._convert(rows) if rows.role.name in self._changed else rows
-
 
 class TimeLimit(_Restarting):
     """Truncates a game after `steps` steps of game time. Its seats then score the sum of their rewards."""
 
     def __init__(self, env: Any, steps: int) -> None:
-        self._limit = _Numbers.parse({"steps": steps}).steps
+        self._limit = Arguments.parse({"steps": steps}).steps
         super().__init__(env)
         self._clocks = np.zeros(self.num_games, np.int64)
         self._returns = np.zeros((self.num_games, self.num_seats))
@@ -80,7 +67,7 @@ class TimeLimit(_Restarting):
         self._clocks[games], self._returns[games], self._is_cut[games] = 0, 0, False
 
     def _step_inner(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
-        """The inner batch does not know that the games cut short are over, so they are held."""
+        """Holds the truncated games still, since the inner batch does not know that they are over."""
         moving = ~self._is_cut if scope.games is None else scope.games & ~self._is_cut
         steps, finished = self.inner.step(actions, moving, scope.observe, scope.autoreset), self.inner._finished
         self._finished[:], self.took_time = finished, self.inner.took_time
@@ -109,9 +96,8 @@ class TimeLimit(_Restarting):
 
     def _count(self, *parts: Rows) -> None:
         for rows in (rows for rows in parts if not rows.role.is_low_level):
-            self._returns += np.bincount(
-                rows.game * self.num_seats + rows.seat, rows.reward, self._returns.size
-            ).reshape(self._returns.shape)
+            seats = rows.game * self.num_seats + rows.seat
+            self._returns += np.bincount(seats, rows.reward, self._returns.size).reshape(self._returns.shape)
 
 
 class Pixels(_Restarting):
@@ -121,7 +107,7 @@ class Pixels(_Restarting):
     """
 
     def __init__(self, env: Any, height: int = 64, width: int = 64, roles: Sequence[str] | None = None) -> None:
-        self._size = _Numbers.parse({"height": height, "width": width})
+        self._size = Arguments.parse({"height": height, "width": width})
         super().__init__(env, roles)
         self._require_room(6 * height * width * sum(role.slots for role in self.roles.values()))
         for name in (name for name in self._changed if self.seats_are_roles and self.roles[name].slots > 1):
@@ -148,7 +134,7 @@ class Video(_Restarting):
 
     def __init__(self, env: Any, folder: str | Path, every: int = 1) -> None:
         self._folder = Path(folder).expanduser()
-        self._every = _Numbers.parse({"every": every}).every
+        self._every = Arguments.parse({"every": every}).every
         self._episode = -1
         require_unused(self._folder)
         self._reel: Reel | None = None

@@ -27,7 +27,7 @@ _ACTION_FORMS = {
 
 
 class StackOptions(Options):
-    """In the order in which they apply."""
+    """The options of `wrap`, in the order in which it applies their wrappers."""
 
     time_limit: int | None = Field(None, description="`TimeLimit`, in steps before any skipping.")
     video: Path | None = Field(None, description="`Video`, into this folder.")

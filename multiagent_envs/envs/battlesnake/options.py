@@ -1,3 +1,5 @@
+"""Battlesnake's options."""
+
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, Self
 
@@ -57,7 +59,7 @@ class BattlesnakeOptions(EnvOptions, Rules):
 
     @field_serializer("heuristics", when_used="json")
     def _names_only(self, heuristics: Sequence[Any]) -> list[str]:
-        """A file holds no code."""
+        """Leaves out the user's mask functions, since a saved file holds no code."""
         return [item for item in heuristics if isinstance(item, str)]
 
     @field_validator("rewards", mode="before")

@@ -1,3 +1,5 @@
+"""Bomberman with options: collect a coin, destroy a crate, or kill a rival."""
+
 from functools import partial
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""Bomberman's options."""
+
 from typing import Annotated, Any, Literal
 
 import numpy as np
