@@ -84,12 +84,13 @@ def update_row(row: Any, has_acted: bool, reward: float, status: int) -> None:
 
 @kernel
 def find_slots(statuses: Any, status: int, games: Any, slots: Any) -> int:
-    """Lists in `slots` the flat slots that have this status, of the chosen `games` or of all. Returns their number."""
+    """Lists in `slots` the flat slots of these games that have this status, and returns their number."""
     count, agents = 0, statuses.shape[1]
-    for slot in range(statuses.size):
-        slots[np.uint64(count)] = slot  # kept only if it is counted, since a branch here would often be mispredicted
-        is_chosen = True if games is None else games[np.uint32(slot) // np.uint32(agents)]
-        count += (statuses.flat[slot] == status) & is_chosen
+    run = len(games) if len(games) == len(statuses) else 1  # all the games make one run, which is twice as quick
+    for game in games[::run]:
+        for slot in range(game * agents, (game + run) * agents):
+            slots[np.uint64(count)] = slot  # kept only if it is counted, since a branch would often be mispredicted
+            count += statuses.flat[np.uint64(slot)] == status
     return count
 
 

@@ -110,11 +110,11 @@ def show_animals(state: Worlds, game: int, are_shown: bool) -> None:
 
 @helper
 def draw_window(ground: Any, laws: Record, animal: Record, window: Any) -> None:
-    side = laws.window
+    side, width = laws.window, laws.width
     left, top = animal.x - side // 2, animal.y - side // 2
-    if (left >= 0) & (top >= 0) & (left + side <= laws.width) & (top + side <= laws.height):
+    if (left >= 0) & (top >= 0) & (left + side <= width) & (top + side <= laws.height):
         for row in range(side):
-            copy_cells(window, row * side, ground, (top + row) * laws.width + left, side)
+            copy_cells(window, row * side, ground, (top + row) * width + left, side)
     else:
         draw_window_at_edge(ground, laws, left, top, window)
 
@@ -126,7 +126,8 @@ def copy_cells(target: Any, to: int, source: Any, start: int, count: int) -> Non
         for cell in range(count):
             copy_bytes(target, (to + cell) * CHANNELS, source, (start + cell) * CHANNELS, CHANNELS)
         return
-    cell = 0
+    copy_bytes(target, to * CHANNELS, source, start * CHANNELS, 4 * CHANNELS)
+    cell = 4
     while cell < count - 4:
         copy_bytes(target, (to + cell) * CHANNELS, source, (start + cell) * CHANNELS, 4 * CHANNELS)
         cell += 4

@@ -44,9 +44,7 @@ class Solo:
             self.role, np.zeros(count, self.role.row_type), zeros(self.role.observation_space, count), masks
         )
         self.has_ended, self._has_row, self._slot = np.ones(count, bool), np.ones(count, bool), np.full(count, NOBODY)
-        # By role: an action for each slot, and the slots that must act, in the order of the batch's rows.
         self._actions = {name: zeros(each.action_space, count * each.slots) for name, each in batch.roles.items()}
-        self._deciding = dict.fromkeys(batch.roles, np.zeros(0, np.intp))
 
     @cached_property
     def _seaters(self) -> list[Callable[[int | None], Player]]:
@@ -85,11 +83,9 @@ class Solo:
 
     def _play_to_the_next_rows(self) -> None:
         while np.count_nonzero(games := ~self._has_row):
-            actions = {}
-            for name, slots in self._deciding.items():
-                if len(slots := slots[games[slots // self.batch.roles[name].slots]]):
-                    actions[name] = take(self._actions[name], slots)
-            self._take_in(self.batch.step(actions, games, observe=False, autoreset=False), games)
+            deciding = self.batch._deciding(games)
+            actions = {name: take(self._actions[name], table["slot"]) for name, table in deciding.items()}
+            self._take_in(self.batch.step(actions, games, observe=False, autoreset=False))
             # A game that ends before the learner has acted is not an episode of its own.
             self._restart(self.batch.finished & ~self._has_row)
 
@@ -97,19 +93,18 @@ class Solo:
         if np.count_nonzero(games):
             steps = self.batch.reset(games=games, observe=False)
             self._slot[games], self.has_ended[games] = NOBODY, False
-            self._take_in(steps, games)
+            self._take_in(steps)
 
-    def _take_in(self, steps: dict[str, Step], games: Games) -> None:
+    def _take_in(self, steps: dict[str, Step]) -> None:
         """Keeps the learners' rows from the games that have moved, and has the opponents answer theirs."""
         decisions, endings = steps[self.role.name]
         if len(endings):
-            self.has_ended[self._keep(endings, self._is_own(endings) & ~self.has_ended[endings.game])] = True
+            is_own = self._is_own(endings) & ~self.has_ended[endings.game]
+            self._keep(endings, is_own)
+            self.has_ended[endings.game[is_own]] = True
         if np.count_nonzero(self._slot == NOBODY):
             self._find_learners(decisions)
-        for name, (decisions, _) in steps.items():
-            size, slots = decisions.role.slots, self._deciding[name]
-            slots = np.concatenate([slots[~games[slots // size]], decisions.slot])
-            self._deciding[name] = slots[(slots // size).argsort(kind="stable")]
+        for decisions, _ in steps.values():
             if len(decisions):
                 self._answer(decisions)
 
@@ -121,8 +116,10 @@ class Solo:
     def _is_own(self, rows: Rows) -> NDArray[np.bool_]:
         return rows.slot == self._slot.take(rows.game)
 
-    def _keep(self, rows: Rows, is_own: NDArray[np.bool_]) -> NDArray[np.intp]:
-        """Copies the learners' rows into `self.rows`, and returns their games."""
+    def _keep(self, rows: Rows, is_own: NDArray[np.bool_]) -> None:
+        """Copies the learners' rows into `self.rows`."""
+        if not np.count_nonzero(is_own):
+            return
         own, kept = self.batch.observe(rows[is_own]), self.rows
         games = own.game.astype(np.intp)
         kept.table.put(games, own.table)
@@ -130,7 +127,6 @@ class Solo:
         if kept.action_mask is not None:
             kept.action_mask[games] = own.action_mask
         self._has_row[games] = True
-        return games
 
     def _answer(self, decisions: Rows) -> None:
         role, is_asked = decisions.role, ~self.has_ended.take(decisions.game)

@@ -167,8 +167,7 @@ class SeatedCore(Core):
         self._no_rows = np.zeros(0, np.intp), np.zeros(0, role.row_type)
 
     def gather(self, role: str, status: int, games: Games = None) -> tuple[Indices, NDArray[Any]]:
-        chosen = None if games is None else check_games(games, self.num_games)
-        if not (count := find_slots(self.status, status, chosen, self._found)):
+        if not (count := find_slots(self.status, status, self._indices(games), self._found)):
             return self._no_rows
         slots, rows = self._found[:count].copy(), np.empty(count, self.table.dtype)
         copy_rows(self.table, slots, rows)

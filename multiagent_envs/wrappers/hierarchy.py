@@ -79,7 +79,7 @@ class Hierarchy(Wrapper):
         return self.option_roles.base_role(name)
 
     def _reset_games(self, streams: NDArray[np.uint64] | None, scope: Scope) -> Steps:
-        steps = self._reset_inner(streams, scope.games)
+        steps = self._reset_inner(streams, scope.games, self.rules_read_obs)
         self._no_rows = self._no_rows or {
             name: self.option_roles.observe(name, steps[self._base_role(name)].decisions[:0]) for name in self.roles
         }

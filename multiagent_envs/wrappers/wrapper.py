@@ -56,11 +56,11 @@ class Wrapper(Batch[Any]):
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         return self._digest(self._step_inner(actions, scope._replace(observe=True)))
 
-    def _reset_inner(self, streams: NDArray[np.uint64] | None, games: Games) -> Steps:
+    def _reset_inner(self, streams: NDArray[np.uint64] | None, games: Games, observe: bool = True) -> Steps:
         if streams is not None:
             self.inner._needs_seeding, self.inner._streams = True, streams
         self.took_time, self._finished[:] = True, False
-        return self.inner.reset(games=games)
+        return self.inner.reset(games=games, observe=observe)
 
     def _step_inner(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
         inner = self.inner
