@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from games.compiler.randomness import child_seed
 from games.errors import InputError, unknown
 from multiagent_envs.core.actions import check_actions
-from multiagent_envs.core.batch import NOT_STARTED, Batch, Step
+from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.rows import Arrays, Rows, scatter, take, zeros
+from multiagent_envs.core.slots import NOT_STARTED
 from multiagent_envs.players.loading import seater
 from multiagent_envs.players.protocol import Player
 

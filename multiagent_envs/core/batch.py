@@ -17,10 +17,10 @@ from multiagent_envs.core.actions import SingleActions, check_actions, check_gam
 from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.pickling import OwnsArrays
 from multiagent_envs.core.rows import Arrays, Games, Role, Rows, Step, join, leaves, map_arrays, role_of, space_tree
+from multiagent_envs.core.slots import NOT_STARTED
 from multiagent_envs.core.views import View
 
 MAX_BATCH_BYTES = 16 << 30
-NOT_STARTED = "no game has started; call reset()"
 RENDER_MODES = ("ansi", "rgb_array")
 
 

@@ -16,11 +16,11 @@ from games.compiler.driver import Indices, SlotError, Threads, for_games, for_sl
 from games.errors import InputError
 from games.ledger import GONE, Rules, copy_rows, find_slots, with_ledger
 from multiagent_envs.core.actions import check_games, check_slot_actions
-from multiagent_envs.core.batch import NOT_STARTED
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Games, Role
 
 MIN_GAMES_A_THREAD = 512  # for a small board game
+NOT_STARTED = "no game has started; call reset()"
 
 
 class GameStates(NamedTuple):
