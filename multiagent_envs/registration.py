@@ -36,13 +36,17 @@ register(
 )
 
 _BOMBERMAN_TRAINING = {
-    "window": 7,
+    "window": 5,
     "mask": "escapable",
     "rewards": {"crate_destroyed": 0.1, "got_killed": -2},
-    "minutes": 10,
+    "minutes": 2,
+    "hidden": [64, 64],
+    "num_games": 512,
+    "minibatch_size": 2048,
+    "optimizer": "muon",
     "gamma": 0.95,
     "gae_lambda": 0.8,
-    "lr": 2e-3,
+    "lr": 3e-3,
     "curriculum": [
         {"scenario": "loot-crate", "opponents": {"self": 1, "peaceful": 1}},
         {"scenario": "classic", "opponents": {"self": 1, "peaceful": 1}},

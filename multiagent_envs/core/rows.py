@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -137,7 +138,12 @@ def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
     """Maps over nested dicts and tuples. A list is a leaf, as players may give a list in place of an array."""
     if not isinstance(first, _BRANCHES):
         return function(first, *others)
-    return optree.tree_map(function, first, *others, is_leaf=_is_leaf, none_is_leaf=True)  # type: ignore[arg-type]
+
+    def at_leaf(path: tuple[Any, ...], leaf: Any) -> Any:
+        """The others are only indexed, since JSON and other libraries' games give a list in place of a tuple."""
+        return function(leaf, *[reduce(getitem, path, other) for other in others])
+
+    return optree.tree_map_with_path(at_leaf, first, is_leaf=_is_leaf, none_is_leaf=True)  # type: ignore[arg-type]
 
 
 def leaves(arrays: Any) -> list[Any]:

@@ -26,9 +26,10 @@ class Rollout:
     """An action is complete once its agent has another row. Until then it is carried from one cut to the next."""
 
     def __init__(self, slots: int, gamma: float, lambda_: float) -> None:
-        self._slots, self._gamma, self._lambda = slots, gamma, lambda_
+        self._slots, self._gamma, self._lambda = slots, float(gamma), float(lambda_)
         self._entries: list[NDArray[Any]] = []
         self._columns: list[dict[str, Arrays]] = []
+        _estimate_advantages(np.zeros(0, ENTRY), np.full(0, -1), self._gamma, self._lambda)  # loads the kernel
 
     def add_actions(self, rows: Rows, values: NDArray[Any], columns: dict[str, Arrays]) -> None:
         self.add_results(rows, values)

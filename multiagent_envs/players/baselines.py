@@ -11,7 +11,7 @@ from multiagent_envs.players.protocol import Choice, Player, merge_choices
 
 
 def seat_baseline(name: str, batch: Batch[Any], seed: int | None, sample: bool = False) -> Player:
-    return _load(name).seat_at(batch, seed, sample)
+    return load_baseline(name).seat_at(batch, seed, sample)
 
 
 class BaselineSnake(Player):
@@ -33,5 +33,5 @@ def is_baseline(bot: Any) -> bool:
 
 
 @cache
-def _load(name: str) -> Any:
+def load_baseline(name: str) -> Any:
     return read_player(files(__package__).joinpath("trained", f"{name}.safetensors").read_bytes())

@@ -41,6 +41,9 @@ class BatchedLearner(PPOTorchLearner):
             LossSettings(config.clip_param, entropy_weight, value_weight, config.vf_clip_param),
         )
         total, terms = loss.total, {"policy_loss": loss.policy, "vf_loss": loss.value, "entropy": loss.entropy}
+        if getattr(module, "critic", None):  # the policy's own value head goes into its file, so it must learn too
+            own_values = module.network.values(fwd_out["embeddings"].detach())
+            total = total + mean((own_values - batch["value_targets"]).square(), batch)
         if config.use_kl_loss:
             terms["mean_kl_loss"] = mean(head.from_logits(batch["action_dist_inputs"]).kl(distribution), batch)
             total = total + self.curr_kl_coeffs_per_module[module_id] * terms["mean_kl_loss"]

@@ -60,5 +60,5 @@ def _baseline(entry: Entry, player: str, values: Mapping[str, Any]) -> Policy:
     if not baselines.is_baseline(bot):
         raise InputError(f"init={player} is not a network of {entry.name}; give a run folder or a policy file")
     if isinstance(bot, partial):
-        return baselines._load(*bot.args)
-    return baselines._load("duel" if values.get("num_snakes") == 2 else "snakes")
+        return baselines.load_baseline(*bot.args)
+    return baselines.load_baseline("duel" if values.get("num_snakes") == 2 else "snakes")

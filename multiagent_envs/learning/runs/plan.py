@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from games.errors import InputError
 from games.options import ANY_CASE, Options
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.learning.settings import (
     LEAGUE,
@@ -149,6 +150,8 @@ class Plan:
             league = self.run.league if LEAGUE in stage.opponents else []
             try:
                 batch.reconfigure(**stage.options)
+                if self.ppo.critic == "global":
+                    global_state(batch)
                 if stage not in self.stages[: number - 1]:
                     require_seatable([*(name for name in stage.opponents if name != LEAGUE), *league], batch)
             except InputError as error:

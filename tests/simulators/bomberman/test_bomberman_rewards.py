@@ -99,6 +99,7 @@ def test_options_are_offered_seen_paid_and_ended_as_defined(window):
     gains = {"collect": "collected", "destroy": "destroyed", "kill": "killed"}
     chooser, bot = RandomPlayer(batch, 0), mae.make_player("coin_collector", flat, 0)
     steps, base, chosen, ages, seen = batch.reset(), flat.reset()["agent"], {}, Counter(), Counter()
+    unreset = flat  # a view shows a game as it stands, so endings are observed in a copy that was not reset
     for _ in range(300):
         results = {
             slot: rows[index : index + 1]
@@ -137,13 +138,16 @@ def test_options_are_offered_seen_paid_and_ended_as_defined(window):
                         )
                         assert has_ended == bool(won or died or is_late or slot in base.endings.slot)
                         seen[name, "died" if died else "won" if won else "late" if is_late else "on"] += 1
-                    expected = view.observe(result)
+                    is_final = not row.first[0] and slot in base.endings.slot
+                    expected = (unreset.view(observation=name, window=window) if is_final else view).observe(result)
                     assert all((row.obs[key] == expected.obs[key]).all() for key in row.obs)
                     expected.action_mask[0, BOMB] &= name != "collect"
                     assert (row.action_mask == expected.action_mask).all()
         assert not chosen
         actions = bot.act(base.decisions)
         steps = batch.step({name: actions[np.isin(base.decisions.slot, steps[name].decisions.slot)] for name in views})
+        unreset = flat.copy()
+        unreset.step({"agent": actions}, autoreset=False)
         base = flat.step({"agent": actions})["agent"]
     assert {kind for _, kind in seen} == {"died", "won", "late", "on"}
     assert all(seen[name, "won"] for name in views)
