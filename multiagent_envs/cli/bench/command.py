@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import logging
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ _USUAL = Request.model_fields
 
 @app.command()
 def bench(
+    context: typer.Context,
     sections: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(SECTIONS)}. By default, all.")] = None,
     envs: Annotated[list[str] | None, typer.Option("--env", help="Only this game; may be repeated.")] = None,
     seconds: Annotated[float, typer.Option(help="For each figure in each round.")] = _USUAL["seconds"].default,
@@ -26,7 +28,9 @@ def bench(
 ) -> None:
     """Time every game through every interface, beside the peers that are installed. Exits with 1 on a missed target."""
     request = Request.parse({"seconds": seconds, "rounds": rounds} | ({"envs": envs} if envs else {}))
-    logging.getLogger("multiagent_envs.envs").setLevel(logging.ERROR)  # random play runs populations into their caps
+    log = logging.getLogger("multiagent_envs.envs")
+    context.call_on_close(partial(log.setLevel, log.level))
+    log.setLevel(logging.ERROR)  # random play runs populations into their caps
     sheets = []
     for sheet in measure(request, sections or ()):
         sheets.append(sheet)
