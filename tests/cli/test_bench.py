@@ -66,3 +66,9 @@ def test_a_missed_target_is_counted_and_marked():
 def test_a_speed_up_compares_the_same_turns_when_they_grow_dearer():
     slow, fast = ((2.0 * turn, 1.0) for turn in count(1)), ((1.0 * turn, 1.0) for turn in count(1))
     assert Request(seconds=0.001).speed_up(slow, fast)[1] == pytest.approx(2)
+
+
+def test_the_aec_driver_plays_on_while_dead_agents_wait():
+    env = mae.make_aec("bomberman-v0")
+    assert sum(turns for _, turns in islice(drivers.aec_steps(env), 300)) == 300
+    assert env.batch.state()["step"] < 300  # so it has seen the end of a round

@@ -86,7 +86,7 @@ def aec_steps(env: Any) -> Driver:
     rng = random.Random(0)
     env.reset(seed=0)
     while True:
-        asked = [agent for ids in env._game.deciding.values() for agent in ids]
+        asked = [env.agent_selection, *reversed(env._turns)]
         actions = [_choose(rng, env.observe(agent), env.action_space(agent)) for agent in asked]
         start = clock()
         for action in actions:
