@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from games.battlesnake.planes import FULL
 from games.battlesnake.state import MAX_HEALTH, State, cell_at, cells_covered, has_food, x_of, y_of
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 
-FULL = 255
 FOOD_PLANE, HAZARD_PLANE, FIRST_SNAKE_PLANE = range(3)
 NUMBERS_A_SNAKE = 4
 A_HAZARD_LAYER = 64

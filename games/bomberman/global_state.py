@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from games.bomberman.planes import FULL
 from games.bomberman.state import BOMB_TIMER, State
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 
-FULL = 255
 CRATE_PLANE, COIN_PLANE, FIRE_PLANE, BOMB_PLANE, PLANES = range(5)
 NUMBERS_AN_AGENT = 5
 

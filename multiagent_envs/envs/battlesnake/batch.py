@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from games.battlesnake import plain
 from games.battlesnake.config import opening_board
-from games.battlesnake.global_state import FULL, state_size, write_state
+from games.battlesnake.global_state import state_size, write_state
+from games.battlesnake.planes import FULL
 from games.battlesnake.scene import Scene, snapshot_of
 from games.battlesnake.state import CAUSES
 from games.battlesnake.stepping import RULES
