@@ -33,6 +33,9 @@ def path_option(help: str) -> Any:
 
 
 Env = Annotated[str, typer.Argument(help="A name from `list`.")]
+Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")]
+Port = Annotated[int, typer.Option(help="With 0, any that is free.")]
+Seed = Annotated[int, typer.Option(help="The same seed plays the same games.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Config = Annotated[Path | None, path_option("A YAML or JSON file of options and settings.")]
 Assignments = Annotated[

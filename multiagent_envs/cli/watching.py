@@ -1,6 +1,5 @@
-"""The commands that serve, host, rate and replay."""
+"""The commands that show a replay, and host a match."""
 
-import dataclasses
 import json
 import sys
 from itertools import count
@@ -10,80 +9,19 @@ from typing import Annotated, Any
 import typer
 
 from multiagent_envs.cli.app import (
-    AsJson,
     Assignments,
     Config,
     Env,
+    Host,
+    Port,
     app,
     console,
-    counting_games,
     path_option,
     refuse_clashes,
 )
-from multiagent_envs.cli.outputs import BATTLESNAKE_LOG, RATINGS, announcing, check_output, check_suffix, render_path
-from multiagent_envs.cli.tables import tournament_tables
+from multiagent_envs.cli.outputs import BATTLESNAKE_LOG, announcing, check_output, render_path
 from multiagent_envs.cli.values import gather_values
-from multiagent_envs.files import require_unused, user_path
-
-Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")]
-Port = Annotated[int, typer.Option(help="With 0, any that is free.")]
-Seed = Annotated[int, typer.Option(help="The same seed plays the same games.")]
-
-
-@app.command()
-def serve(
-    player: Annotated[str, typer.Argument(help="A Battlesnake player. Add +search or +search:MS to look ahead.")],
-    port: Port = 8000,
-    host: Host = "127.0.0.1",
-) -> None:
-    """Put a snake on the Battlesnake API."""
-    from multiagent_envs.arena.battlesnake.server import make_app
-    from multiagent_envs.arena.serving import Listener
-
-    application = make_app(player)
-    if "torch" in sys.modules:  # one move is too small to share among threads, which then only hold each other up
-        sys.modules["torch"].set_num_threads(1)
-    listener = Listener(host, port)
-    print(f"Serving {player} at {listener.url}", flush=True)
-    listener.run(application)
-
-
-@app.command()
-def tournament(
-    context: typer.Context,
-    env: Env,
-    players: Annotated[list[str], typer.Option("--player", help="Two or more.")],
-    games: Annotated[int, typer.Option(help="How many games to play, in all.")] = 1000,
-    seed: Seed = 0,
-    as_json: AsJson = False,
-    csv: Annotated[Path | None, path_option("A file for the ratings and the head-to-head session.")] = None,
-    out: Annotated[Path | None, path_option("A new folder for the JSON, the CSV and a picture.")] = None,
-    config: Config = None,
-    assignments: Assignments = None,
-) -> None:
-    """Rate players by playing them against each other."""
-    from multiagent_envs.arena import standings
-    from multiagent_envs.arena.tournament import tournament as play_all
-
-    values = gather_values(context.obj.settings, config, assignments or [])
-    refuse_clashes(values, "name", "players", "games", "seed", "on_games")
-    if out:
-        require_unused(out)
-    if csv:
-        check_suffix(csv, [".csv"])
-        check_output(csv, RATINGS, [config, out])
-    with counting_games(games) as on_games:
-        results = play_all(env, players, games, seed, on_games, **values)
-    if as_json:
-        print(json.dumps(dataclasses.asdict(results), indent=2))
-    else:
-        console().print(*tournament_tables(results))
-    if out:
-        standings.save_results(results, out)
-        console(as_json).print(f"Saved {out}", soft_wrap=True)
-    if csv:
-        with announcing(csv, as_json):
-            standings.save_table(results, csv)
+from multiagent_envs.files import user_path
 
 
 @app.command()
