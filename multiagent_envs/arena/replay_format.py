@@ -27,6 +27,7 @@ class Header(Checked):
     seed: int | None = None
     players: list[str] = Field(min_length=1, max_length=1024)  # by seat
     official_game: dict[str, Any] | None = None  # the first line of a Battlesnake log that it came from
+    official_snakes: list[dict[str, Any]] | None = None  # by seat: each snake's id, squad and looks in that log
 
 
 class Decision(Checked):
@@ -36,6 +37,15 @@ class Decision(Checked):
     agent: str
     chances: dict[str, float]  # the probability of each action; the stored format fixes the name
     value: float | None
+    played: str | None = None  # the action that was then played, if the policy and the game name their actions alike
+    analyst: str | None = None  # the player that judged the position afterwards, if it is not the one that played
+
+
+class Note(Checked):
+    """A remark on a frame, which a page lists with the game's events."""
+
+    seat: int | None = None  # the player that it is about
+    text: str
 
 
 class Frame(Checked):
@@ -43,6 +53,7 @@ class Frame(Checked):
     scores: list[float]
     causes: list[str | None]
     decisions: list[Decision] = []
+    notes: list[Note] = []
 
 
 class Replay(NamedTuple):
