@@ -9,11 +9,49 @@ from typing import Annotated, Any, NamedTuple
 import typer
 from rich.console import Console
 from rich.progress import Progress
+from typer.core import TyperGroup
 
 from games.errors import InputError
+from multiagent_envs.core.plugins import import_plugin
 from multiagent_envs.files import user_path
 
+
+def _import_modules(modules: list[str] | None) -> None:
+    for module in modules or []:
+        import_plugin(module)
+
+
+def _import_option() -> Any:
+    """Builds `--import` on a command of its own, since Typer makes an option only from a function's signature."""
+    option = typer.Option(
+        None,
+        "--import",
+        metavar="MODULE",
+        help="Import a module of your own first, such as `mine` for mine.py; may be repeated.",
+        callback=_import_modules,
+        is_eager=True,
+        expose_value=False,
+    )
+
+    def command(modules: list[str] | None = option) -> None: ...
+
+    holder = typer.Typer(add_completion=False)
+    holder.command()(command)
+    return typer.main.get_command(holder).params[0]
+
+
+class _Commands(TyperGroup):
+    """Gives every command the option `--import`."""
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        option = _import_option()
+        for command in self.commands.values():
+            command.params.append(option)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Fast multi-agent game environments for RLlib.",
     add_completion=False,
     no_args_is_help=True,

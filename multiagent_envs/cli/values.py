@@ -11,6 +11,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from games.errors import InputError
+from multiagent_envs.core.plugins import import_plugin
 
 MAX_CONFIG_BYTES = 4 << 20
 MAX_VALUES = 1_000_000  # with aliases expanded
@@ -33,6 +34,9 @@ def gather_values(base: Mapping[str, Any], config: Path | None, assignments: Seq
             raise InputError(f"--set takes KEY=VALUE, but got {assignment!r}")
         name = key.strip().lower()
         values[name] = _parse(text, f"--set {key}", name == PLAYERS_BY_WEIGHT)
+        # Typing a class's name is consent to import it. A config file may be a stranger's, so it needs `--import`.
+        if name == "network" and isinstance(values[name], str) and ":" in values[name]:
+            import_plugin(values[name].partition(":")[0])
     return values
 
 

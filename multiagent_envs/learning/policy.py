@@ -12,6 +12,7 @@ import torch
 
 from games.errors import InputError
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.plugins import modules_behind
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Role, Rows, map_arrays, space_tree, split
 from multiagent_envs.learning.memory import Memory
@@ -75,6 +76,8 @@ class Policy:
             "networks": json.dumps(shapes),
             "mixed": json.dumps(self.is_mixed),
         }
+        if modules := modules_behind([self.env, self.options]):
+            description["imports"] = json.dumps(sorted(modules))
         return Sealed(POLICY, FORMAT_VERSION, description, arrays)
 
     def save(self, path: str | Path) -> None:

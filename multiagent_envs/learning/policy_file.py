@@ -3,6 +3,8 @@
 import json
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from itertools import pairwise
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,10 @@ from pydantic import Field
 from games.errors import InputError
 from games.options import Checked
 from multiagent_envs.core.registry import lookup
+from multiagent_envs.core.rows import Role
 from multiagent_envs.learning.network import Network
-from multiagent_envs.learning.network_options import OWN, NetworkOptions
+from multiagent_envs.learning.network_options import KINDS, NetworkOptions
+from multiagent_envs.learning.own_network import check_own_network
 from multiagent_envs.learning.policy import ATTACHED, FORMAT_VERSION, Policy
 from multiagent_envs.players.policy_format import Sealed, load_player, read_player
 
@@ -46,7 +50,7 @@ def load_policy(path: str | Path, network: Callable[..., Any] | None = None) -> 
 
 def read_policy(sealed: Sealed) -> Policy:
     def detach(value: dict[str, Any]) -> Any:
-        if value.get("network") == OWN and _own_network.get():
+        if _own_network.get() and value.get("network", KINDS[0]) not in KINDS:
             return value | {"network": _own_network.get()}
         return (
             read_player(sealed.arrays.get(str(value[ATTACHED]), np.zeros(0)).tobytes()) if ATTACHED in value else value
@@ -63,15 +67,22 @@ def read_policy(sealed: Sealed) -> Policy:
     for name, role in entry.make_batch(1, **description.options).roles.items():
         if not description.networks.get(name):
             raise InputError(f"it has no network for role {name!r}")
-        # On the meta device a network takes no memory, so a file cannot claim more than the weights that it holds.
-        with torch.device("cpu" if _own_network.get() else "meta"):
-            networks[name] = [Network(role.observation_space, role.action_space, n) for n in description.networks[name]]
-        for seat, network in enumerate(networks[name]):
-            _load_weights(network, f"{name}.{seat}.", sealed.arrays)
+        networks[name] = [
+            restore_network(role, options, sealed.arrays, f"{name}.{seat}.")
+            for seat, options in enumerate(description.networks[name])
+        ]
     return Policy(description.env, description.options, networks, description.mixed)
 
 
-def _load_weights(network: Network, prefix: str, arrays: Mapping[str, Any]) -> None:
+def restore_network(role: Role, options: NetworkOptions, arrays: Mapping[str, Any], prefix: str) -> Network:
+    """Builds a role's network, with the weights whose names begin with `prefix`. Neither input is trusted."""
+    if callable(options.network):
+        check_own_network(options.network, role.observation_space)
+        if sum(map(prod, pairwise(options.hidden))) > sum(array.size for array in arrays.values()):
+            raise InputError(f"it has too few weights for hidden layers of {list(options.hidden)}")
+    # On the meta device a network takes no memory, so a file cannot claim more than the weights that it holds.
+    with torch.device("cpu" if callable(options.network) else "meta"):
+        network = Network(role.observation_space, role.action_space, options)
     weights = {}
     for name, blank in network.state_dict().items():
         array = arrays.get(prefix + name, np.zeros(0))
@@ -80,4 +91,4 @@ def _load_weights(network: Network, prefix: str, arrays: Mapping[str, Any]) -> N
             raise InputError(f"{prefix}{name} should be finite float32 of shape {list(blank.shape)}, and is not")
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights, assign=True)
-    network.eval()
+    return network.eval()

@@ -29,6 +29,7 @@ class Entrant(NamedTuple):
     seat_sampling: SeatAt | None = None  # seats it so that it samples; None if it has no probabilities
     # A network ignores the batch's observation and masks. These are its own options for them, as far as they are known.
     observation_options: Mapping[str, Any] | None = None
+    games_at_once: int | None = None  # the most games that it should play together
 
 
 def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample: bool | None = None) -> Player:
@@ -60,6 +61,8 @@ def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entra
 
 
 def _load_entrant(entry: Entry, player: Any, sample: bool | None) -> Entrant:
+    if isinstance(player, Entrant):
+        return player
     if callable(player):
         return Entrant(getattr(player, "__name__", type(player).__name__), partial(_seat_own, player))
     if not isinstance(player, str | Path):

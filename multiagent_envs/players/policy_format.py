@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from games.errors import InputError
+from games.options import Checked
+from multiagent_envs.core.plugins import SCRIPT, how_to_import, is_module_name
 from multiagent_envs.files import replacing, user_path
 
 MAX_BYTES = 4 << 30
@@ -47,6 +50,10 @@ class Sealed(NamedTuple):
             raise InputError(f"its format version is {self.version}, and this release reads {newest}; upgrade it")
 
 
+class _Imports(Checked):
+    imports: list[str]  # the modules that registered the game, observations and rewards that a file names
+
+
 def unseal(data: bytes, *formats: str) -> Sealed:
     """Reads a file of one of these formats, and verifies its checksum."""
     try:
@@ -77,7 +84,17 @@ def reading(path: Path) -> Iterator[bytes]:
 def read_player(data: bytes) -> Any:
     """Returns the `Policy` or `Table` that a file's bytes hold."""
     sealed = unseal(data, *_PLAYER_READERS)
-    return resolve_name(_PLAYER_READERS[sealed.format])(sealed)
+    try:
+        return resolve_name(_PLAYER_READERS[sealed.format])(sealed)
+    except InputError as error:
+        # The list is read only after a failure, because the user may have registered the same names in another way.
+        modules = _Imports.parse({"imports": json.loads(sealed.description.get("imports", "[]"))}).imports
+        missing = [name for name in modules if is_module_name(name) and (name == SCRIPT or name not in sys.modules)]
+        if missing and "--import" not in str(error):
+            raise InputError(
+                f"it needs code that is not imported; {how_to_import(missing)}. Without it: {error}"
+            ) from None
+        raise
 
 
 def load_player(path: str | Path) -> Any:

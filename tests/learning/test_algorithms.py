@@ -111,8 +111,8 @@ def test_it_learns_obeys_the_mask_and_plays_alike_when_loaded(algo, network, tmp
         assert others == [first, first]
 
 
-def test_a_file_of_your_own_network_needs_that_network(tmp_path):
-    untrained(network=Own).save(tmp_path / "policy.safetensors")
+def test_a_file_of_a_nameless_network_needs_that_network(tmp_path):
+    untrained(network=lambda space: Own(space)).save(tmp_path / "policy.safetensors")
     with pytest.raises(mae.InputError, match="network=YourModule"):
         mae.load_policy(tmp_path)
 

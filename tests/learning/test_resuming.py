@@ -215,9 +215,7 @@ class Own(torch.nn.Flatten):
 @pytest.mark.usefixtures("ray_started")
 def test_a_league_of_your_own_network_resumes(tmp_path):
     mae.train(NAME, tmp_path, steps=700, network=Own, observation="planes", **SMALL, **LEAGUE)
-    with pytest.raises(mae.InputError, match=r"train\(\.\.\., network=YourModule\)"):
-        mae.train(NAME, tmp_path, resume=True)
-    mae.train(NAME, tmp_path, resume=True, steps=1000, network=Own)
+    mae.train(NAME, tmp_path, resume=True, steps=1000)
     assert "update-2" in progress_of(checkpoints(tmp_path)[-1])["league"]["members"]
 
 
