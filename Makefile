@@ -6,7 +6,7 @@ KERNEL_TESTS := tests/simulators tests/core tests/restricted_games/test_base_gam
 LOWEST := .venv/lowest
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
-.PHONY: install demo test test-bounds test-lowest lint
+.PHONY: install demo docs test test-bounds test-lowest lint
 
 install: .venv/installed
 
@@ -20,6 +20,9 @@ demo: install
 	$(BIN)/python train/evaluate.py --player $(RUN) --player territory --render $(RUN)/game.gif
 	$(BIN)/python train/evaluate.py --player $(RUN) --player baseline
 	@echo "A fair share among four is 25%. See the learning curve in $(RUN)/curve.png, and a game in $(RUN)/game.gif"
+
+docs: install
+	$(BIN)/sphinx-build --fail-on-warning --keep-going --quiet docs docs/_build
 
 test: install
 	$(BIN)/pytest

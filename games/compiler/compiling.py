@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,10 +28,14 @@ class _Widening(CPUDispatcher):
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         parameters, args = self._compiler.fold_argument_types(args, kws)
-        widened = tuple(types.int64 if _is_narrow(arg) else types.misc.unliteral(arg) for arg in args)
-        self.compile(widened)
+        self.compile(widened := widen(args))
         signatures = [self.overloads[widened].signature]
         return make_concrete_template(self.__name__, self.__name__, signatures), parameters, args, {}
+
+
+def widen(kinds: Any) -> tuple[Any, ...]:
+    """Returns the types that a helper is compiled for, given those that it is called with."""
+    return tuple(types.int64 if _is_narrow(kind) else types.misc.unliteral(kind) for kind in kinds)
 
 
 def _is_narrow(kind: Any) -> bool:
@@ -59,17 +64,21 @@ def slicer(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function for Python to call. It releases the GIL and is cached on disk."""
-    config: Any = numba.config
+    return cast(Function, cached(function, partial(numba.njit, nogil=True, **_FLAGS), numba.config))
+
+
+def cached(function: Callable[..., Any], jit: Callable[..., Any], config: Any) -> Any:
+    """Applies a decorator such as `numba.njit`, whose settings are `config`, with our cache on disk."""
     usual_folder = config.CACHE_DIR
     config.CACHE_DIR = folder = folder_for(function, usual_folder)
     try:
-        compiled = numba.njit(cache=folder is not None, nogil=True, **_FLAGS)(function)
+        compiled = jit(cache=folder is not None)(function)
     finally:
         config.CACHE_DIR = usual_folder
     if folder:
         compiled._cache._cache_file = LabelledFiles(compiled._cache._cache_file)
     _kernels.add(compiled)
-    return cast(Function, compiled)
+    return compiled
 
 
 def specialised(closure: Function, function: Callable[..., Any]) -> Function:

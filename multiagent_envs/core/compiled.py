@@ -24,6 +24,7 @@ class ObserverView(View):
     """Shows a core's games through an observer for each role. It reads only the tables of the rows that it is given."""
 
     reads_obs = False
+    host_only: str | None = None  # names a part of this view that is not compiled, and so cannot run on a GPU
 
     def __init__(self, core: Core, observers: Mapping[str, Observer]) -> None:
         super().__init__(
@@ -216,6 +217,10 @@ class CompiledBatch(CoreBatch[OptionsType]):
         """Returns the table of rows that a caller hands back, after checking that they are this batch's."""
         slots_of(self.core, next(iter(self.roles)), rows)
         return rows.table
+
+    def _host_only(self) -> str | None:
+        """Names a part of this game that is not compiled, and so cannot run on a GPU."""
+        return self._view.host_only
 
     def _view_through(self, core: Core, observer: Observer, options: OptionsType) -> ObserverView:
         return ObserverView(core, dict.fromkeys(core.roles, observer))

@@ -15,6 +15,7 @@ from multiagent_envs.core.slots import NOT_STARTED, Core
 class GlobalState(NamedTuple):
     space: spaces.Box
     read: Callable[[], NDArray[Any]]  # returns a new array, with a row for each game
+    job: Job | None = None  # what a GPU runs in place of `read`
 
     @classmethod
     def compiled(cls, core: Core, space: spaces.Box, job: Job, by_game: tuple[Any, ...] = ()) -> Self:
@@ -27,7 +28,7 @@ class GlobalState(NamedTuple):
             for_games(job, core.states, core.all_games, (*by_game, out))
             return out
 
-        return cls(space, read)
+        return cls(space, read, None if by_game else job)
 
 
 def global_state(batch: Any) -> GlobalState:

@@ -183,6 +183,9 @@ class SeatedCore(Core):
         for_games(job, self.states, games, by_game, (self.args,), self._game_threads)
 
     def _arrays(self) -> list[NDArray[Any]]:
-        """A row's game and slot are left out, since they belong to the place and not to the state."""
-        columns = [name for name in self.table.dtype.names or () if name not in ("game", "slot")]
-        return [self.states, self.status, *(self.table[name] for name in columns)]
+        return state_arrays(self.states, self.status, self.table)
+
+
+def state_arrays(states: NDArray[Any], status: NDArray[Any], table: NDArray[Any]) -> list[NDArray[Any]]:
+    """A row's game and slot are left out, since they belong to the place and not to the state."""
+    return [states, status, *(table[name] for name in table.dtype.names or () if name not in ("game", "slot"))]
