@@ -4,7 +4,7 @@ import csv
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -62,6 +62,11 @@ def unused_run_folder(env: str) -> Path:
 def save_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([rows[0].keys(), *(map(_as_cell, row.values()) for row in rows)])
+
+
+def append_csv(path: Path, cells: Iterable[Any]) -> None:
+    with path.open("a", newline="", encoding="utf-8", errors="replace") as file:
+        csv.writer(file).writerow(map(_as_cell, cells))
 
 
 def _as_cell(value: Any) -> Any:

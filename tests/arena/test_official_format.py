@@ -38,7 +38,9 @@ def test_a_log_that_we_write_again_has_the_official_result(name, reference, tmp_
     (tmp_path / "official.log").write_text("\n".join(map(json.dumps, official)))
     ours = as_log(capsys, tmp_path / "official.log", tmp_path)
     assert (len(ours), shape(ours[1])) == (len(official), shape(official[1]))
-    assert ours[-1] | {"winnerId": ""} == official[-1] | {"winnerId": ""}
+    assert ours[-1] == official[-1]
+    for own, theirs in zip(ours[1:-1], official[1:-1], strict=True):
+        assert [snake | {"latency": "0"} for snake in theirs["board"]["snakes"]] == own["board"]["snakes"]
 
 
 def test_a_lone_snake_that_dies_does_not_draw(tmp_path, capsys):

@@ -44,8 +44,15 @@ class Board(TypedDict):
     snakes: Annotated[list[Snake], Field(max_length=MAX_SNAKES)]
 
 
+class Royale(TypedDict, total=False):
+    shrinkEveryNTurns: int
+
+
 class Settings(TypedDict, total=False):
+    foodSpawnChance: int
+    minimumFood: int
     hazardDamagePerTurn: int
+    royale: Royale
 
 
 class Ruleset(TypedDict, total=False):
@@ -55,6 +62,7 @@ class Ruleset(TypedDict, total=False):
 
 class Game(Identified, total=False):
     ruleset: Ruleset
+    map: str
     timeout: int
 
 
@@ -72,7 +80,7 @@ class Request(TypedDict):
     you: Identified
 
 
-_READERS: dict[Any, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Request, EndRequest)}
+_READERS: dict[Any, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Request, EndRequest, Game)}
 
 
 def read(data: bytes | str, kind: Any = Request) -> Any:
@@ -103,12 +111,28 @@ def snakes_of(request: Request) -> dict[str, Snake]:
     return snakes
 
 
+def options_of(game: Game) -> dict[str, Any]:
+    """Returns a game's rules as the environment's options, but for the board's size and the number of snakes.
+
+    An unknown ruleset counts as standard, and a setting that is out of range takes the nearest value in range. Of the
+    maps only royale is kept. The others decide where food and hazards appear next, which a request does not show.
+    """
+    ruleset = game.get("ruleset", {})
+    name, settings = ruleset.get("name", "").lower().replace("-", "_"), ruleset.get("settings", {})
+    return {
+        "ruleset": name if name in RULESETS else "standard",
+        "map": "royale" if game.get("map") == "royale" else "standard",
+        "food_spawn_chance": min(max(settings.get("foodSpawnChance", 15), 0), 100),
+        "minimum_food": min(max(settings.get("minimumFood", 1), 0), MAX_SIZE**2),
+        "hazard_damage": min(max(settings.get("hazardDamagePerTurn", 14), -1000), 1000),
+        "shrink_every": min(max(settings.get("royale", {}).get("shrinkEveryNTurns") or 25, 1), 10**9),
+    }
+
+
 def record_of(request: Request, snakes: Mapping[str, Snake], seats: Sequence[str]) -> States:
-    """Builds the game state. `seats` lists the snakes' ids in seat order. An unknown ruleset counts as standard."""
-    board, ruleset = request["board"], request["game"].get("ruleset", {})
-    name = ruleset.get("name", "").lower().replace("-", "_")
-    damage = min(max(ruleset.get("settings", {}).get("hazardDamagePerTurn", 14), -1000), 1000)
-    rules = _rules(name if name in RULESETS else "standard", board["width"], board["height"], len(seats), damage)
+    """Builds the game state. `seats` lists the snakes' ids in seat order."""
+    board = request["board"]
+    rules = _rules(width=board["width"], height=board["height"], num_snakes=len(seats), **options_of(request["game"]))
     seated = [snakes.get(name) for name in seats]
     bodies = [
         snake and plain.Segments(snake["health"], points(snake["body"]) * (1 + (len(snake["body"]) == 1)))
@@ -128,13 +152,11 @@ def _name_field(fault: str, request: Request, seats: Sequence[str]) -> str:
 
 
 @lru_cache(256)
-def _rules(ruleset: str, width: int, height: int, snakes: int, damage: int) -> Rules:
-    return Rules.parse(
-        {"ruleset": ruleset, "width": width, "height": height, "num_snakes": snakes, "hazard_damage": damage}
-    )
+def _rules(**options: Any) -> Rules:
+    return Rules.parse(options)
 
 
-def write_game(game_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+def write_game(game_id: str, options: Mapping[str, Any], timeout: int = TIMEOUT_MS) -> dict[str, Any]:
     """`options` are the environment's, as JSON data."""
     settings = {
         "foodSpawnChance": options["food_spawn_chance"],
@@ -151,7 +173,7 @@ def write_game(game_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
         "id": game_id,
         "ruleset": ruleset,
         "map": "royale" if is_royale else "standard",
-        "timeout": TIMEOUT_MS,
+        "timeout": timeout,
         "source": "custom",
     }
 

@@ -3,9 +3,12 @@
 import asyncio
 import gc
 import json
+import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -16,36 +19,60 @@ from games.battlesnake.state import MOVES
 from games.errors import InputError
 from multiagent_envs import __version__
 from multiagent_envs.arena.battlesnake import api
+from multiagent_envs.arena.battlesnake.looks import Looks
 from multiagent_envs.arena.battlesnake.mover import ENV, MAX_GAMES, STAND_IN, Key, Mover, Turn
+from multiagent_envs.arena.battlesnake.recorder import GameRecorder
+from multiagent_envs.arena.serving import Listener
 from multiagent_envs.core.registry import lookup
+from multiagent_envs.files import user_path
 from multiagent_envs.players.loading import find_entrant
 
+Handler = Callable[[bytes], Awaitable[Any]]  # from a request's body to the answer
 MAX_REQUEST_BYTES = 1 << 20
 SEARCHES_AT_ONCE = 64
 SHARE_OF_TIMEOUT = 0.5  # the most that a search takes, whatever its budget
-_INFO = {
-    "apiversion": "1",
-    "author": "",
-    "color": "#40dd98",
-    "head": "default",
-    "tail": "default",
-    "version": __version__,
-}
 
 
-def make_app(player: Any, sample: bool | None = None) -> FastAPI:
+def serve(
+    player: Any, port: int = 8000, host: str = "127.0.0.1", *, record: str | Path | None = None, **looks: str
+) -> None:
+    """Serves a player on the Battlesnake API until Ctrl-C.
+
+    `player` is as `make_player` takes it. With port 0, any free port is used; the address is printed. `record` is a
+    folder that gets a log of each game and a table of latencies. `looks` are `author`, `color`, `head` and `tail`.
+    """
+    app = make_app(player, record=record, **looks)
+    if "torch" in sys.modules:  # one move is too small to share among threads, which then only hold each other up
+        sys.modules["torch"].set_num_threads(1)
+    listener = Listener(host, port)
+    print(f"Serving {app.state.name} at {listener.url}", flush=True)
+    listener.run(app)
+
+
+def make_app(player: Any, sample: bool | None = None, record: str | Path | None = None, **looks: str) -> FastAPI:
     """Builds the application, and plays a trial move so that the first request waits for no compiling."""
+    info = {"apiversion": "1", **Looks.parse(looks).model_dump(), "version": __version__}
     entrant = find_entrant(lookup(ENV), player, sample)
+    recorder = None if record is None else GameRecorder(user_path(record))
     snake = _Snake(Mover(entrant))
     for warming in (_Snake(Mover(find_entrant(lookup(ENV), STAND_IN))), snake):
         warming.warm_up(entrant.options.get("width", 11), entrant.options.get("height", 11))
     gc.freeze()  # a full collection over all that torch has loaded would hold up a move
-    app = FastAPI(openapi_url=None)
-    app.state.mover = snake.mover
-    app.add_route("/", lambda _: _reply(_INFO))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        if recorder:
+            recorder.close()
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
+    app.state.mover, app.state.name = snake.mover, entrant.name
+    app.add_route("/", lambda _: _reply(info))
     # Plain routes: FastAPI's own handling of a body takes longer than a move.
     for path, handler in (("/start", snake.start), ("/move", snake.move), ("/end", snake.end)):
-        app.add_route(path, _refusing_faults(handler), methods=["POST"])
+        app.add_route(
+            path, _refusing_faults(_recorded(path, handler, recorder) if recorder else handler), methods=["POST"]
+        )
     return app
 
 
@@ -53,7 +80,17 @@ def _reply(content: Any, status: int = 200) -> Response:
     return Response(json.dumps(content), status, media_type="application/json")
 
 
-def _refusing_faults(handler: Callable[[bytes], Awaitable[Any]]) -> Callable[[Request], Awaitable[Response]]:
+def _recorded(path: str, handler: Handler, recorder: GameRecorder) -> Handler:
+    async def handle(body: bytes) -> Any:
+        arrived = time.perf_counter()
+        answer = await handler(body)
+        recorder.note(path, body, answer, time.perf_counter() - arrived)
+        return answer
+
+    return handle
+
+
+def _refusing_faults(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def handle(request: Request) -> Response:
         body, too_large = bytearray(), {"error": f"the body is over the limit of {MAX_REQUEST_BYTES:,} bytes"}
         if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
