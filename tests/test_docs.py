@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import multiagent_envs as mae
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -26,3 +28,8 @@ def test_tables_are_fresh_and_links_lead_somewhere(page):
     text = page.read_text()
     assert runpy.run_path(str(ROOT / "docs/tables.py"))["with_fresh_tables"](text) == text, "run docs/tables.py"
     assert [link for link in re.findall(r"\]\(([\w./-]+)[#)]", text) if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_has_every_public_name():
+    mentioned = set(re.findall(r"(?:multiagent_envs\.|`)(\w+)", (ROOT / "docs/api.md").read_text()))
+    assert set(mae.__all__) <= mentioned, "add them to docs/api.md"

@@ -19,7 +19,11 @@ from multiagent_envs.core.rows import Arrays, Rows, concatenate, take
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
-    """Observations are the role's own. The mask is in the info, and at `action_masks()`."""
+    """A Gymnasium `Env` in which you play one agent, and `opponents` play the other seats.
+
+    `name` is a game's name or a batch of one game, and `options` are the game's. `seat` and `role` pick your agent. The
+    action mask is in the info, and at `action_masks()`.
+    """
 
     metadata = {**METADATA}
 
@@ -68,10 +72,10 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
 
 class BatchedEnv(VectorEnv[Any, Any, Any]):
-    """The step after an ending ignores that game's action, and starts its next episode.
+    """A Gymnasium `VectorEnv` of `num_envs` games, each as `make_single` makes it.
 
-    All the games are one batch. Each game gets a batch of its own if it has its own seed, or if the batch cannot hold
-    some games still.
+    The step after a game's end ignores that game's action, and starts its next episode. All the games are one batch,
+    unless each has its own seed or the game cannot step only some of a batch. Then each gets a batch, which is slower.
     """
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}

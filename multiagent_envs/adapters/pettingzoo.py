@@ -132,7 +132,11 @@ class _View:
 
 
 class Parallel(_View, ParallelEnv[str, Any, Any]):
-    """A waiting agent repeats its observation. Its action is ignored, and so is a dead agent's."""
+    """A PettingZoo `ParallelEnv`, from a game's name and options, or from a batch of one game.
+
+    With `flat`, each observation is one vector. An agent that is waiting repeats its observation, and its action is
+    ignored, as a dead agent's is.
+    """
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         obs, *_, infos = self._reset(seed)
@@ -146,7 +150,10 @@ class Parallel(_View, ParallelEnv[str, Any, Any]):
 
 
 class AEC(_View, AECEnv[str, Any, Any]):
-    """Agents that act at once are asked in the order of `agents`, and the game moves when the last has answered."""
+    """A PettingZoo `AECEnv`, which takes the arguments of `make_parallel`.
+
+    Agents that act at once are asked in the order of `agents`, and the game moves when the last has answered.
+    """
 
     agent_selection: str
     infos: dict[str, Any]

@@ -13,7 +13,10 @@ from multiagent_envs.core.batch import Batch
 
 
 class RLlibEnv(MultiAgentEnv):
-    """An RLlib `MultiAgentEnv`, by name or around a batch of one game. A name takes the game's options, and `seed`."""
+    """An RLlib `MultiAgentEnv`, from a game's name with its options and `seed`, or from a batch of one game.
+
+    With `flat`, each observation is one vector, as RLlib's default module needs.
+    """
 
     metadata = {**METADATA}
 

@@ -27,7 +27,10 @@ class ContractError(AssertionError):
 
 
 def check_env(env: str | Make, **options: Any) -> None:
-    """Raises `ContractError` at the first broken promise. `env` is a name, or a function like `make_batch` for it."""
+    """Plays a game at random, and raises `ContractError` if it breaks a promise of the batch protocol.
+
+    `env` is the game's name, or a function that makes its batch as `make_batch` does. `options` are the game's own.
+    """
     make = partial(make_batch, lookup(env).name, **options) if isinstance(env, str) else partial(env, **options)
     for check in CHECKS:
         check(make)

@@ -25,12 +25,16 @@ OPPOSITES = (("forward", "back"), ("left", "right"), ("sneak", "sprint"))
 
 class ControlOptions(Options):
     always_keys: tuple[str, ...] = Field((), description="Keys that are always pressed.")
-    reverse_keys: tuple[str, ...] = Field((), description="Keys that are pressed unless the action names them.")
-    exclude_keys: tuple[str, ...] = Field((), description="Parts that never do anything.")
+    reverse_keys: tuple[str, ...] = Field(
+        (), description="Keys that are held down by default, so that choosing one releases it."
+    )
+    exclude_keys: tuple[str, ...] = Field((), description="Keys, enums or cameras that the agent cannot use.")
     exclude_noop: bool = Field(False, description="For `OneKeyAtATime`: leave out the action that does nothing.")
-    camera_bins: int = Field(3, ge=3, le=1001, description="Turns along each axis, symmetric about 0; odd.")
-    camera_range: float = Field(10, gt=0, description="The largest turn.")
-    pitch: bool = Field(False, description="Whether a camera of (pitch, yaw) can pitch.")
+    camera_bins: int = Field(
+        3, ge=3, le=1001, description="How many turns to choose from on each camera axis; odd, to include no turn."
+    )
+    camera_range: float = Field(10, gt=0, description="The largest turn of the camera, in either direction.")
+    pitch: bool = Field(False, description="Whether a camera with two axes may also look up and down.")
     exclusive: tuple[tuple[str, ...], ...] | None = Field(
         None,
         description="Groups of keys of which one at most is pressed. "
@@ -153,7 +157,7 @@ class _Controls(RowWrapper):
 
 
 class OneKeyAtATime(_Controls):
-    """One `Discrete`: nothing, or one change to one part."""
+    """Makes the action one `Discrete`: do nothing, or use a single key, enum value or camera turn."""
 
     merges = False
 

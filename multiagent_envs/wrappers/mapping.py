@@ -77,7 +77,11 @@ class RowWrapper(Wrapper):
 
 
 class ObservationWrapper(RowWrapper):
-    """A subclass gives the new `_space`, and `_observe` for a whole array of observations."""
+    """The base of a wrapper that changes observations.
+
+    A subclass implements `_space(space)`, which returns the new space, and `_observe(obs, space)`, which converts the
+    observations of many agents at once.
+    """
 
     def _space(self, space: Any) -> spaces.Space[Any]:
         raise NotImplementedError

@@ -54,6 +54,8 @@ def _box(low: Any, high: Any) -> spaces.Box:
 
 
 class PickKey(ObservationWrapper):
+    """Keeps only the part of a dict observation that is at `key`, a path such as `compass.angle`."""
+
     def __init__(self, env: Any, key: str, roles: Roles = None) -> None:
         self._key = key
         super().__init__(env, roles)

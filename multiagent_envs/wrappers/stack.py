@@ -29,30 +29,34 @@ _ACTION_FORMS = {
 class StackOptions(Options):
     """The options of `wrap`, in the order in which it applies their wrappers."""
 
-    time_limit: int | None = Field(None, description="`TimeLimit`, in steps before any skipping.")
-    video: Path | None = Field(None, description="`Video`, into this folder.")
-    pixels: tuple[int, int] | None = Field(None, description="`Pixels`, of this height and width.")
-    frame_skip: int | None = Field(None, description="`FrameSkip`.")
-    statistics: bool = Field(False, description="`EpisodeStatistics`.")
+    time_limit: int | None = Field(None, description="Truncate after this many steps, skipped frames included.")
+    video: Path | None = Field(None, description="Write GIFs of the episodes into this folder.")
+    pixels: tuple[int, int] | None = Field(None, description="Observe a picture of this height and width.")
+    frame_skip: int | None = Field(None, description="Play each action this many times.")
+    statistics: bool = Field(False, description="Add each agent's return and length to its infos.")
     image: str | None = Field(None, description="The key of the image, if the observation is a dict.")
-    grayscale: bool = Field(False, description="`Grayscale`.")
-    scalar_plane: str | None = Field(None, description="`ScalarAsPlane`, of this key.")
-    counts_plane: str | None = Field(None, description="`CountsAsTiles`, of this key.")
-    channels_first: bool = Field(False, description="`MoveAxis`.")
+    grayscale: bool = Field(False, description="Make the image gray.")
+    scalar_plane: str | None = Field(None, description="Move the number at this key into a channel of the image.")
+    counts_plane: str | None = Field(None, description="Move the counts at this key into a channel of the image.")
+    channels_first: bool = Field(False, description="Move the image's channels from its last axis to its first.")
     frame_stack: int | None = Field(
-        None, description="`FrameStack`: channels last for `pixels` or an `image`, unless moved."
+        None, description="Stack this many frames: on the channel axis of `pixels` or an `image`, or else on the first."
     )
-    scale: bool = Field(False, description="`ScaleToFloat`.")
+    scale: bool = Field(False, description="Scale bounded whole numbers to floats within -1 to 1.")
     observe: Annotated[Literal["all", "image", "image-and-vector", "flat"], ANY_CASE] = Field(
-        "all", description="`PickKey`, `ImageAndVector` or `Flatten`."
+        "all", description="Keep `all` parts, or the `image` alone; or make them `image-and-vector` or `flat`."
     )
     actions: Annotated[Literal["discrete", "merged", "branches", "continuous"] | None, ANY_CASE] = Field(
-        None, description="`OneKeyAtATime`, `MergedKeys`, `Branches` or `ContinuousKeys`, with their options."
+        None, description="Simplify keyboard actions: `discrete`, `merged`, `branches` or `continuous`."
     )
-    epsilon: float | None = Field(None, description="`RandomActions`.")
+    epsilon: float | None = Field(None, description="The chance that a random action replaces an agent's own.")
 
 
 def wrap(env: Any, **options: Any) -> Batch[Any]:
+    """Returns `env` under the wrappers that the options ask for, such as `time_limit=200, frame_stack=2`.
+
+    `env` is a batch, or anything that `lift` takes. The wrappers are always applied in the same order.
+    """
     chosen, rest = StackOptions.take_from(options, *[controls.ControlOptions] * ("actions" in options))
     image, are_channels_last = chosen.image, bool(chosen.pixels or chosen.image) and not chosen.channels_first
     layers: list[tuple[Any, Callable[..., Batch[Any]], tuple[Any, ...]]] = [
@@ -90,7 +94,10 @@ class _Named(FoundByName, RowWrapper):
 def register_wrapped(
     name: str, base: str, build: Callable[[Batch[Any]], Batch[Any]] | None = None, **options: Any
 ) -> None:
-    """Names a game under wrappers, given as a function of its batch or as the options of `wrap`, for training."""
+    """Registers the game `base` under wrappers as `name`, which then works wherever a game's name does.
+
+    Give the wrappers as the options of `wrap`, or as `build`, a function that takes the base batch and wraps it.
+    """
     entry = lookup(base)
     build, options_type = build or partial(wrap, **options), entry.batch_type.options_type
     kind = type("Wrapped", (_Named,), {"base": base, "build": staticmethod(build), "options_type": options_type})
