@@ -1,0 +1,1 @@
+"""Search for games of simultaneous moves, guided by a compiled network. Each game supplies its own `Model`."""
