@@ -42,11 +42,12 @@ def _is_narrow(kind: Any) -> bool:
     return isinstance(kind, types.Integer) and kind != types.uint64
 
 
-def helper(function: Function, forceinline: bool = True) -> Function:
+def helper(function: Function, forceinline: bool = True, boundscheck: bool = False) -> Function:
     """Compile a function for other compiled functions to call. Called from Python, it stays Python."""
     function = getattr(function, "py_func", function)  # a user may have given it to `numba.njit` already
     if function not in _helpers:
         flags = {**_FLAGS, "nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline}
+        flags |= {"boundscheck": True} if boundscheck else {}  # otherwise NUMBA_BOUNDSCHECK decides
         _helpers[function] = _Widening(function, targetoptions=flags)
         infer_global(function, types.Dispatcher(_helpers[function]))
     return function

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from games.compiler.driver import Job, Workspace
+from games.compiler.driver import Indices, Job, Threads, Workspace, for_slots
 from games.errors import InputError
 
 
@@ -30,6 +30,8 @@ class Observer:
     prepare: Callable[..., None] | None = None  # as for the driver's jobs
     prefetch: Callable[..., None] | None = None  # likewise
     overwrites: bool = False  # true if the function writes every element, so that nothing need be cleared first
+
+    is_compiled: ClassVar[bool] = True  # if false, `job` does not give the whole observation, and only `run` does
 
     def __post_init__(self) -> None:
         if not all(isinstance(box, spaces.Box) for box in self.boxes):
@@ -59,6 +61,18 @@ class Observer:
         for shape, dtype in self._layout:
             arrays += ((np.empty if self.overwrites else np.zeros)((count, *shape), dtype),)
         return (*arrays, np.empty((count, mask_size), bool)) if mask_size else arrays
+
+    def run(
+        self,
+        states: Any,
+        slots: Indices,
+        shape: tuple[int, int],
+        out: tuple[Any, ...],
+        by_game: tuple[Any, ...],
+        threads: Threads,
+    ) -> None:
+        """Observes these slots into `out`, on the CPU. The arguments are those of the driver's `for_slots`."""
+        for_slots(self.job, states, slots, shape, out, by_game, threads)
 
 
 def _records(types: tuple[np.dtype[Any], ...]) -> tuple[NDArray[Any], ...]:

@@ -6,13 +6,13 @@ a call of its own. `games` is always a boolean for each game, or None for all of
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiler.driver import Indices, SlotError, Threads, for_games, for_slots
+from games.compiler.driver import Indices, SlotError, Threads, for_games
 from games.errors import InputError
 from games.ledger import GONE, Rules, copy_rows, find_slots, with_ledger
 from multiagent_envs.core.actions import check_games, check_slot_actions
@@ -34,6 +34,8 @@ class Core(ABC):
     """Holds the games. `finished[game]` tells which games ended on the last step, and `scores[game, seat]` how."""
 
     states: NDArray[Any]  # a record for each game, with the field `rng`
+    # If set, it is called in place of `_step`, with the core first. It runs what rewards of the user's own need.
+    step_hook: Callable[[Any, Mapping[str, NDArray[Any]], Indices], None] | None = None
 
     def __init__(
         self, roles: Sequence[Role], num_games: int, num_seats: int, threads: int, weight: float, crowding: int
@@ -66,7 +68,10 @@ class Core(ABC):
         indices = self._indices(games)
         if games is not None:
             self.finished.fill(False)
-        self._step(actions, indices)
+        if self.step_hook is None:
+            self._step(actions, indices)
+        else:
+            self.step_hook(self, actions, indices)
 
     def observe(
         self, observer: Observer, role: str, slots: Indices, out: Any = None, memory: Any = None, ended: bool = False
@@ -90,7 +95,7 @@ class Core(ABC):
             raise InputError(NOT_STARTED)
         by_game = self._observed_with(role, ended) if memory is None else (*self._observed_with(role, ended), memory)
         try:
-            for_slots(observer.job, self.states, slots, shape, out, by_game, self._slot_threads)
+            observer.run(self.states, slots, shape, out, by_game, self._slot_threads)
         except SlotError:
             raise InputError(f"slots are 0 to {shape[0] * shape[1] - 1}") from None
         return out
