@@ -20,10 +20,13 @@ from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch
 from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.own_code import numpy_part, used_by
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.core.slots import Core
+from multiagent_envs.envs.battlesnake.custom import SnakeArrays
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.envs.battlesnake.view import ROLE, SnakeView, action_names, observer_for
+from multiagent_envs.envs.custom.rewards import add_rewards
 
 _INFOS = dict.fromkeys(("turn", "health", "length", "cause"), np.int32)
 
@@ -37,6 +40,7 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         role: Any = {"role": ROLE, "infos": _INFOS, "labels": {"cause": CAUSES}, "action_names": action_names(options)}
         board, observer, moves = opening_board(options), observer_for(options), spaces.Discrete[np.int64](4)
         super().__init__(options, settings, RULES, board, observer, moves, options.num_snakes, args=args, **role)
+        add_rewards(self.core, options.own_rewards(), SnakeArrays)
         self._first_size = options.width, options.height
         if not options.is_centred:  # a saved state's board must fit the picture
             self.core.fixed_options |= {"picture": options.picture_size, "is_padded": options.is_padded}
@@ -68,6 +72,9 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
 
     def _view_through(self, core: Core, observer: Observer, options: BattlesnakeOptions) -> SnakeView:
         return SnakeView(core, observer, options, self.options)
+
+    def _host_only(self) -> str | None:
+        return numpy_part(*used_by(self.options))
 
     def _global_state(self) -> GlobalState:
         size = width, height = self._first_size

@@ -12,21 +12,30 @@ from games.battlesnake.flood import FLOOD
 from games.battlesnake.one_sided import ATTACK, FOOD, SPACE, move_for_one_thing
 from games.battlesnake.state import GAME
 from games.battlesnake.territory import move_for_territory
-from games.compiler.driver import Job
+from games.compiler.driver import Job, Workspace
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.battlesnake.batch import Battlesnake
+from multiagent_envs.envs.battlesnake.view import ActionMap, action_map
 from multiagent_envs.envs.compiled_bot import CompiledBot
 
 
 class Bot(CompiledBot):
     """It chooses a move on the board, which the batch may number in its own way."""
 
+    @property
+    def action_map(self) -> ActionMap:
+        return action_map(False, self.batch.options.is_centred)
+
     def act(self, rows: Rows) -> NDArray[Any]:
         return self.batch.to_actions(rows, super().act(rows))
 
 
+def _trial_records() -> tuple[NDArray[Any], ...]:
+    return np.zeros(1, GAME), np.zeros(1, FLOOD)
+
+
 def _bot_with_trials(choose: Callable[..., int], args: tuple[int, ...], batch: Battlesnake, seed: int | None) -> Bot:
-    return Bot(Job(choose, (np.zeros(1, GAME), np.zeros(1, FLOOD), *args)), batch, seed)
+    return Bot(Job(choose, args, Workspace(_trial_records)), batch, seed)
 
 
 random_bot = partial(Bot, Job(move_at_random))

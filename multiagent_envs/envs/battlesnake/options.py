@@ -1,7 +1,7 @@
 """Battlesnake's options."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_serializer, field_validator, model_validator
 
@@ -10,9 +10,8 @@ from games.battlesnake.events import Event
 from games.battlesnake.masks import CERTAIN_DEATH, Heuristic
 from games.battlesnake.state import MAX_SIZE
 from games.compiler.bits import is_in
-from games.errors import InputError, known, with_known_keys
-from games.options import ANY_CASE
-from multiagent_envs.core.batch import EnvOptions
+from games.errors import InputError, known
+from multiagent_envs.core.own_code import CustomisableOptions
 
 Observation = Literal[
     "planes",
@@ -33,11 +32,14 @@ EVENTS = {event.name.lower(): event for event in Event}
 REWARD_PRESETS = {"default": {"won": 1.0, "died": -1.0}, "simple": {"another_turn": 1.0}}
 
 
-class BattlesnakeOptions(EnvOptions, Rules):
+class BattlesnakeOptions(CustomisableOptions, Rules):
+    family, observations, events = "battlesnake", get_args(Observation), tuple(EVENTS)
     viewing = frozenset({"observation", "window", "max_size", "heuristics"})
     adjustable = frozenset(Rules.model_fields) - {"num_snakes"}
 
-    observation: Annotated[Observation, ANY_CASE] = Field("planes", description="What a snake sees.")
+    observation: str = Field(
+        "planes", description="What a snake sees: a name from the table below, or one of your own."
+    )
     window: int = Field(11, ge=3, le=2 * MAX_SIZE - 1, description="The side of the centred observations; odd.")
     max_size: int = Field(21, ge=3, le=MAX_SIZE + 2, description="The side of the padded observations.")
     heuristics: tuple[str | MaskFunction, ...] = Field(
@@ -45,7 +47,8 @@ class BattlesnakeOptions(EnvOptions, Rules):
         description="The masks to combine.",
     )
     rewards: dict[str, float] = Field(
-        REWARD_PRESETS["default"], description="Values by event, or `simple`. Events left out are worth 0."
+        REWARD_PRESETS["default"],
+        description="Values by event or reward of your own, or `simple`. The rest are worth 0.",
     )
     max_turns: int = Field(10_000, ge=1, le=10**9, description="The episode is truncated here.")
 
@@ -67,7 +70,7 @@ class BattlesnakeOptions(EnvOptions, Rules):
     def _known_events(cls, value: Any) -> Any:
         if isinstance(value, str):
             return REWARD_PRESETS[known("preset", value, REWARD_PRESETS)]
-        return with_known_keys("event", value, EVENTS)
+        return cls.known_rewards(value)
 
     @model_validator(mode="after")
     def _observation_fits(self) -> Self:
@@ -79,16 +82,16 @@ class BattlesnakeOptions(EnvOptions, Rules):
 
     @property
     def is_padded(self) -> bool:
-        return self.observation.startswith(("padded", "max-"))
+        return self.built_in_observation.startswith(("padded", "max-"))
 
     @property
     def is_centred(self) -> bool:
-        return self.observation in ("centred-planes", "outlook")
+        return self.built_in_observation in ("centred-planes", "outlook")
 
     @property
     def picture_size(self) -> tuple[int, int]:
         if self.is_centred or self.is_padded:
             side = self.window if self.is_centred else self.max_size
             return side, side
-        border = 2 * self.observation.startswith("bordered")
+        border = 2 * self.built_in_observation.startswith("bordered")
         return self.height + border, self.width + border

@@ -20,17 +20,27 @@ from games.compiler.driver import Indices
 from games.errors import InputError
 from multiagent_envs.core.compiled import ObserverView, slots_of
 from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.own_code import numpy_part
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.core.slots import Core
+from multiagent_envs.envs.battlesnake.custom import host_for, mask_observer
 from multiagent_envs.envs.battlesnake.options import HEURISTICS, BattlesnakeOptions
+from multiagent_envs.envs.custom.observers import own_observer
 
 ROLE = "snake"
 _ACTION_OF_MOVE = np.argsort(MOVE_OF_ACTION, axis=1)
+ActionMap = tuple[str, NDArray[Any]] | None  # a field of the state, and a table by [its value for the seat, action]
 
 
 def observer_for(options: BattlesnakeOptions) -> Observer:
-    name, (rows, columns) = options.observation, options.picture_size
     heuristics = sum({1 << HEURISTICS[item] for item in options.heuristics if isinstance(item, str)})
+    base = _built_in_observer(options, heuristics) if options.built_in_observation else mask_observer(heuristics)
+    code = options.own_observation
+    return own_observer(base, code, options, host_for(base, options.is_centred)) if code else base
+
+
+def _built_in_observer(options: BattlesnakeOptions, heuristics: int) -> Observer:
+    name, (rows, columns) = options.built_in_observation, options.picture_size
     planes = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
     make = partial(Observer, name, prefetch=fetch_ahead, overwrites=True)
     if name == "outlook":
@@ -41,6 +51,11 @@ def observer_for(options: BattlesnakeOptions) -> Observer:
     is_numbered, shape = name.endswith("num"), (rows, columns, 2 * CHANNELS)
     frames = spaces.Box(BORDER, rows * columns + START_LENGTH if is_numbered else HEAD, shape, np.float32)
     return make(frames, observe_frames, (heuristics, is_numbered), memory=np.dtype((np.int16, shape)))
+
+
+def action_map(are_centred: bool, to_centred: bool) -> ActionMap:
+    """Returns how moves on the board and the actions of a centred observation, which turn with the head, convert."""
+    return None if are_centred == to_centred else ("heading", _ACTION_OF_MOVE if to_centred else MOVE_OF_ACTION)
 
 
 def action_names(options: BattlesnakeOptions) -> tuple[str, ...]:
@@ -55,6 +70,10 @@ class SnakeView(ObserverView):
         self.roles = {ROLE: replace(self.roles[ROLE], action_names=action_names(options))}
         self._options, self._is_batch_centred = options, shared.is_centred
         self._functions = [*filter(callable, options.heuristics)] or [*filter(callable, shared.heuristics)]
+        self.action_map = action_map(options.is_centred, shared.is_centred)  # what `to_batch_actions` does
+        self.host_only = numpy_part(options.own_observation)
+        for function in self._functions[:1]:
+            self.host_only = f"the Python heuristic {getattr(function, '__name__', function)!r}"
 
     def observe(self, rows: Rows) -> Rows:
         if not self._options.is_centred:
@@ -75,10 +94,10 @@ class SnakeView(ObserverView):
 
     def convert(self, rows: Rows, actions: NDArray[Any], are_centred: bool, to_centred: bool) -> NDArray[Any]:
         """Converts between moves on the board and the actions of a centred observation, which turn with the head."""
-        if are_centred == to_centred:
+        if (mapping := action_map(are_centred, to_centred)) is None:
             return actions
-        headings = self.core.states["heading"][rows.game, rows.seat]
-        return (_ACTION_OF_MOVE if to_centred else MOVE_OF_ACTION)[headings, actions]
+        field, table = mapping
+        return table[self.core.states[field][rows.game, rows.seat], actions]
 
     def _require_fitting_boards(self, games: Indices) -> None:
         """The batch's boards may have changed size since this view was made."""

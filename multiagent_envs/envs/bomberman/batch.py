@@ -12,7 +12,7 @@ from games.bomberman import plain
 from games.bomberman.bots import Kind, choose
 from games.bomberman.config import empty_board
 from games.bomberman.global_state import state_size, write_state
-from games.bomberman.observing import POINTS_A_UNIT, choose_observer
+from games.bomberman.observing import POINTS_A_UNIT, ObservingFunction, choose_observer
 from games.bomberman.planes import FULL
 from games.bomberman.scene import Scene, snapshot_of
 from games.bomberman.state import ACTIONS, CAUSES, KILL_POINTS, MAX_AGENTS, MAX_SIZE, WAIT, fetch_ahead
@@ -22,9 +22,13 @@ from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch, ObserverView
 from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.own_code import numpy_part, used_by
 from multiagent_envs.core.rows import Rows
+from multiagent_envs.envs.bomberman.custom import BombermanArrays, host_for, mask_observer
 from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.envs.compiled_bot import CompiledBot
+from multiagent_envs.envs.custom.observers import own_observer
+from multiagent_envs.envs.custom.rewards import add_rewards
 
 _COUNTS = ("collected", "destroyed", "killed", "coins", "crates", "rivals", "cause")
 _ROLE: Any = {
@@ -46,6 +50,7 @@ class Bomberman(CompiledBatch[BombermanOptions]):
         board, observer, actions = _template(options), _observer(options), spaces.Discrete[np.int64](len(ACTIONS))
         args = (options.terms(),)
         super().__init__(options, settings, RULES, board, observer, actions, options.num_agents, args=args, **_ROLE)
+        add_rewards(self.core, options.own_rewards(), BombermanArrays)
 
     def state(self, game: int = 0) -> dict[str, Any]:
         """Returns a game's position, as `games.bomberman.Game.state` gives it."""
@@ -54,7 +59,12 @@ class Bomberman(CompiledBatch[BombermanOptions]):
 
     def view(self, **viewing: Any) -> ObserverView:
         options = self._options_with_view(viewing)
-        return self._view_through(self.core, _observer(options), options)
+        view = self._view_through(self.core, _observer(options), options)
+        view.host_only = numpy_part(options.own_observation)
+        return view
+
+    def _host_only(self) -> str | None:
+        return numpy_part(*used_by(self.options))
 
     def _global_state(self) -> GlobalState:
         space = spaces.Box(0, FULL, (state_size(self.options.size, self.num_seats),), np.uint8)
@@ -83,9 +93,15 @@ def _template(options: BombermanOptions) -> NDArray[Any]:
 
 
 def _observer(options: BombermanOptions) -> Observer:
-    sight = choose_observer(options.size, options.observation, options.window, options.mask)
+    name, code = options.built_in_observation, options.own_observation
+    sight = choose_observer(options.size, name or "none", options.window, options.mask)
+    base = _built_in_observer(name, sight) if name else mask_observer(sight)
+    return own_observer(base, code, options, host_for(options.size, options.window is not None)) if code else base
+
+
+def _built_in_observer(name: str, sight: ObservingFunction) -> Observer:
     # One bound for every size of board, so that a policy with a window can move between them.
     most = (MAX_SIZE**2 + KILL_POINTS * MAX_AGENTS) / POINTS_A_UNIT
     board, status = spaces.Box(0, FULL, sight.board_shape, np.uint8), spaces.Box(0, most, (sight.status_size,))
     space = spaces.Dict({"board": board, "status": status})
-    return Observer(options.observation, space, sight.function, sight.arguments, prefetch=fetch_ahead, overwrites=True)
+    return Observer(name, space, sight.function, sight.arguments, prefetch=fetch_ahead, overwrites=True)

@@ -8,31 +8,44 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+from pydantic import Field, field_validator
 
 from games.compiler.driver import Job, for_games, for_slots
 from games.compiler.randomness import bot_streams
 from games.errors import InputError, known
 from games.hunter_prey import statistics
-from games.hunter_prey.config import Rules, make_laws, make_natures, world_bytes
+from games.hunter_prey.config import EVENTS, Rules, make_laws, make_natures, world_bytes
 from games.hunter_prey.global_state import state_size, write_state
 from games.hunter_prey.observing import CHANNELS, observe_nearest, observe_window
 from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import UNKNOWN, play_by_script, sense_for_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, MAX_SIZE, SPECIES
-from multiagent_envs.core.batch import BatchSettings, EnvOptions, Scope, Steps
+from multiagent_envs.core.batch import BatchSettings, Scope, Steps
 from multiagent_envs.core.compiled import CoreBatch, ObserverView, slots_of
 from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.own_code import CustomisableOptions
 from multiagent_envs.core.rows import Arrays, Role, Rows
+from multiagent_envs.envs.custom.observers import extended_space
 from multiagent_envs.envs.hunter_prey.core import PopulationCore
+from multiagent_envs.envs.hunter_prey.custom import animal_observer, mask_observer
 from multiagent_envs.players.protocol import Player
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
 _ACTIONS = ("reproduce", "up", "right", "down", "left")
 
 
-class HunterPreyOptions(EnvOptions, Rules):
-    pass
+class HunterPreyOptions(CustomisableOptions, Rules):
+    family, observations, events = "hunter-prey", ("standard",), tuple(EVENTS)
+    reward_prefixes = tuple(f"{species}_" for species in SPECIES)
+    viewing = frozenset({"observation"})
+
+    observation: str = Field("standard", description="`standard`, or an observation of your own.")
+
+    @field_validator("rewards", mode="before")
+    @classmethod
+    def _known_events(cls, value: Any) -> Any:
+        return cls.known_rewards(value)
 
 
 class HunterPrey(CoreBatch[HunterPreyOptions]):
@@ -41,11 +54,14 @@ class HunterPrey(CoreBatch[HunterPreyOptions]):
     core: PopulationCore
 
     def __init__(self, options: HunterPreyOptions, settings: BatchSettings) -> None:
-        observers = {SPECIES[species]: _observer(options, species) for species in options.agent_species}
-        roles = [_role(name, observer, options.capacity) for name, observer in observers.items()]
-        game_bytes = world_bytes(options) + 2 * options.capacity * sum(role.row_bytes for role in roles)
-        super().__init__(options, settings, roles, len(roles), game_bytes)
-        self._attach(ObserverView(PopulationCore(options, roles, self.num_games, settings.threads), observers))
+        roles = [_role(options, species) for species in options.agent_species]
+        own = {each: weights for each in options.agent_species if (weights := options.own_rewards(f"{SPECIES[each]}_"))}
+        slot_bytes = sum(role.row_bytes for role in roles) + 2 * np.float64().itemsize * bool(own)
+        super().__init__(options, settings, roles, len(roles), world_bytes(options) + 2 * options.capacity * slot_bytes)
+        self._attach(_view(PopulationCore(options, roles, self.num_games, settings.threads, own), options))
+
+    def view(self, **viewing: Any) -> ObserverView:
+        return _view(self.core, self._options_with_view(viewing))
 
     def animals(self, species: str, game: int = 0) -> dict[str, NDArray[Any]]:
         """Returns the living of one species, oldest first: `number`, `parent`, `x`, `y`, `age` and `energy`."""
@@ -134,6 +150,20 @@ def _tell_of_cap(capacity: int) -> None:
     )
 
 
+def _view(core: PopulationCore, options: HunterPreyOptions) -> ObserverView:
+    observers, code = {}, options.own_observation
+    for species in options.agent_species:
+        base = _base_observer(options, species)
+        observers[SPECIES[species]] = animal_observer(base, code, options, core.worlds, species) if code else base
+    return ObserverView(core, observers)
+
+
+def _base_observer(options: HunterPreyOptions, species: int) -> Observer:
+    return (
+        _observer(options, species) if options.built_in_observation else mask_observer(make_natures(options), species)
+    )
+
+
 def _observer(options: Rules, species: int) -> Observer:
     """The bounds do not depend on the world's size, so that a policy can move between worlds."""
     own = [(0, np.inf)] * (1 + options.uses_energy(species))
@@ -150,6 +180,10 @@ def _observer(options: Rules, species: int) -> Observer:
     )
 
 
-def _role(name: str, observer: Observer, capacity: int) -> Role:
-    actions = _ACTIONS[FIRST_ACTION[SPECIES.index(name)] :]
-    return Role(name, observer.space, spaces.Discrete(len(actions)), capacity, None, _INFOS, {"cause": CAUSES}, actions)
+def _role(options: HunterPreyOptions, species: int) -> Role:
+    base, code, actions = _base_observer(options, species), options.own_observation, _ACTIONS[FIRST_ACTION[species] :]
+    seen, moves = (
+        extended_space(base, code, options, False)[0] if code else base.space,
+        spaces.Discrete[np.int64](len(actions)),
+    )
+    return Role(SPECIES[species], seen, moves, options.capacity, None, _INFOS, {"cause": CAUSES}, actions)

@@ -1,0 +1,1 @@
+"""Running users' own observations and rewards inside the built-in games."""
