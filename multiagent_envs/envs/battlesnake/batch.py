@@ -74,7 +74,7 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         return SnakeView(core, observer, options, self.options)
 
     def _host_only(self) -> str | None:
-        return numpy_part(*used_by(self.options))
+        return self._view.host_only or numpy_part(*used_by(self.options))
 
     def _global_state(self) -> GlobalState:
         size = width, height = self._first_size

@@ -16,7 +16,7 @@ from games.errors import InputError
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.own_code import OwnCode
 from multiagent_envs.envs.custom.calling import OutOfRange, blaming, call_numpy, compiled, named_after
-from multiagent_envs.envs.custom.planes import Canvas, placing
+from multiagent_envs.envs.custom.planes import Canvas, holds_whole_board, placing, show
 
 Function = Callable[..., Any]
 NOTHING = spaces.Dict({})  # the space of an observer that gives only the mask
@@ -143,13 +143,14 @@ def _build(recipe: _Recipe) -> Observer:
         boxes = list(space.values()) if isinstance(space, spaces.Dict) else [space]
         function = _with_array(base.function, code, host.adapt or _ignoring_the_rest, place, len(boxes) + 1, host.spare)
         parts |= {"args": (*base.args, *(limit.ravel() for limit in _limits(boxes[place])))}
-    return OwnObserver(**parts | {"function": function})
+    parts["function"] = function
+    return OwnObserver(**parts)
 
 
 @cache
 def _with_planes(base: Function, code: OwnCode, framing: Function, place: int, num_args: int) -> Function:
     """The last array of the workspace is the board that the user's function draws on."""
-    base, draw, show = helper(base), compiled(code.function), helper(placing(framing))
+    base, draw = helper(base), compiled(code.function)
     added, after, board_at = code.planes, place + 1, -num_args - 1
     args_at = -num_args or 1 << 20  # a slice from 0 would take everything
 
@@ -157,9 +158,14 @@ def _with_planes(base: Function, code: OwnCode, framing: Function, place: int, n
         picture, board = rest[place], rest[board_at][0]
         base(game, agent, *(rest[:place] + (picture[:-added],) + rest[after:board_at] + rest[args_at:]))  # noqa: RUF005
         frame = framing(game, agent, picture.shape[1], picture.shape[2])
-        clear(board)
-        draw(game, agent, board[:, : frame.height, : frame.width])
-        show(game, agent, board, picture)
+        if holds_whole_board(picture, frame):  # drawing in place saves the copying
+            top, left = frame.y + 1 - frame.height, -frame.x
+            clear(picture[-added:])
+            draw(game, agent, picture[-added:, top : top + frame.height, left : left + frame.width][:, ::-1])
+        else:
+            clear(board)
+            draw(game, agent, board[:, : frame.height, : frame.width])
+            show(board, picture, frame)
 
     return named_after(observe, code)
 

@@ -27,19 +27,26 @@ class Framing(NamedTuple):
 class Canvas(NamedTuple):
     """How a built-in observation shows the board."""
 
-    framing: Callable[[Any, int, int, int], Framing]  # framing(game, agent, rows, columns)
+    framing: Callable[[Any, int, int, int], Framing]  # a helper: framing(game, agent, rows, columns)
     most_side: int  # of any board that the batch may hold
 
 
 @cache
 def placing(framing: Callable[..., Framing]) -> Callable[..., None]:
     """Returns the function that shows `board[plane, y, x]` in the last planes of an agent's picture."""
-    framing = helper(framing)
 
     def place(game: Any, agent: int, board: Any, picture: Any) -> None:
         show(board, picture, framing(game, agent, picture.shape[1], picture.shape[2]))
 
     return specialised(place, framing)
+
+
+@helper
+def holds_whole_board(picture: Any, frame: Framing) -> bool:
+    """Whether the picture shows every cell once, with x to the right and y up."""
+    has_rows = frame.height - 1 <= frame.y < picture.shape[1]
+    has_columns = frame.width - picture.shape[2] <= frame.x <= 0
+    return (frame.right_x == 1) & (frame.down_y == -1) & (not frame.repeats) & has_rows & has_columns
 
 
 @helper

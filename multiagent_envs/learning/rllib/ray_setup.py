@@ -14,6 +14,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from multiagent_envs.core.plugins import adopt_plugins, all_plugins
 from multiagent_envs.core.registry import DERIVED, Entry, enter, lookup, names
 
 _TRAINABLES = {"BatchedPPO": "multiagent_envs.learning.runs.trial:BatchedPPO"}
@@ -49,11 +50,10 @@ def register_envs() -> None:
 
 
 def adopt_registered_game(name: str) -> None:
-    """In a Ray worker, enter the game that the user's own process has registered under this name."""
+    """In a Ray worker, enter the game of this name and the plug-ins, as the user's own process registered them."""
     from ray.tune.registry import ENV_CREATOR, _global_registry
 
-    if name not in names(derived=True):
-        _global_registry.get(ENV_CREATOR, name).enter_entries()
+    _global_registry.get(ENV_CREATOR, name).enter_entries()
 
 
 @contextmanager
@@ -82,10 +82,10 @@ def _cluster_address(address: str | None) -> str | None:
 
 
 class _Creator:
-    """Makes an environment for Tune. It carries the registry entries, so that remote runners know a user's own game."""
+    """Makes an environment for Tune. It carries the user's own game and plug-ins, so that remote runners know them."""
 
     def __init__(self, name: str) -> None:
-        self._entries = [lookup(name)]
+        self._entries, self._plugins = [lookup(name)], all_plugins()
         while base := _base_name(self._entries[-1]):
             self._entries.append(lookup(base))
 
@@ -96,6 +96,7 @@ class _Creator:
         return make(self._entries[0].name, **env_config)
 
     def enter_entries(self) -> None:
+        adopt_plugins(self._plugins)
         for entry in self._entries:
             enter(entry)
 
