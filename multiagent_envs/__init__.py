@@ -20,8 +20,7 @@ from multiagent_envs.core.global_state import GlobalState, global_state
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.registry import make_batch, names, register
 from multiagent_envs.core.rows import Role, Rows, Step
-from multiagent_envs.players.loading import make_player
-from multiagent_envs.players.policy_format import load_player
+from multiagent_envs.players.loading import load_player, make_player, register_player
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.players.tabular_policy import Table
 from multiagent_envs.wrappers.hierarchy import Hierarchy
@@ -86,6 +85,7 @@ __all__ = [
     "register",
     "register_envs",
     "register_foreign",
+    "register_player",
     "register_wrapped",
     "rllib_config",
     "start_ray",

@@ -1,7 +1,7 @@
 """Trained networks, and the player that they make."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,8 @@ ATTACHED = "$attached"  # in a file's options, the key that names the tensor hol
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Policy:
+    """Trained networks, with the game and the options that they were trained on. `load_policy` returns one."""
+
     env: str
     options: Mapping[str, Any]  # the game's options in training: JSON data, and a population's members
     networks: Mapping[str, Sequence[Network]]  # by role: one for all seats, or one a seat
@@ -45,14 +47,9 @@ class Policy:
 
     def seat_at(self, batch: Batch[Any], seed: int | None, sample: bool) -> Player:
         """Returns a player that observes as the policy did in training, whatever the batch shows the others."""
-        trained: Any = lookup(self.env).make_batch(1, **self.options)
-        player, viewing = NetworkPlayer(self.networks, seed, sample), trained.options.viewing_values()
-        if isinstance(batch, type(trained)):
-            seated = ViewingPlayer(batch.view(**viewing), player)
-        else:
-            seated = trained.in_base_game(batch, viewing, player, seed)
-        _require_same_spaces(trained, batch, seated.roles)
-        return seated
+        return seat_as_trained(
+            self.env, self.options, batch, seed, lambda _: NetworkPlayer(self.networks, seed, sample)
+        )
 
     def seal(self) -> Sealed:
         """Returns the contents of this policy's file."""
@@ -81,7 +78,22 @@ class Policy:
         return Sealed(POLICY, FORMAT_VERSION, description, arrays)
 
     def save(self, path: str | Path) -> None:
+        """Writes a policy file, which holds no code and can be shared."""
         self.seal().save(path)
+
+
+def seat_as_trained(
+    env: str, options: Mapping[str, Any], batch: Batch[Any], seed: int | None, player_for: Callable[[Any], Player]
+) -> Player:
+    """Makes a player for the game `env` with `options`, and has it observe `batch` as it would that game."""
+    trained: Any = lookup(env).make_batch(1, **options)
+    player, viewing = player_for(trained), trained.options.viewing_values()
+    if isinstance(batch, type(trained)):
+        seated = ViewingPlayer(batch.view(**viewing), player)
+    else:
+        seated = trained.in_base_game(batch, viewing, player, seed)
+    _require_same_spaces(trained, batch, seated.roles)
+    return seated
 
 
 class NetworkPlayer(Player):
@@ -107,6 +119,8 @@ class NetworkPlayer(Player):
         else:
             embeddings = self._memories[rows.role.name].run(network.embed_in_time, obs, rows)
         logits = network.logits(embeddings, obs)
+        if network.own is not None and logits.isnan().any():
+            raise InputError(f"the network {type(network.own).__name__} returned NaN or infinity")
         distribution = network.head.from_logits(logits)
         output = PolicyOutput(
             rows, logits[:, : rows.role.mask_size].T.softmax(0).T.numpy(), network.values(embeddings).numpy()

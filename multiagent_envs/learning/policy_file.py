@@ -10,17 +10,22 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from pydantic import Field
 
 from games.errors import InputError
 from games.options import Checked
+from multiagent_envs.core.images import are_channels_last, is_image, with_layout
+from multiagent_envs.core.own_code import playing_options
 from multiagent_envs.core.registry import lookup
-from multiagent_envs.core.rows import Role
+from multiagent_envs.core.rows import leaves, map_spaces, space_tree
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import KINDS, NetworkOptions
 from multiagent_envs.learning.own_network import check_own_network
 from multiagent_envs.learning.policy import ATTACHED, FORMAT_VERSION, Policy
-from multiagent_envs.players.policy_format import Sealed, load_player, read_player
+from multiagent_envs.players.loading import load_player
+from multiagent_envs.players.policy_format import Sealed, read_player
+from multiagent_envs.players.tabular_policy import Table
 
 _own_network: ContextVar[Any] = ContextVar("own_network", default=None)
 
@@ -36,15 +41,30 @@ def save_policy(policy: Policy, path: str | Path) -> None:
     policy.save(path)
 
 
-def load_policy(path: str | Path, network: Callable[..., Any] | None = None) -> Policy:
-    """Read a policy file, or the one in a run folder. `network` is the module of your own that it was trained with."""
+def load_policy(path: Any, network: Callable[..., Any] | None = None, env: str | None = None, **options: Any) -> Policy:
+    """Loads a `Policy`, which can be saved as a policy file and trained further.
+
+    Args:
+        path: Anything that `load_player` takes, such as `"baseline"`, a run folder or a checkpoint.
+        network: The torch module of your own that it was trained with, if the file cannot find it by name.
+        env: As for `load_player`.
+        options: As for `load_player`.
+    """
     token = _own_network.set(network)
     try:
-        policy = load_player(path)
+        policy = load_player(path, env, **options)
     finally:
         _own_network.reset(token)
-    if not isinstance(policy, Policy):
+    if isinstance(policy, Table):
         raise InputError(f"{path} holds a table, not a network")
+    if not isinstance(policy, Policy):
+        name = path if isinstance(path, str | Path) else type(path).__name__
+        if policy.env is None:
+            raise InputError(f"{name} does not tell its game; give it as env=NAME, with its options")
+        raise InputError(
+            f"{name} can play, but only this suite's networks and RLlib's default MLP, one for each role, become a "
+            "Policy that can be saved or trained further"
+        )
     return policy
 
 
@@ -62,27 +82,34 @@ def read_policy(sealed: Sealed) -> Policy:
     }
     description = _Description.parse({**sealed.description, **parts})
     entry = lookup(description.env)
-    entry.parse_options(description.options).require_self_contained()
+    options = playing_options(entry.name, description.options)
+    entry.parse_options(options).require_self_contained()
     networks: dict[str, list[Network]] = {}
-    for name, role in entry.make_batch(1, **description.options).roles.items():
+    for name, role in entry.make_batch(1, **options).roles.items():
         if not description.networks.get(name):
             raise InputError(f"it has no network for role {name!r}")
         networks[name] = [
-            restore_network(role, options, sealed.arrays, f"{name}.{seat}.")
-            for seat, options in enumerate(description.networks[name])
+            restore_network(role.observation_space, role.action_space, shape, sealed.arrays, f"{name}.{seat}.")
+            for seat, shape in enumerate(description.networks[name])
         ]
-    return Policy(description.env, description.options, networks, description.mixed)
+    return Policy(description.env, options, networks, description.mixed)
 
 
-def restore_network(role: Role, options: NetworkOptions, arrays: Mapping[str, Any], prefix: str) -> Network:
-    """Builds a role's network, with the weights whose names begin with `prefix`. Neither input is trusted."""
+def restore_network(
+    space: spaces.Space[Any],
+    action_space: spaces.Space[Any],
+    options: NetworkOptions,
+    arrays: Mapping[str, Any],
+    prefix: str,
+) -> Network:
+    """Builds a network with the weights whose names begin with `prefix`. Neither they nor `options` are trusted."""
     if callable(options.network):
-        check_own_network(options.network, role.observation_space)
+        check_own_network(options.network, space)
         if sum(map(prod, pairwise(options.hidden))) > sum(array.size for array in arrays.values()):
             raise InputError(f"it has too few weights for hidden layers of {list(options.hidden)}")
     # On the meta device a network takes no memory, so a file cannot claim more than the weights that it holds.
     with torch.device("cpu" if callable(options.network) else "meta"):
-        network = Network(role.observation_space, role.action_space, options)
+        network = Network(_with_saved_layouts(space, arrays, prefix), action_space, options)
     weights = {}
     for name, blank in network.state_dict().items():
         array = arrays.get(prefix + name, np.zeros(0))
@@ -92,3 +119,16 @@ def restore_network(role: Role, options: NetworkOptions, arrays: Mapping[str, An
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights, assign=True)
     return network.eval()
+
+
+def _with_saved_layouts(space: spaces.Space[Any], arrays: Mapping[str, Any], prefix: str) -> spaces.Space[Any]:
+    """Has each image read along the axis that its saved convolutions were trained on."""
+    places = {id(leaf): place for place, leaf in enumerate(leaves(space_tree(space)))}
+
+    def laid_out(leaf: Any) -> Any:
+        filters = arrays.get(f"{prefix}images.{places[id(leaf)]}.layers.0.weight")
+        if filters is None or not is_image(leaf) or filters.shape[1:2] == (leaf.shape[-are_channels_last(leaf)],):
+            return leaf
+        return with_layout(leaf, not are_channels_last(leaf))
+
+    return map_spaces(laid_out, space) if any(name.startswith(f"{prefix}images.") for name in arrays) else space

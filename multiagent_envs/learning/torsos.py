@@ -1,18 +1,15 @@
 """The convolutions that a `conv` network applies before its hidden layers."""
 
-from typing import Any
-
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from multiagent_envs.core.images import are_channels_last, is_image
 from multiagent_envs.core.rows import scale_of
 
+__all__ = ["Convolutions", "is_image"]
+
 WIDEST_UNSTRIDED = 16
-
-
-def is_image(space: Any) -> bool:
-    return isinstance(space, spaces.Box) and len(space.shape) == 3
 
 
 class Convolutions(nn.Module):
@@ -23,8 +20,7 @@ class Convolutions(nn.Module):
     def __init__(self, space: spaces.Box, channels: tuple[int, ...]) -> None:
         super().__init__()
         first, middle, last = space.shape
-        # Two axes of equal length are the height and width. If there are none, the shorter end is the channels.
-        self._are_channels_last = first == middle != last or (middle != last and last < first)
+        self._are_channels_last = are_channels_last(space)
         depth, height, width = (last, first, middle) if self._are_channels_last else space.shape
         self.register_buffer("input_scale", torch.from_numpy(scale_of(space).reshape(space.shape)))
         self.layers = nn.ModuleList()

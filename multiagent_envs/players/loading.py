@@ -1,5 +1,7 @@
 """Loading a player from its name, its path or its function, and seating it at a batch."""
 
+import os
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -8,15 +10,19 @@ from typing import Any, NamedTuple
 
 from games.errors import InputError, unknown
 from multiagent_envs.core.batch import Batch
-from multiagent_envs.core.registry import Entry, PlayerFactory, entry_of, lookup
+from multiagent_envs.core.plugins import add_plugin, plugins_of
+from multiagent_envs.core.registry import Entry, PlayerFactory, entry_of, lookup, names
 from multiagent_envs.files import user_path
-from multiagent_envs.players.baselines import is_baseline
-from multiagent_envs.players.policy_format import load_player
+from multiagent_envs.players import policy_format
+from multiagent_envs.players.baselines import is_baseline, load_baseline
 from multiagent_envs.players.protocol import Player, as_player
 from multiagent_envs.players.sampling import RandomPlayer
 from multiagent_envs.players.tabular_policy import Table
 
 SeatAt = Callable[[Any, int | None], Player]  # from a batch and a seed
+_PLAYER = "player"  # the kind of plug-in
+_RESERVED = ("self", "league", "human", "remote")
+_RLLIB_READER = "multiagent_envs.learning.rllib_checkpoint:adopt_rllib_object"
 
 
 class Entrant(NamedTuple):
@@ -32,20 +38,93 @@ class Entrant(NamedTuple):
     games_at_once: int | None = None  # the most games that it should play together
 
 
+def register_player(name: str, player: Any) -> None:
+    """Gives a name to a player, so that `--player`, `opponents`, `league` and `init` can take it.
+
+    Args:
+        name: Lower-case letters, digits and `_`. Registering a name again replaces it.
+        player: Anything that `make_player` takes, except another name or a path.
+    """
+    if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)):
+        raise InputError(f"{name!r} cannot name a player; use lower-case letters, digits and _")
+    if name in _RESERVED or any(name in lookup(env).bots for env in names()):
+        raise InputError(f"the name {name!r} is taken; give your player another")
+    if not (callable(player) or hasattr(player, "seat_at") or _is_from_ray(player)):
+        raise InputError(f"player {name!r} must be a policy, a table, an RLlib module or a function, but is {player!r}")
+    if _is_from_ray(player) and not hasattr(player, "forward_inference"):
+        player = load_player(player)  # unlike an algorithm, this can be sent to Ray's workers
+    add_plugin(_PLAYER, name, player)
+
+
+def registered_players() -> dict[str, Any]:
+    return plugins_of(_PLAYER)
+
+
+def load_player(source: Any, env: str | None = None, **options: Any) -> Any:
+    """Loads anything that was trained or solved, as a player for `evaluate`, `tournament`, `serve` and `make_player`.
+
+    Args:
+        source: `"baseline"`; the path of a policy file, a strategy, a run folder, a Tune trial or an RLlib checkpoint;
+            an RLlib `Algorithm` or `RLModule`; a Tune result or checkpoint; or a name from `register_player`.
+        env: The game, for a source that does not tell its own: a lone RLlib module, or `"baseline"`, which is
+            Battlesnake's by default.
+        options: That game's options. For a module, they are those that it was trained with.
+
+    Returns:
+        A `Table` for a strategy, and a `Policy` for this suite's networks and for RLlib's default MLP. Any other RLlib
+        module gives a player that RLlib runs, and that cannot be saved as a policy file.
+    """
+    if options and env is None and source != "baseline":
+        raise InputError(f"{', '.join(options)} can be given only with env, the name of the game")
+    if isinstance(source, str):
+        if source in lookup(env or "battlesnake-v0").bots and (source == "baseline" or not os.path.exists(source)):
+            return _baseline_policy(lookup(env or "battlesnake-v0"), source, options)
+        source = registered_players().get(source, source)
+    if _is_from_ray(source):
+        if hasattr(source, "forward_inference") or hasattr(source, "env_runner"):
+            return resolve_name(_RLLIB_READER)(source, (env, options))
+        source = getattr(source, "experiment_path", None) or getattr(source, "path", source)
+    if isinstance(source, str | os.PathLike):
+        return policy_format.load_player(os.fspath(source), (env, options))
+    if not hasattr(source, "seat_at"):
+        raise InputError(f"a player must be a name, a path, a Policy, a Table or a function, but got {source!r}")
+    return source
+
+
+def _baseline_policy(entry: Entry, name: str, options: Mapping[str, Any]) -> Any:
+    bot, rules = entry.bots[name], entry.parse_options(options)
+    if not is_baseline(bot):
+        raise InputError(f"{name} is a scripted bot, not a network; give `baseline`, a run folder or a policy file")
+    return (
+        load_baseline(*bot.args)
+        if isinstance(bot, partial)
+        else load_baseline("duel" if vars(rules)["num_snakes"] == 2 else "snakes")
+    )
+
+
+def _is_from_ray(value: Any) -> bool:
+    """Whether it is an RLlib module or algorithm, or one of Tune's results. This does not import Ray."""
+    return any(kind.__module__.startswith("ray.") for kind in type(value).__mro__)
+
+
+def _is_function(player: Any) -> bool:
+    return callable(player) and not _is_from_ray(player)
+
+
 def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample: bool | None = None) -> Player:
-    """Seats a player at a batch. `player` is a bot's name, a path, a `Policy`, a `Table`, or a function of
-    (batch, seed).
+    """Seats a player at a batch. `player` is a bot's name, anything that `load_player` takes or returns, or a
+    function of (batch, seed) that returns an object with `act(rows)`.
 
     By default a policy plays its likeliest action, and a solved strategy samples.
     """
-    return player(batch, seed) if callable(player) else seater(player, batch, sample)(seed)
+    return player(batch, seed) if _is_function(player) else seater(player, batch, sample)(seed)
 
 
 def seater(player: Any, batch: Batch[Any], sample: bool | None = None) -> Callable[[int | None], Player]:
     """Loads the player once. Returns a function that seats it at the batch with a given seed."""
     if entry := entry_of(batch):
         return partial(find_entrant(entry, player, sample).seat_at, batch)
-    if callable(player) or player == "random":
+    if _is_function(player) or player == "random":
         return partial(_seat_own, player if callable(player) else RandomPlayer, batch)
     wrapper: Any = batch
     if not hasattr(wrapper, "adopt"):
@@ -63,17 +142,17 @@ def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entra
 def _load_entrant(entry: Entry, player: Any, sample: bool | None) -> Entrant:
     if isinstance(player, Entrant):
         return player
-    if callable(player):
+    if _is_function(player):
         return Entrant(getattr(player, "__name__", type(player).__name__), partial(_seat_own, player))
     if not isinstance(player, str | Path):
-        if not hasattr(player, "seat_at"):
-            raise InputError(f"a player must be a name, a path, a Policy, a Table or a function, but got {player!r}")
-        return _saved_entrant(entry, type(player).__name__.lower(), player, sample)
+        return _saved_entrant(entry, type(player).__name__.lower(), load_player(player), sample)
     if entrant := _named_entrant(entry, player):
         return entrant
+    if player in (registered := registered_players()):
+        return _load_entrant(entry, registered[str(player)], sample)._replace(name=str(player))
     path = user_path(player)
     if not path.exists() and len(path.parts) <= 1 and not path.suffix:
-        raise unknown("player", str(player), [*entry.bot_names, "a run folder", "a policy file"])
+        raise unknown("player", str(player), [*entry.bot_names, *registered, "a run folder", "a policy file"])
     return _saved_entrant(entry, str(player), load_player(path), sample)
 
 
@@ -109,7 +188,7 @@ def _seat_in_wrapper(seat_at: SeatAt, batch: Any, seed: int | None) -> Player:
 
 
 def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
-    """`saved` is a `Policy` or a `Table`."""
+    """`saved` comes from `load_player`."""
     trained = saved.env and lookup(saved.env).batch_type
     if trained and entry.name not in (saved.env, hasattr(trained, "in_base_game") and trained.base):
         if entry.base is None:
@@ -126,5 +205,5 @@ def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> 
         lambda batch, seed: saved.seat_at(batch, seed, samples),
         rules,
         seat_sampling=lambda batch, seed: saved.seat_at(batch, seed, True),
-        observation_options=None if isinstance(saved, Table) else observation_options,
+        observation_options=None if isinstance(saved, Table) or not saved.env else observation_options,
     )

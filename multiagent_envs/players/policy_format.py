@@ -26,6 +26,8 @@ _PLAYER_READERS = {
     POLICY: "multiagent_envs.learning.policy_file:read_policy",
     STRATEGY: "multiagent_envs.players.tabular_policy:read_table",
 }
+_CHECKPOINT_READER = "multiagent_envs.learning.rllib_checkpoint:read_rllib_checkpoint"
+RLLIB_CLASS_FILE, _TRIAL_FILE = "class_and_ctor_args.pkl", "params.json"  # these mark a checkpoint, and a Tune trial
 
 
 class Sealed(NamedTuple):
@@ -97,14 +99,33 @@ def read_player(data: bytes) -> Any:
         raise
 
 
-def load_player(path: str | Path) -> Any:
-    """Loads a `Policy` or `Table` from a file, or from a run folder."""
+def load_player(path: str | Path, game: tuple[str | None, Mapping[str, Any]] = (None, {})) -> Any:
+    """Loads a file, a run folder, an RLlib checkpoint, or the newest checkpoint of a Tune trial.
+
+    `game` is a name and options, for an RLlib module that does not tell its own.
+    """
     path = user_path(path)
     candidates = [path / name for name in NAMES_IN_A_FOLDER.values()] if path.is_dir() else [path]
     for file in filter(Path.is_file, candidates):
         with reading(file) as data:
             return read_player(data)
+    if (path / RLLIB_CLASS_FILE).is_file():
+        return resolve_name(_CHECKPOINT_READER)(path, game)
+    if checkpoints := _checkpoints_of_trial(path):
+        return load_player(checkpoints[-1], game)
     raise InputError(f"there is no policy file at {candidates[0]}")
+
+
+def _checkpoints_of_trial(folder: Path) -> list[Path]:
+    """Lists a Tune trial's checkpoints, oldest first. The folder may also be an experiment that has one trial."""
+    if checkpoints := sorted(filter(Path.is_dir, folder.glob("checkpoint_[0-9]*"))):
+        return checkpoints
+    if (folder / _TRIAL_FILE).is_file():
+        raise InputError(f"the trial {folder} saved no checkpoint; give tune.run checkpoint_at_end=True")
+    trials = sorted(file.parent for file in folder.glob(f"*/{_TRIAL_FILE}"))
+    if len(trials) > 1:
+        raise InputError(f"{folder} holds {len(trials)} trials; name one of them, such as {trials[0]}")
+    return _checkpoints_of_trial(trials[0]) if trials else []
 
 
 def _digest(metadata: Mapping[str, str], arrays: Mapping[str, NDArray[Any]]) -> str:

@@ -12,18 +12,25 @@ from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.policy import Policy
 from multiagent_envs.learning.policy_file import load_policy
 from multiagent_envs.learning.settings import PolicySettings
-from multiagent_envs.players import baselines
+from multiagent_envs.players.baselines import is_baseline
+from multiagent_envs.players.loading import registered_players
 
 
 def load_initial_policy(entry: Entry, player: str, values: Mapping[str, Any]) -> Policy:
-    """Load a policy file, a run's policy or the game's baseline. `values` are the run's options and settings."""
-    if player in entry.bot_names:
-        policy = _baseline(entry, player, values)
-    elif player.isidentifier() and not user_path(player).exists():
-        raise unknown("init", player, ["baseline", "a run folder", "a policy file"])
-    else:
-        network = values.get("network")
-        policy = load_policy(player, network if callable(network) else None)
+    """Loads the policy that `init` names. `values` are the run's options and settings."""
+    if player in entry.bot_names and not is_baseline(entry.bots.get(player)):
+        raise InputError(f"init={player} is not a network of {entry.name}; give a run folder or a policy file")
+    names = [*entry.bot_names, *registered_players()]
+    if player.isidentifier() and player not in names and not user_path(player).exists():
+        raise unknown("init", player, ["baseline", *registered_players(), "a run folder", "a policy file"])
+    network, kind = values.get("network"), entry.batch_type.options_type
+    load = partial(load_policy, player, network if callable(network) else None, entry.name)
+    options = {name: value for name, value in values.items() if name in kind.model_fields}
+    try:
+        policy = load(**options)
+    except InputError:
+        # A lone RLlib module does not tell its observation. If it is not the run's, it may be the game's default.
+        policy = load(**{name: value for name, value in options.items() if name not in kind.viewing})
     if not issubclass(entry.batch_type, lookup(policy.env).batch_type):
         raise InputError(f"init={player} plays {policy.env}, not {entry.name}")
     if len({network.options for networks in policy.networks.values() for network in networks}) > 1:
@@ -53,12 +60,3 @@ def require_match(policy: Policy, player: str, settings: PolicySettings, batch: 
         policy.seat_at(batch, None, False)
     except InputError as error:
         raise InputError(f"init={player} cannot play: {error}") from None
-
-
-def _baseline(entry: Entry, player: str, values: Mapping[str, Any]) -> Policy:
-    bot = entry.bots.get(player)
-    if not baselines.is_baseline(bot):
-        raise InputError(f"init={player} is not a network of {entry.name}; give a run folder or a policy file")
-    if isinstance(bot, partial):
-        return baselines.load_baseline(*bot.args)
-    return baselines.load_baseline("duel" if values.get("num_snakes") == 2 else "snakes")
