@@ -4,7 +4,7 @@ A folder gets a copy of this module and of those that it imports, so none of the
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,14 +22,17 @@ from games.compiler.compiling import kernel
 from games.errors import InputError
 from games.option_progress import NO_OPTION, OptionProgress, ban_actions, option_masks
 
-FORMAT_VERSION = 2  # a folder of version 1 holds the same data, and imports this module from the installed package
+FORMAT_VERSION = 3  # a folder of version 1 imports this module from the installed package
 DESCRIPTION_FILE, WEIGHTS_FILE = "agent.json", "weights.npz"
 _OWN_SLOT = np.zeros(1, int)
 _as_kernel = cache(kernel)
 
 
 class ExportedAgent:
-    def __init__(self, folder: Path) -> None:
+    """An MLP runs in NumPy. For another network, `load_program` makes a function of board, status and mask."""
+
+    def __init__(self, folder: Path, load_program: Callable[[Path], Any] | None = None) -> None:
+        self._programs = {file.stem: load_program(file) for file in folder.glob("*.pt2")} if load_program else {}
         self._progress = OptionProgress(1, OPTION_STEPS)
         self._before: Mapping[str, Any] | None = None  # the last game_state
         self._own_bomb: tuple[int, ...] | None = None
@@ -41,11 +44,12 @@ class ExportedAgent:
 
     def _read(self, folder: Path) -> None:
         description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-        if description["format_version"] not in (1, FORMAT_VERSION):
+        if description["format_version"] not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"its format version, {description['format_version']!r}, needs a newer multiagent-envs")
         with np.load(folder / WEIGHTS_FILE) as file:
             self._weights = dict(file)
         self._size, self._squashes = description["size"], description["squash"]
+        self._is_tanh, self._sees_mask = description.get("activation") == "tanh", description.get("sees_mask", False)
         self._is_hierarchy, sight = description["is_hierarchy"], description["sight"]
         self._has_window = sight["window"] is not None
         self._observer = choose_observer(self._size, **sight)
@@ -99,15 +103,20 @@ class ExportedAgent:
         return int(games["events"][0, owner, Event.CRATE_DESTROYED])
 
     def _observe(self, games: States, observer: ObservingFunction) -> tuple[Any, Any]:
-        """Returns the network's inputs and the action mask."""
+        """Returns the board and the status as a pair, and the action mask."""
         board, status = np.empty(observer.board_shape, np.uint8), np.empty(observer.status_size, np.float32)
         mask = np.empty(NUM_ACTIONS, bool)
         _as_kernel(observer.function)(games[0], 0, board, status, mask, *observer.arguments)
-        return np.concatenate([board.ravel(), np.log1p(status) if self._squashes else status], dtype=np.float32), mask
+        return (board, status), mask
 
-    def _choose(self, role: str, values: Any, mask: Any) -> int:
+    def _choose(self, role: str, observation: Any, mask: Any) -> int:
+        board, status = observation
+        if self._programs:
+            return int(self._programs[role](board, status, mask).argmax())
+        parts = [board.ravel(), np.log1p(status) if self._squashes else status, *[mask] * self._sees_mask]
+        values = np.concatenate(parts, dtype=np.float32)
         layers = sum(name.startswith(f"{role}.") for name in self._weights) // 2
         for index in range(layers):
-            inputs = np.maximum(values, 0) if index else values
+            inputs = (np.tanh(values) if self._is_tanh else np.maximum(values, 0)) if index else values
             values = self._weights[f"{role}.{index}.weight"] @ inputs + self._weights[f"{role}.{index}.bias"]
         return int(np.where(mask, values, -np.inf).argmax())

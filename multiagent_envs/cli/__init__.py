@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from games.errors import InputError
-from multiagent_envs.cli import competing, matches, solve, training, watching  # noqa: F401  (each adds its commands)
+from multiagent_envs.cli import competing, data, matches, solve, training, watching  # noqa: F401  (each adds its commands)
 from multiagent_envs.cli.app import Script, app
 from multiagent_envs.cli.bench import command  # noqa: F401
 
