@@ -18,6 +18,7 @@ from multiagent_envs.core.batch import Batch, EnvOptions, Outcome
 from multiagent_envs.core.compiled import CompiledBatch
 from multiagent_envs.core.global_state import GlobalState, global_state
 from multiagent_envs.core.observer import Observer
+from multiagent_envs.core.own_code import register_observation, register_reward
 from multiagent_envs.core.registry import make_batch, names, register
 from multiagent_envs.core.rows import Role, Rows, Step
 from multiagent_envs.players.loading import load_player, make_player, register_player
@@ -31,6 +32,11 @@ if TYPE_CHECKING:
     from multiagent_envs.adapters.lifting import lift, register_foreign
     from multiagent_envs.adapters.pettingzoo import make_aec, make_parallel
     from multiagent_envs.adapters.rllib import make
+    from multiagent_envs.arena.battlesnake.analysis import analyse
+    from multiagent_envs.arena.battlesnake.client import url_player
+    from multiagent_envs.arena.battlesnake.server import serve
+    from multiagent_envs.arena.census import take_census
+    from multiagent_envs.arena.datasets import record_dataset
     from multiagent_envs.arena.evaluation import evaluate
     from multiagent_envs.arena.hosting.client import RemoteEnv
     from multiagent_envs.arena.replay import load_replay
@@ -65,6 +71,7 @@ __all__ = [
     "Rules",
     "Step",
     "Table",
+    "analyse",
     "batched_config",
     "check_env",
     "evaluate",
@@ -82,19 +89,30 @@ __all__ = [
     "make_vector",
     "names",
     "random_below",
+    "record_dataset",
     "register",
     "register_envs",
     "register_foreign",
+    "register_observation",
     "register_player",
+    "register_reward",
     "register_wrapped",
     "rllib_config",
+    "serve",
     "start_ray",
+    "take_census",
     "tournament",
     "train",
+    "url_player",
     "wrap",
 ]
 
 _HOMES = {
+    "analyse": "arena.battlesnake.analysis",
+    "url_player": "arena.battlesnake.client",
+    "serve": "arena.battlesnake.server",
+    "take_census": "arena.census",
+    "record_dataset": "arena.datasets",
     "batched_config": "learning.rllib.configs",
     "evaluate": "arena.evaluation",
     "lift": "adapters.lifting",
