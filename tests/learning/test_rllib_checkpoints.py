@@ -1,6 +1,8 @@
 import pickle
+import runpy
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +16,10 @@ from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 
 import multiagent_envs as mae
+from games.bomberman.bomberle import game_state_of
+from games.bomberman.state import ACTIONS
 from multiagent_envs.adapters.by_id import agent_space
+from multiagent_envs.arena.bomberle.export import export_agent
 from multiagent_envs.core.flattening import Flattener
 from multiagent_envs.learning.checkpoint_pickles import read_pickle, rebuild
 from multiagent_envs.learning.module_player import ModulePlayer
@@ -147,6 +152,7 @@ def test_a_checkpoint_runs_no_code(tmp_path):
     module = checkpoint(tmp_path / "run", {"snake": default_module(extra=Touch(marker))}, config)["snake"]
     weights = tmp_path / "run" / MODULES / "snake/module_state.pkl"
     weights.write_bytes(pickle.dumps({**module.get_state(), "extra": Touch(marker)}))
+    marker.unlink()  # RLlib copied the config, which calls what unpickling would
     assert_plays_as(tmp_path / "run", module)
     assert not marker.exists()
     pickle.loads(weights.read_bytes())
@@ -203,3 +209,37 @@ def test_damage_is_refused_or_harmless(tmp_path):
             except mae.InputError as error:
                 refused += str(tmp_path) in str(error)
     assert refused > 30
+
+
+class Board(torch.nn.Module):
+    def __init__(self, space):
+        super().__init__()
+
+    def forward(self, obs):
+        return obs["board"].flatten(1) / 255
+
+
+@pytest.mark.parametrize("kind", ["default", "silu", "own network"])
+def test_any_bomberman_player_is_exported(tmp_path, kind):
+    batch = mae.make_batch("bomberman-v0", 1, 0, size=7)
+    role = batch.roles["agent"]
+    spec = our_module(network=Board) if kind == "own network" else default_module()
+    spec.observation_space = agent_space(role) if kind == "own network" else Flattener(role).space
+    spec.action_space = role.action_space
+    spec.model_config |= {"fcnet_activation": "silu"} if kind == "silu" else {}
+    torch.manual_seed(0)
+    module = spec.build()
+    for weights in module.parameters():
+        weights.data.normal_(std=0.3)
+    folder = export_agent(mae.load_player(module, "bomberman-v0", size=7), tmp_path / "agent")
+    assert ("torch" in (folder / "callbacks.py").read_text()) == (kind != "default")
+    callbacks, agent, player = (
+        runpy.run_path(str(folder / "callbacks.py")),
+        SimpleNamespace(),
+        ModulePlayer(module, batch, 0, False),
+    )
+    callbacks["setup"](agent)
+    for steps in play(batch, 20):
+        rows = steps["agent"].decisions
+        picks = [callbacks["act"](agent, game_state_of(batch.games[0], seat, 1)) for seat in rows.seat]
+        assert picks == [ACTIONS[action] for action in player.act(rows)]
