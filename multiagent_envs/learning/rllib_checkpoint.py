@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,7 @@ def _policy_of(saved: Mapping[str, SavedModule], game: Game, live: Any = None) -
         networks: Any = {name: [each.as_network(batch.roles[name]) for each in assigned[name]] for name in assigned}
         if networks.keys() == batch.roles.keys() and all(None not in each for each in networks.values()):
             return Policy(env, options, networks)
+        saved = {name: each for name, each in saved.items() if any(each is used for used in chain(*assigned.values()))}
     if live is None:
         from multiagent_envs.learning.rllib.restoring import restore_module  # it imports Ray
 

@@ -27,9 +27,10 @@ class Choice(NamedTuple):
 
 
 class Player:
-    """A player is made for one batch. It is asked once a step and role, with the rows of all the seats that it holds.
+    """Chooses the actions for some seats of one batch.
 
-    A subclass implements `act`, or `choose` if it has probabilities to report.
+    On each step it is asked once for each role, with the rows of all the seats that it holds. A subclass
+    implements `act`, or `choose` if it has probabilities to report.
     """
 
     has_memory = True  # if false, it need not be shown the rows whose action is not wanted
