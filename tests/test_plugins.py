@@ -132,7 +132,7 @@ def test_a_name_in_a_file_can_only_be_a_torch_module():
     [
         ("obs.float()", r"shape \[rows, features\].*\[3, 8, 11, 11\]"),
         (f"{FLAT} * torch.nan", "NaN"),
-        ("obs['board']", r"failed.*\(mine.py, line 7\)"),
+        ("obs.board", r"failed.*\(mine.py, line 7\)"),
         ("None", "returned a NoneType"),
     ],
 )

@@ -92,7 +92,7 @@ def read_player(data: bytes) -> Any:
         # The list is read only after a failure, because the user may have registered the same names in another way.
         modules = _Imports.parse({"imports": json.loads(sealed.description.get("imports", "[]"))}).imports
         missing = [name for name in modules if is_module_name(name) and (name == SCRIPT or name not in sys.modules)]
-        if missing and "--import" not in str(error):
+        if missing and how_to_import(missing) not in str(error):
             raise InputError(
                 f"it needs code that is not imported; {how_to_import(missing)}. Without it: {error}"
             ) from None

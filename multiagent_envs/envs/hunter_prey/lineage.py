@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from games.hunter_prey.state import CAUSES, NO_PARENT, SPECIES
+from games.hunter_prey.state import CAUSES, NO_PARENT, SPECIES, Event
 
 
 class Lineage:
@@ -17,7 +17,8 @@ class Lineage:
         world = self._worlds.worlds[0]
         self._step = int(world["step"])
         for species, count in enumerate(world["fallen"]):
-            self._dead.append((species, self._step, self._worlds.fallen[0, species, :count].copy()))
+            ended = self._worlds.fallen[0, species, :count]  # on the last step, the survivors are among them
+            self._dead.append((species, self._step, ended[ended["fate"] != Event.SURVIVED]))
 
     def rows(self) -> list[dict[str, Any]]:
         """Returns a row for each animal that has lived so far, by species and in order of birth."""
