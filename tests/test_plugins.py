@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -142,6 +143,23 @@ def test_a_bad_network_is_named_before_anything_starts(capsys, features, message
     code, _, error = run(capsys, "train", NAME, "--out", "run", *settings)
     assert (code, Path("run").exists()) == (2, False)
     assert re.search(f"the network Net.*{message}", error)
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [
+        (lambda rows: [[0]], "gave wrong"),
+        (lambda rows: rows.seat * np.nan, "gave wrong"),
+        (lambda rows: 1 / 0, "failed"),
+    ],
+)
+def test_a_bad_bot_is_named(actions, message):
+    def make(batch, seed):
+        return SimpleNamespace(act=actions)
+
+    mae.register_player("bot", make)
+    with pytest.raises(mae.InputError, match=rf"player 'bot' \(.*make\) {message}"):
+        mae.evaluate(NAME, ["bot", "random"], 2)
 
 
 @pytest.mark.parametrize("is_sound", [True, False])

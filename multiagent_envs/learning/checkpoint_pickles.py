@@ -6,6 +6,7 @@ of it. `rebuild` then turns the records on its allow-list, which are arrays, spa
 
 import io
 import pickle
+import pickletools
 import re
 from collections.abc import Callable
 from itertools import count
@@ -18,7 +19,7 @@ from gymnasium import spaces
 from games.errors import InputError
 from multiagent_envs.players.policy_format import reading
 
-MAX_OBJECTS = 100_000  # a checkpoint of RLlib's has a few hundred in each file
+MAX_OBJECTS = 100_000  # a checkpoint of RLlib's has a few thousand in each file
 _NUMBER_TYPE = re.compile(r"b1|[iu][1248]|f[248]")
 _SPACES: dict[str, Callable[[dict[str, Any]], Any]] = {
     "gymnasium.spaces.box:Box": lambda fields: spaces.Box(fields["low"], fields["high"], dtype=fields["low"].dtype),
@@ -58,19 +59,14 @@ class Inert(type):
         return cls.name
 
 
+def _inert(name: str, args: tuple[Any, ...] | None) -> Inert:
+    fields = {"name": name, "args": args, "state": None, "entries": {}}
+    return Inert("Inert", (), {**fields, "__new__": lambda _, *args, **__: _inert(name, args)})
+
+
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes) -> None:
-        super().__init__(io.BytesIO(data))
-        self._made = count()
-
     def find_class(self, module: str, name: str) -> Inert:
-        return self._inert(f"{module}:{name}", None)
-
-    def _inert(self, name: str, args: tuple[Any, ...] | None) -> Inert:
-        if next(self._made) > MAX_OBJECTS:
-            raise InputError(f"it holds over {MAX_OBJECTS:,} objects")
-        fields = {"name": name, "args": args, "state": None, "entries": {}}
-        return Inert("Inert", (), {**fields, "__new__": lambda _, *args, **__: self._inert(name, args)})
+        return _inert(f"{module}:{name}", None)
 
 
 def read_pickle(path: Path) -> Any:
@@ -79,7 +75,11 @@ def read_pickle(path: Path) -> Any:
         raise InputError(f"the checkpoint is not whole: there is no {path}")
     with reading(path) as data:
         try:
-            return _Unpickler(data).load()
+            for number, (opcode, argument, _) in enumerate(pickletools.genops(data)):
+                # Pickle would make room in its memo up to any index that it is given.
+                if max(number, int(argument or 0) if opcode.name.endswith("PUT") else 0) > MAX_OBJECTS:
+                    raise InputError(f"over {MAX_OBJECTS:,} parts")
+            return _Unpickler(io.BytesIO(data)).load()
         except Exception as error:  # a damaged pickle can raise anything
             raise InputError(f"it is damaged ({str(error)[:80] or type(error).__name__})") from None
 

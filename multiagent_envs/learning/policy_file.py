@@ -27,7 +27,7 @@ from multiagent_envs.players.loading import load_player
 from multiagent_envs.players.policy_format import Sealed, read_player
 from multiagent_envs.players.tabular_policy import Table
 
-_own_network: ContextVar[Any] = ContextVar("own_network", default=None)
+given_network: ContextVar[Any] = ContextVar("given_network", default=None)  # the `network` of `load_policy`
 
 
 class _Description(Checked):
@@ -50,11 +50,11 @@ def load_policy(path: Any, network: Callable[..., Any] | None = None, env: str |
         env: As for `load_player`.
         options: As for `load_player`.
     """
-    token = _own_network.set(network)
+    token = given_network.set(network)
     try:
         policy = load_player(path, env, **options)
     finally:
-        _own_network.reset(token)
+        given_network.reset(token)
     if isinstance(policy, Table):
         raise InputError(f"{path} holds a table, not a network")
     if not isinstance(policy, Policy):
@@ -70,8 +70,8 @@ def load_policy(path: Any, network: Callable[..., Any] | None = None, env: str |
 
 def read_policy(sealed: Sealed) -> Policy:
     def detach(value: dict[str, Any]) -> Any:
-        if _own_network.get() and value.get("network", KINDS[0]) not in KINDS:
-            return value | {"network": _own_network.get()}
+        if given_network.get() and value.get("network", KINDS[0]) not in KINDS:
+            return value | {"network": given_network.get()}
         return (
             read_player(sealed.arrays.get(str(value[ATTACHED]), np.zeros(0)).tobytes()) if ATTACHED in value else value
         )

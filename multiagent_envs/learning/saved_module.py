@@ -9,10 +9,10 @@ from gymnasium import spaces
 from multiagent_envs.adapters.by_id import agent_space
 from multiagent_envs.core.flattening import Flattener
 from multiagent_envs.core.rows import Role, leaves, scale_of, space_tree
-from multiagent_envs.learning.checkpoint_pickles import reference_of
+from multiagent_envs.learning.checkpoint_pickles import Inert, reference_of
 from multiagent_envs.learning.network import Network
-from multiagent_envs.learning.network_options import NetworkOptions
-from multiagent_envs.learning.policy_file import restore_network
+from multiagent_envs.learning.network_options import OWN, NetworkOptions
+from multiagent_envs.learning.policy_file import given_network, restore_network
 
 # The classes that a checkpoint may name without `--import`.
 OUR_MODULES = [f"multiagent_envs.learning.rllib.module:Masked{kind}Module" for kind in ("", "Target", "Q")]
@@ -54,7 +54,9 @@ class SavedModule(NamedTuple):
     def network_options(self) -> NetworkOptions:
         """Returns the shape of the network in one of this suite's modules."""
         given = {name: value for name, value in self.model_config.items() if name in NetworkOptions.model_fields}
-        return NetworkOptions.parse({name: reference_of(value) or value for name, value in given.items()})
+        if isinstance(pickled := given.get("network"), Inert):
+            given["network"] = given_network.get() or reference_of(pickled) or OWN
+        return NetworkOptions.parse(given)
 
     def as_network(self, role: Role) -> Network | None:
         """Returns a network that gives the same logits, or None if only RLlib can run this module."""

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from games.errors import InputError, unknown
 from multiagent_envs.core.batch import Batch
-from multiagent_envs.core.plugins import add_plugin, plugins_of
+from multiagent_envs.core.plugins import add_plugin, describe_exception, plugins_of
 from multiagent_envs.core.registry import Entry, PlayerFactory, entry_of, lookup, names
 from multiagent_envs.files import user_path
 from multiagent_envs.players import policy_format
 from multiagent_envs.players.baselines import is_baseline, load_baseline
-from multiagent_envs.players.protocol import Player, as_player
+from multiagent_envs.players.protocol import CheckedPlayer, Player, as_player
 from multiagent_envs.players.sampling import RandomPlayer
 from multiagent_envs.players.tabular_policy import Table
 
@@ -149,7 +149,10 @@ def _load_entrant(entry: Entry, player: Any, sample: bool | None) -> Entrant:
     if entrant := _named_entrant(entry, player):
         return entrant
     if player in (registered := registered_players()):
-        return _load_entrant(entry, registered[str(player)], sample)._replace(name=str(player))
+        name, own = str(player), registered[str(player)]
+        if _is_function(own):
+            return Entrant(name, partial(_seat_registered, name, own))
+        return _load_entrant(entry, own, sample)._replace(name=name)
     path = user_path(player)
     if not path.exists() and len(path.parts) <= 1 and not path.suffix:
         raise unknown("player", str(player), [*entry.bot_names, *registered, "a run folder", "a policy file"])
@@ -158,6 +161,14 @@ def _load_entrant(entry: Entry, player: Any, sample: bool | None) -> Entrant:
 
 def _seat_own(make: PlayerFactory, batch: Batch[Any], seed: int | None) -> Player:
     return as_player(make(batch, seed))
+
+
+def _seat_registered(name: str, make: PlayerFactory, batch: Batch[Any], seed: int | None) -> Player:
+    label = f"{name!r} ({getattr(make, '__qualname__', type(make).__name__)})"
+    try:
+        return CheckedPlayer(label, _seat_own(make, batch, seed))
+    except Exception as error:
+        raise InputError(f"player {label} cannot be made: {describe_exception(error)}") from error
 
 
 def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:

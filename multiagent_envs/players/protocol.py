@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import InputError
+from multiagent_envs.core.actions import check_actions
+from multiagent_envs.core.plugins import describe_exception
 from multiagent_envs.core.rows import Arrays, Rows, merge
 from multiagent_envs.core.views import View
 
@@ -81,6 +83,24 @@ class ViewingPlayer(PlayerWrapper):
         seen = self._view.observe(rows)
         actions, outputs = self.player.choose(seen)
         return Choice(self._view.to_batch_actions(seen, actions), outputs)
+
+
+class CheckedPlayer(PlayerWrapper):
+    """Wraps a user's registered player, so that an exception or a wrong action names it."""
+
+    def __init__(self, name: str, player: Player) -> None:
+        super().__init__(player)
+        self._name = name
+
+    def choose(self, rows: Rows) -> Choice:
+        try:
+            choice = self.player.choose(rows)
+        except Exception as error:
+            raise InputError(f"player {self._name} failed: {describe_exception(error)}") from error
+        try:
+            return choice._replace(actions=check_actions(rows.role, rows.table, choice.actions))
+        except InputError as error:
+            raise InputError(f"player {self._name} gave wrong actions: {error}") from None
 
 
 class _UsersPlayer(Player):

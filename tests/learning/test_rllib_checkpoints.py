@@ -219,6 +219,27 @@ class Board(torch.nn.Module):
         return obs["board"].flatten(1) / 255
 
 
+class Outlook(torch.nn.Module):
+    def __init__(self, space):
+        super().__init__()
+
+    def forward(self, obs):
+        return obs["outlook"]
+
+
+def test_a_pickled_network_is_taken_by_its_name_alone(tmp_path, monkeypatch):
+    in_script = type("Scripted", (Outlook,), {"__module__": "__main__"})
+    module = checkpoint(tmp_path / "class", {"snake": our_module(network=in_script)})["snake"]
+    with pytest.raises(mae.InputError, match=r"__main__:Scripted is not imported.*--import MODULE"):
+        mae.load_player(tmp_path / "class")
+    monkeypatch.setattr(sys.modules["__main__"], "Scripted", in_script, raising=False)
+    assert_plays_as(tmp_path / "class", module)
+    module = checkpoint(tmp_path / "lambda", {"snake": our_module(network=lambda space: Outlook(space))})["snake"]
+    with pytest.raises(mae.InputError, match="network=YourModule"):
+        mae.load_player(tmp_path / "lambda")
+    assert_plays_as(mae.load_policy(tmp_path / "lambda", Outlook), module)
+
+
 @pytest.mark.parametrize("kind", ["default", "silu", "own network"])
 def test_any_bomberman_player_is_exported(tmp_path, kind):
     batch = mae.make_batch("bomberman-v0", 1, 0, size=7)
