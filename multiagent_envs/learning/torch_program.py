@@ -17,6 +17,7 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Role, leaves, scale_of, space_tree, zeros
 from multiagent_envs.learning.distribution import BANNED
 from multiagent_envs.learning.module_player import ModulePolicy, assign_modules, module_logits
+from multiagent_envs.learning.policy import Policy
 
 
 def save_program(policy: Any, role_name: str, seat: int, path: Path) -> None:
@@ -25,6 +26,8 @@ def save_program(policy: Any, role_name: str, seat: int, path: Path) -> None:
     The program takes the observation's arrays in the order of their sorted keys, and then the mask as booleans. Each
     has a leading axis of 1. It returns the masked logits.
     """
+    if not isinstance(policy, Policy | ModulePolicy):
+        raise InputError(f"a {type(policy).__name__.lower()} is not one network, so it cannot be exported")
     roles = lookup(policy.env).make_batch(1, **policy.options).roles
     by_role = assign_modules(policy.modules, roles) if isinstance(policy, ModulePolicy) else policy.networks
     if role_name not in by_role:
