@@ -9,6 +9,7 @@ import numpy as np
 from games.compiler.compiling import helper, kernel, specialised
 from games.compiler.driver import Job
 from games.compiler.intrinsics import copy_record
+from games.compiler.randomness import draw
 
 # An agent's status. The rules give one of the first four; an agent that ended on an earlier step is GONE.
 ACTING, WAITING, ENDED, TRUNCATED, GONE = range(5)
@@ -41,7 +42,7 @@ def with_ledger(rules: Rules) -> tuple[Job, Job]:
     describe, seats = rules.describe and helper(rules.describe), rules.seats
 
     def reset_game(game: Any, rows: Any, statuses: Any, templates: Any) -> None:
-        copy_template(game, templates[0])
+        copy_template(game, templates[draw(game, len(templates)) if len(templates) > 1 else 0])
         open_(game)
         for agent in range(seats or len(rows)):
             row, statuses[agent] = rows[agent], status(game, agent)

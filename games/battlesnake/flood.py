@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.battlesnake.state import MAX_SIZE, STRIDE, State, cell_at
+from games.battlesnake.state import MAX_SIZE, STRIDE, State, cell_at, next_segment
 from games.compiler.bitboard import Bitboard, count_cells, is_empty, load_bitboard, roll_rows, row_of, with_only_row
 from games.compiler.compiling import helper, large_helper
 from games.compiler.intrinsics import clear, lowest_bit
@@ -113,7 +113,7 @@ def mark_bodies(game: State, marks: Any) -> None:
             marks.free[row] &= ~bit
             if turn < last_turn:
                 marks.vacated[turn, row] |= bit
-            cell = game.ahead[cell]
+            cell = next_segment(game, snake, cell)
         snakes &= snakes - 1
 
 

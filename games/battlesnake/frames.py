@@ -6,7 +6,7 @@ import numpy as np
 
 from games.battlesnake.camera import board_bounds, overhead, project
 from games.battlesnake.masks import fill_mask
-from games.battlesnake.state import State, x_of, y_of
+from games.battlesnake.state import State, next_segment, x_of, y_of
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 from games.compiler.intrinsics import lowest_bit
@@ -54,5 +54,8 @@ def draw_frame(game: State, viewer: int, numbered: bool, frame: Any) -> None:
         channel, cell = OWN_BODY if snake == viewer else RIVAL_BODIES, game.tail[snake] + 0
         for from_tail in range(game.stacked[snake] + 1, game.length[snake] + 1):
             row, column = project(camera, x_of(cell), y_of(cell))
-            frame[row, column, channel] = from_tail if numbered else HEAD if cell == game.head[snake] else BODY
-            cell = game.ahead[cell]
+            value = from_tail if numbered else HEAD if cell == game.head[snake] else BODY
+            frame[row, column, channel] = max(frame[row, column, channel], value)
+            if is_in(game.mates[viewer], snake):  # a team-mate is in both channels
+                frame[row, column, OWN_BODY] = max(frame[row, column, OWN_BODY], value)
+            cell = next_segment(game, snake, cell)

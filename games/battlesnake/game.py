@@ -21,7 +21,7 @@ class Game(ForwardModel[Rules]):
 
     def __init__(self, seed: int | None = None, **options: Any) -> None:
         self.rules = Rules.parse(options)
-        self._games = opening_board(self.rules)
+        self._games = opening_board(_without_mix(self.rules))
         self._games["rng"] = seed_streams(seed, 1)
         _open(self._games)
 
@@ -32,7 +32,7 @@ class Game(ForwardModel[Rules]):
         rules = Rules.parse({"num_snakes": len(position.snakes), **options})
         if rules.num_snakes != len(position.snakes):
             raise InputError(f"num_snakes is {rules.num_snakes}, but the state lists {len(position.snakes)}")
-        return cls._around(plain.load(position, rules), rules, seed)
+        return cls._around(plain.load(position, _without_mix(rules)), rules, seed)
 
     @property
     def over(self) -> bool:
@@ -54,6 +54,12 @@ class Game(ForwardModel[Rules]):
                 raise InputError(f"snake {seat} chose {move!r}; moves are {', '.join(MOVES)} or None")
         game["move"] = numbers
         return plain.deaths(game) if _play(self._games) else []
+
+
+def _without_mix(rules: Rules) -> Rules:
+    if rules.mix:
+        raise InputError("mix is for a batch of games; give a Game the options of one entry")
+    return rules
 
 
 @kernel

@@ -3,7 +3,7 @@
 from typing import Any
 
 from games.battlesnake.planes import FULL
-from games.battlesnake.state import MAX_HEALTH, State, cell_at, cells_covered, has_food, x_of, y_of
+from games.battlesnake.state import MAX_HEALTH, State, cell_at, cells_covered, has_food, next_segment, x_of, y_of
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 
@@ -32,7 +32,7 @@ def write_state(game: State, out: Any, width: int, height: int) -> None:
             if x_of(cell) < width and y_of(cell) < height:
                 place = (FIRST_SNAKE_PLANE + snake) * area + y_of(cell) * width + x_of(cell)
                 out[place] = max(FULL * segment // covered, 1)
-            cell = game.ahead[cell]
+            cell = next_segment(game, snake, cell)
         numbers = (FIRST_SNAKE_PLANE + game.num_snakes) * area + NUMBERS_A_SNAKE * snake
         out[numbers] = FULL * max(game.health[snake], 0) // MAX_HEALTH
         out[numbers + 1] = min(4 * game.length[snake], FULL)

@@ -5,7 +5,8 @@ from typing import Any
 
 from games.battlesnake.camera import MOVE_OF_ACTION, picture_up
 from games.battlesnake.rules import health_on_entering
-from games.battlesnake.state import WALL, State, has_food, has_neck, neighbour, opposite
+from games.battlesnake.squads import covers
+from games.battlesnake.state import WALL, State, cells_covered, has_food, has_neck, neighbour, opposite, team_of
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 
@@ -44,7 +45,7 @@ def allowed_moves(game: State, snake: int, heuristics: int) -> int:
         cell = neighbour(game, game.head[snake], move)
         walls |= (game.owner[cell] == WALL) << move
         starving |= (may_starve(game, snake) and starves_on(game, snake, cell)) << move
-        bodies |= holds_body_next_turn(game, cell) << move
+        bodies |= hits_body(game, snake, cell) << move
         if is_in(heuristics, Heuristic.BANNED_HEAD_ON_RISKS.value):
             risky |= risks_head_on(game, snake, cell) << move
         if is_in(heuristics, Heuristic.GO_TO_FOOD_IF_CLOSE.value):
@@ -70,6 +71,13 @@ def may_starve(game: State, snake: int) -> bool:
 @helper
 def starves_on(game: State, snake: int, cell: int) -> bool:
     return health_on_entering(game, snake, cell) == 0 and not has_food(game, cell)
+
+
+@helper
+def hits_body(game: State, snake: int, cell: int) -> bool:
+    if game.allow_body_collisions and game.owner[cell] >= 0 and is_in(team_of(game, snake), game.owner[cell]):
+        return covers(game, snake, cell, 0 if game.stacked[snake] else 1, cells_covered(game, snake))
+    return holds_body_next_turn(game, cell)
 
 
 @helper

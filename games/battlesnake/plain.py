@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from games.battlesnake.config import MAX_HAZARDS, Point, Rules, empty_board
+from games.battlesnake.config import MAX_HAZARDS, Point, Rules, empty_board, put_food
+from games.battlesnake.schedules import find_origin
+from games.battlesnake.squads import mark_owners
 from games.battlesnake.state import (
     CAUSES,
     MAX_HEALTH,
@@ -17,7 +19,9 @@ from games.battlesnake.state import (
     STRIDE,
     State,
     States,
+    link_segment,
     neighbour,
+    next_segment,
     x_of,
     y_of,
 )
@@ -46,7 +50,7 @@ class Segments(NamedTuple):
 
 
 def load(position: Position, rules: Rules) -> States:
-    hazards = rules.map.hazards if position.hazards is None else position.hazards
+    hazards = rules.first_hazards if position.hazards is None else position.hazards
     return place(position.turn, position.food, hazards, position.snakes, rules)
 
 
@@ -58,11 +62,9 @@ def place(turn: int, food: Sequence[Point], hazards: Sequence[Point], snakes: Se
     game["turn"] = turn
     if hazards:
         _find_safe_edges(game)
+        game["origin"] = find_origin(game) if game["schedule"] else 0
     rules.require_on_board("food", food)
-    rows = [0] * ROWS
-    for x, y in food:
-        rows[y + 1] |= 1 << (x + 1)
-    game["food"], game["food_count"] = rows, len(set(food))
+    put_food(game, food)
     for seat, snake in enumerate(snakes):
         if snake is not None:
             rules.require_on_board(f"snake {seat}'s segment", snake.body)
@@ -93,7 +95,8 @@ def _lay_snake(games: States, seat: int, health: int, cells: Any) -> int:
     while covered > 1 and cells[covered - 1] == cells[covered - 2]:
         covered -= 1
     for segment in range(covered):
-        if game.owner[cells[segment]] != NOBODY:
+        owner = game.owner[cells[segment]]
+        if owner != NOBODY and not (game.allow_body_collisions and is_in(game.mates[seat], owner)):
             return segment + 1
         game.owner[cells[segment]] = seat
     for segment in range(covered - 2, -1, -1):
@@ -102,10 +105,13 @@ def _lay_snake(games: States, seat: int, health: int, cells: Any) -> int:
             moves |= (neighbour(game, cells[segment + 1], move) == cells[segment]) << move
         if not moves:
             return -segment - 1
-        game.ahead[cells[segment + 1]], game.heading[seat] = cells[segment], lowest_bit(moves)
+        game.heading[seat] = lowest_bit(moves)
+        link_segment(game, seat, cells[segment + 1], game.heading[seat])
     game.head[seat], game.tail[seat], game.health[seat] = cells[0], cells[covered - 1], health
     game.length[seat], game.stacked[seat] = len(cells), len(cells) - covered
     game.living |= 1 << seat
+    if game.allow_body_collisions:
+        mark_owners(game)
     return 0
 
 
@@ -132,10 +138,23 @@ def deaths(game: State) -> list[dict[str, Any]]:
 def _dump_snake(game: State, seat: int) -> dict[str, Any] | None:
     if not is_in(game["living"], seat):
         return None
-    cells, ahead = [int(game["tail"][seat])] * (int(game["stacked"][seat]) + 1), game["ahead"]
-    for _ in range(game["length"][seat] - len(cells)):
-        cells.append(int(ahead[cells[-1]]))
-    return {"health": int(game["health"][seat]), "body": [[x_of(cell), y_of(cell)] for cell in reversed(cells)]}
+    return {"health": int(game["health"][seat]), "body": body_of(game, seat)}
+
+
+def body_of(game: State, seat: int) -> list[list[int]]:
+    """Returns a snake's segments, head first. A dead snake's are right only on the turn of its death."""
+    points = np.empty((game["length"][seat], 2), np.int64)
+    _trace_body(game, seat, points)
+    return points.tolist()
+
+
+@kernel
+def _trace_body(game: State, seat: int, points: Any) -> None:
+    cell = game.tail[seat] + 0
+    for segment in range(len(points)):
+        if segment > game.stacked[seat]:
+            cell = next_segment(game, seat, cell)
+        points[-1 - segment, 0], points[-1 - segment, 1] = x_of(cell), y_of(cell)
 
 
 def _on_board(game: State, grid: Any) -> Any:

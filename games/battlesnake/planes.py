@@ -18,11 +18,12 @@ from games.battlesnake.state import (
     STRIDE,
     State,
     cell_at,
+    next_segment,
     x_of,
     y_of,
 )
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper
+from games.compiler.compiling import helper, large_helper
 from games.compiler.intrinsics import clear, count_bits, fill_bytes, lowest_bit
 
 
@@ -88,8 +89,22 @@ def stamp(picture: Any, camera: Camera, game: State, viewer: int, marks: Any, co
     for start in range(0, count, LANES):
         for lane in range(LANES):
             aim(camera, viewer, length, marks, np.uint64(start + lane))
+    if game.has_teams:
+        stamp_in_teams(picture, game.mates[viewer], marks, count)
+        return
     for index in range(count):
         picture.flat[np.uint16(marks.pixel[index])] |= marks.ink[index]
+
+
+@large_helper
+def stamp_in_teams(picture: Any, mates: int, marks: Any, count: int) -> None:
+    """A team-mate's body also goes in the plane of the viewer's own. Where bodies overlap, the larger value stays."""
+    for index in range(count):
+        pixel, ink = np.uint16(marks.pixel[index]) + 0, marks.ink[index]
+        picture.flat[pixel] = max(picture.flat[pixel], ink)
+        if ink and marks.plane[index] == Plane.RIVAL_BODIES and is_in(mates, marks.snake[index]):
+            pixel -= picture.shape[1] * picture.shape[2]
+            picture.flat[pixel] = max(picture.flat[pixel], ink)
 
 
 @helper
@@ -157,7 +172,7 @@ def mark_snakes(game: State, marks: Any, count: int) -> int:
         for turns_until_free in range(game.stacked[snake] + 1, game.length[snake] + 1):
             count = add_mark(marks, count, cell, Plane.RIVAL_BODIES.value, UNIT * turns_until_free, snake)
             count = add_mark(marks, count, cell, Plane.BLOCKED.value, FULL * (turns_until_free > 1), NOBODY)
-            cell = game.ahead[cell]
+            cell = next_segment(game, snake, cell)
         head = game.head[snake] + 0
         count = add_mark(marks, count, head, Plane.HEALTH.value, 2 * game.health[snake], NOBODY)
         count = add_mark(marks, count, head, Plane.DANGEROUS_HEADS.value, game.length[snake] + 0, snake)

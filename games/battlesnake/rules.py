@@ -1,6 +1,8 @@
 """One turn, as the official engine's stages."""
 
-from games.battlesnake.food import spawn_food
+from games.battlesnake.food import spawn_food, spawn_on_spots
+from games.battlesnake.schedules import follow_schedule, note_trails
+from games.battlesnake.squads import body_under_head, mark_owners, share_in_teams
 from games.battlesnake.state import (
     MAX_HEALTH,
     NOBODY,
@@ -8,38 +10,52 @@ from games.battlesnake.state import (
     STEP_Y,
     WALL,
     Cause,
+    FoodRule,
+    Schedule,
     State,
     cell_at,
-    cells_covered,
     has_food,
     has_neck,
+    lift_snake,
+    link_segment,
     neighbour,
+    next_segment,
     opposite,
+    rivals_of,
     toggle_food,
 )
 from games.compiler.bits import is_in
-from games.compiler.compiling import helper
-from games.compiler.intrinsics import clear, count_bits, lowest_bit
+from games.compiler.compiling import helper, large_helper
+from games.compiler.intrinsics import clear, lowest_bit
 from games.compiler.randomness import draw
 
 
 @helper
 def play_turn(game: State) -> None:
     """Play the moves in `game.move`."""
+    if game.schedule == Schedule.TRAILS:
+        note_trails(game)
     resolve_moves(game)
-    spawn_food(game)
+    if game.food_rule <= FoodRule.OFF_HAZARDS:
+        spawn_food(game)
+    elif game.food_rule != FoodRule.NONE:
+        spawn_on_spots(game)
+    if game.schedule:
+        follow_schedule(game)
     if game.shrink_every and game.turn % game.shrink_every == 0:
         shrink(game)
 
 
 @helper
 def resolve_moves(game: State) -> None:
-    """The part of a turn that involves no chance."""
+    """The part of a turn that involves neither chance nor the map's schedule."""
     game.moved, game.ate, game.reversed = game.living, 0, 0
     move_snakes(game)
     drain_health(game)
     feed(game)  # before elimination: food on the last health point saves the snake
     eliminate(game)
+    if game.has_teams:
+        apply_squad_rules(game)
     if game.constrictor:
         constrict(game)
     game.turn += 1
@@ -47,7 +63,9 @@ def resolve_moves(game: State) -> None:
 
 @helper
 def is_decided(game: State) -> bool:
-    return count_bits(game.living) <= (0 if game.solo else 1)
+    if game.solo or game.living == 0:
+        return game.living == 0
+    return rivals_of(game, lowest_bit(game.living)) == 0
 
 
 @helper
@@ -58,13 +76,13 @@ def move_snakes(game: State) -> None:
             continue
         move, neck = game.move[snake], game.head[snake]
         game.reversed |= (has_neck(game, snake) and move == opposite(game.heading[snake])) << snake
-        game.head[snake] = game.ahead[neck] = neighbour(game, neck, move)
-        game.heading[snake] = move
+        link_segment(game, snake, neck, move)
+        game.head[snake], game.heading[snake] = neighbour(game, neck, move), move
         if game.stacked[snake]:
             game.stacked[snake] -= 1
         else:
             game.owner[game.tail[snake]] = NOBODY
-            game.tail[snake] = game.ahead[game.tail[snake]]
+            game.tail[snake] = next_segment(game, snake, game.tail[snake])
 
 
 @helper
@@ -139,8 +157,10 @@ def judge_alone(game: State, snake: int) -> None:
 @helper
 def judge_collision(game: State, snake: int) -> None:
     head = game.head[snake]
-    owner = game.owner[head]
+    owner = body_under_head(game, snake) if game.allow_body_collisions else game.owner[head]
     if owner != NOBODY:
+        if game.allow_body_collisions and is_in(game.mates[snake], owner):
+            return
         game.cause[snake] = Cause.SNAKE_SELF_COLLISION if owner == snake else Cause.SNAKE_COLLISION
         game.by[snake] = owner
         return
@@ -158,10 +178,18 @@ def remove_the_dead(game: State) -> None:
         if is_in(game.living, snake) and game.cause[snake] != Cause.NONE:
             game.living ^= 1 << snake
             game.survived[snake] = game.turn
-            cell = game.tail[snake]
-            for _ in range(cells_covered(game, snake) - 1):
-                game.owner[cell] = NOBODY
-                cell = game.ahead[cell]
+            lift_snake(game, snake)
+
+
+@large_helper
+def apply_squad_rules(game: State) -> None:
+    share_in_teams(game)
+    for snake in range(game.num_snakes):
+        if is_in(game.living, snake) and game.cause[snake] != Cause.NONE:
+            game.owner[game.head[snake]] = NOBODY
+    remove_the_dead(game)
+    if game.allow_body_collisions:
+        mark_owners(game)
 
 
 @helper

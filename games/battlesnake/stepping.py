@@ -3,12 +3,12 @@
 from typing import Any
 
 from games.battlesnake.camera import MOVE_OF_ACTION, picture_up
-from games.battlesnake.events import reward_for
+from games.battlesnake.events import awaits_team, reward_for, score_of
 from games.battlesnake.opening import open_game
 from games.battlesnake.rules import is_decided, play_turn
 from games.battlesnake.state import State, fetch_ahead
 from games.compiler.bits import is_in
-from games.ledger import ACTING, ENDED, TRUNCATED, Rules
+from games.ledger import ACTING, ENDED, TRUNCATED, WAITING, Rules
 
 
 def step(game: State, actions: Any, rewards: Any, centred: bool, max_turns: int, reward_values: Any) -> None:
@@ -22,16 +22,12 @@ def step(game: State, actions: Any, rewards: Any, centred: bool, max_turns: int,
 
 def status(game: State, snake: int) -> int:
     if not is_in(game.living, snake):
-        return ENDED
+        return WAITING if awaits_team(game, snake) else ENDED
     return ACTING if not game.over else ENDED if is_decided(game) else TRUNCATED
-
-
-def score(game: State, snake: int) -> int:
-    return game.turn if is_in(game.living, snake) else game.survived[snake]
 
 
 def describe(game: State, snake: int, row: Any) -> None:
     row.turn, row.health, row.length, row.cause = game.turn, game.health[snake], game.length[snake], game.cause[snake]
 
 
-RULES = Rules(open_game, step, status, score, describe, fetch_ahead)
+RULES = Rules(open_game, step, status, score_of, describe, fetch_ahead)

@@ -5,7 +5,7 @@ from typing import Any
 from games.battlesnake.flood import ANYWHERE, survey
 from games.battlesnake.masks import CERTAIN_DEATH, allowed_moves, risks_head_on
 from games.battlesnake.rules import is_decided, resolve_moves
-from games.battlesnake.state import NOBODY, State, States, neighbour, x_of, y_of
+from games.battlesnake.state import NOBODY, State, States, neighbour, rivals_of, x_of, y_of
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 from games.compiler.intrinsics import copy_record, count_bits
@@ -54,7 +54,7 @@ def weigh_move(game: State, snake: int, move: int, trial: State, flood: Any) -> 
 
 @helper
 def nearest_rival(game: State, snake: int) -> int:
-    return nearest_among(game, snake, game.living & ~(1 << snake))
+    return nearest_among(game, snake, rivals_of(game, snake))
 
 
 @helper
@@ -101,7 +101,7 @@ def weigh_position(game: State, snake: int, flood: Any) -> float:
     if is_decided(game):
         return DECISIVE
     land, length, health = survey(game, snake, flood, ANYWHERE), game.length[snake], game.health[snake]
-    rivals = count_bits(game.living) - 1
+    rivals = count_bits(rivals_of(game, snake))
     value = land.mine - 0.7 * land.harmful - 0.5 * land.theirs / max(rivals, 1) - RIVAL * rivals
     if land.mine < length:
         value -= TRAPPED * (1 - land.mine / length)
@@ -116,6 +116,6 @@ def weigh_position(game: State, snake: int, flood: Any) -> float:
 def lead_in_length(game: State, snake: int) -> int:
     longest = 0
     for rival in range(game.num_snakes):
-        if rival != snake and is_in(game.living, rival):
+        if is_in(rivals_of(game, snake), rival):
             longest = max(longest, game.length[rival])
     return game.length[snake] - longest

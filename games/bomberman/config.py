@@ -8,6 +8,7 @@ from games.bomberman.records import blank_game
 from games.bomberman.state import MAX_AGENTS, MAX_SIZE, MIN_SIZE, ROUND_STEPS, States
 from games.errors import InputError
 from games.options import ANY_CASE, Options
+from games.teams import Teams, mates_by_seat, team_of_seat
 
 DENSITY_BITS = 16
 
@@ -41,11 +42,17 @@ class Rules(Options):
         description="The number of coins, in place of the scenario's. A cell holds at most one.",
     )
     max_steps: int = Field(ROUND_STEPS, ge=1, le=10**6, description="The round terminates here.")
+    teams: Teams = Field((), max_length=MAX_AGENTS, description="The seats of each team, such as `[[0, 1], [2, 3]]`.")
 
     @model_validator(mode="after")
     def _size_is_odd(self) -> Self:
         if self.size % 2 == 0:
             raise InputError(f"size is {self.size}; it must be odd, for the walls to line up")
+        return self
+
+    @model_validator(mode="after")
+    def _teams_fit(self) -> Self:
+        team_of_seat(self.teams, self.num_agents)
         return self
 
     @property
@@ -60,4 +67,5 @@ def empty_board(rules: Rules) -> States:
     """An array of one game with these rules, whose agents are alive and armed but not yet placed."""
     games = blank_game(rules.size, rules.num_agents, rules.max_steps)
     games["crate_chance"], games["opening_coins"] = rules.stock
+    games["mates"] = mates_by_seat(rules.teams, MAX_AGENTS)
     return games

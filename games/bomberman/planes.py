@@ -22,6 +22,7 @@ from games.compiler.compiling import helper
 from games.compiler.intrinsics import fill_bytes, lowest_bit, spread_bits
 
 FULL, UNARMED, SHADE_A_STEP = 255, 170, 51
+MATE_DIMMING = 2  # a team-mate's shade is shifted down by this many bits
 _CHUNK = 16  # `spread_bits` writes this many cells
 _WORD = 64
 
@@ -124,6 +125,7 @@ def fill_marks(game: State, agent: int, plane: int, left: int, top: int, cells: 
     elif plane == Plane.RIVALS:
         for rival in range(MAX_AGENTS):
             shade = (FULL if is_in(game.armed, rival) else UNARMED) * is_in(rivals_of(game, agent), rival)
+            shade >>= MATE_DIMMING * is_in(game.mates[agent], rival)
             mark(cells, game.x[rival] - left, game.y[rival] - top, shade)
     else:
         owners = game.ticking

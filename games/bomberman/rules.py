@@ -10,6 +10,7 @@ from games.bomberman.state import (
     COIN_POINTS,
     FIRE_STEPS,
     KILL_POINTS,
+    KILLED_BY_MATE,
     KILLED_BY_RIVAL,
     KILLED_SELF,
     MAX_AGENTS,
@@ -24,6 +25,7 @@ from games.bomberman.state import (
     is_possible,
     lane_of,
     obstacles,
+    team_of,
 )
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
@@ -136,20 +138,23 @@ def explode(game: State, owner: int) -> None:
 
 @helper
 def burn_agents(game: State) -> None:
-    hit = fires = 0
+    hit = hit_by_rivals = fires = 0
     for owner in range(MAX_AGENTS):
         fires |= (game.blast_age[owner] < FIRE_STEPS) << owner
     fires &= game.burning
     while fires:
-        hit |= burn_by(game, lowest_bit(fires))
+        burnt = burn_by(game, lowest_bit(fires))
+        hit, hit_by_rivals = hit | burnt, hit_by_rivals | burnt & ~team_of(game, lowest_bit(fires))
         fires &= fires - 1
     if hit:
         game.living &= ~hit
         for agent in range(MAX_AGENTS):
-            cause = KILLED_SELF if game.events[agent, Event.KILLED_SELF] else KILLED_BY_RIVAL
+            by_other = KILLED_BY_RIVAL if is_in(hit_by_rivals, agent) else KILLED_BY_MATE
+            cause = KILLED_SELF if game.events[agent, Event.KILLED_SELF] else by_other
             game.cause[agent] |= cause * is_in(hit, agent)
             game.events[agent, Event.GOT_KILLED] = is_in(hit, agent)
-            game.events[agent, Event.OPPONENT_ELIMINATED] = count_bits(hit) * is_in(game.living, agent)
+            rivals_hit = count_bits(hit & ~game.mates[agent])
+            game.events[agent, Event.OPPONENT_ELIMINATED] = rivals_hit * is_in(game.living, agent)
 
 
 @helper
@@ -159,7 +164,7 @@ def burn_by(game: State, owner: int) -> int:
     for agent in range(MAX_AGENTS):
         hit |= blast_covers(x, y, game.x[agent], game.y[agent]) << agent
     hit &= game.living
-    kills = count_bits(hit & ~(1 << owner))
+    kills = count_bits(hit & ~team_of(game, owner))
     game.events[owner, Event.KILLED_SELF], game.events[owner, Event.KILLED_OPPONENT] = is_in(hit, owner), kills
     game.score[owner] += KILL_POINTS * kills
     return hit
@@ -168,4 +173,6 @@ def burn_by(game: State, owner: int) -> int:
 @helper
 def is_over(game: State) -> bool:
     is_idle = (game.crate_count | game.coin_count | game.ticking | game.burning) == 0
-    return (game.living == 0) | (game.step >= game.max_steps) | (is_idle & (count_bits(game.living) == 1))
+    if game.living == 0 or game.step >= game.max_steps:
+        return True
+    return is_idle and game.living & ~team_of(game, lowest_bit(game.living)) == 0

@@ -51,8 +51,8 @@ class Event(IntEnum):
 
 
 NUM_EVENTS = len(Event)
-ALIVE, KILLED_SELF, KILLED_BY_RIVAL = range(3)
-CAUSES = (None, "killed-self", "killed-by-rival")
+ALIVE, KILLED_SELF, KILLED_BY_RIVAL, KILLED_BY_MATE = range(4)
+CAUSES = (None, "killed-self", "killed-by-rival", "killed-by-team-mate")
 
 GAME = np.dtype(
     [
@@ -79,6 +79,7 @@ GAME = np.dtype(
         ("action", np.uint8, MAX_AGENTS),  # set before each step
         ("order", np.uint8, MAX_AGENTS),  # likewise
         ("cause", np.int8, MAX_AGENTS),
+        ("mates", np.int8, MAX_AGENTS),  # a bit for each of the agent's team-mates
         ("score", np.int32, MAX_AGENTS),
         ("events", np.int8, (MAX_AGENTS, NUM_EVENTS)),  # counts, on the last step
         # Their bombs
@@ -110,6 +111,12 @@ def fetch_ahead(game: State, upcoming: State) -> None:
     prefetch(upcoming, 0, _CRATES_START + 8 * game.size)
     prefetch(upcoming, _COINS_START, 8 * game.size)
     prefetch(upcoming, _FIRE_START, 8 * game.size)
+
+
+@helper
+def team_of(game: State, agent: int) -> int:
+    """The agent and its team-mates, living or dead, as bits."""
+    return game.mates[agent] | 1 << agent
 
 
 @helper

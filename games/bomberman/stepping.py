@@ -6,7 +6,8 @@ import numpy as np
 
 from games.bomberman.opening import open_game
 from games.bomberman.rules import play_step, shuffle_order
-from games.bomberman.state import COIN_POINTS, KILL_POINTS, MAX_AGENTS, NUM_EVENTS, Event, State
+from games.bomberman.scoring import pay_for_points, team_score
+from games.bomberman.state import NUM_EVENTS, Event, State, team_of
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
 from games.compiler.intrinsics import count_bits
@@ -32,19 +33,8 @@ def step(game: State, actions: Any, rewards: Any, terms: Any) -> None:
 
 
 @helper
-def points_won(game: State, agent: int) -> int:
-    events = game.events[agent]
-    return COIN_POINTS * events[Event.COIN_COLLECTED] + KILL_POINTS * events[Event.KILLED_OPPONENT]
-
-
-@helper
 def pay(game: State, terms: Any, rewards: Any) -> None:
-    total = 0
-    for agent in range(MAX_AGENTS):
-        total += points_won(game, agent)
-    for agent in range(game.num_agents * (total > 0)):
-        own = points_won(game, agent)
-        rewards[agent] += terms.own_points * own + terms.rival_points * (total - own) / max(game.num_agents - 1, 1)
+    pay_for_points(game, terms.own_points, terms.rival_points, rewards)
     for agent in range(game.num_agents * terms.is_shaped):
         rewards[agent] += terms.events[Event.SURVIVED_ROUND] * (game.over and is_in(game.living, agent))
         for event in range(NUM_EVENTS):
@@ -57,16 +47,16 @@ def status(game: State, agent: int) -> int:
     return ACTING if is_in(game.living, agent) else WAITING if game.settles_late else ENDED
 
 
-def score(game: State, agent: int) -> int:
-    return game.score[agent]
-
-
 def describe(game: State, agent: int, row: Any) -> None:
     row.step, row.score, row.cause = game.step, game.score[agent], game.cause[agent]
     row.collected = game.events[agent, Event.COIN_COLLECTED]
     row.destroyed = game.events[agent, Event.CRATE_DESTROYED]
     row.killed = game.events[agent, Event.KILLED_OPPONENT]
-    row.coins, row.crates, row.rivals = game.coin_count, game.crate_count, count_bits(game.living & ~(1 << agent))
+    row.coins, row.crates, row.rivals = (
+        game.coin_count,
+        game.crate_count,
+        count_bits(game.living & ~team_of(game, agent)),
+    )
 
 
-RULES = Rules(open_game, step, status, score, describe)
+RULES = Rules(open_game, step, status, team_score, describe)

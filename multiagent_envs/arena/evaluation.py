@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.stats import binomtest
+from rich.console import Console
+from scipy.stats import binomtest, rankdata
 
 from games.options import Options
 from multiagent_envs.arena.match import Lineup, Match
+from multiagent_envs.arena.outputs import render_path
 from multiagent_envs.arena.recording import Recorder
 from multiagent_envs.core.rows import Rows
 
@@ -23,7 +26,7 @@ class EvaluationSettings(Options):
 
 @dataclass(frozen=True)
 class Standing:
-    """One player's results. A win is first place alone. There is no win rate unless seats compete."""
+    """One player's results. A win is first place alone. There is no win rate unless seats or teams compete."""
 
     name: str
     wins: int
@@ -45,12 +48,33 @@ class Report:
     games: int
     seed: int
     draws: int
-    players: list[Standing]  # one for each seat, in the order given
+    players: list[Standing]  # one for each seat or team, in the order given
 
 
-def evaluate(name: str, players: Any, games: int = 1000, seed: int = 0, sample: bool = False, **options: Any) -> Report:
-    """Plays `games` games with seats rotated. `players` are as `make_player` takes them."""
-    return evaluate_lineup(Lineup(name, players, sample, **options), games, seed)
+def evaluate(
+    name: str,
+    players: Any,
+    games: int = 1000,
+    seed: int = 0,
+    sample: bool = False,
+    render: str | Path | None = None,
+    **options: Any,
+) -> Report:
+    """Plays `games` games of the environment `name` under `options`, with seats rotated, and reports the results.
+
+    `players` has one for each seat, or for each team, as `make_player` takes them. The last fills the rest. With
+    `sample`, policies sample their actions. `render` shows the first game: give "terminal", or a `.gif`, `.html` or
+    `.jsonl` file to write.
+    """
+    if render is None:
+        return evaluate_lineup(Lineup(name, players, sample, **options), games, seed)
+    from multiagent_envs.arena import export  # slow to import
+
+    path, lineup = render_path(str(render)), Lineup(name, players, sample, **options)
+    recorder = Recorder(lineup, seed)
+    report = evaluate_lineup(lineup, games, seed, recorder=recorder)
+    export.show(recorder.replay(), path, Console())
+    return report
 
 
 def evaluate_lineup(
@@ -73,7 +97,8 @@ def evaluate_lineup(
             if on_games:
                 on_games(int(match.batch.finished.sum()))
         tally.count_outcomes(match)
-    standings = [tally.standing(place, name, games) for place, name in enumerate(lineup.names)]
+    names = [lineup.entrants[index].name for index in lineup.entrant_of_team]
+    standings = [tally.standing(place, name, games) for place, name in enumerate(names)]
     draws = games - int(tally.wins.sum()) if tally.is_contest else 0
     options = match.options_in_use()
     lineup.warn_of_unused_options(options)
@@ -81,7 +106,7 @@ def evaluate_lineup(
 
 
 def sole_winners(scores: NDArray[Any]) -> NDArray[np.bool_]:
-    """Returns, by [game, seat], whether the seat came first alone."""
+    """Returns, by [game, team], whether the team or lone seat came first alone."""
     is_best = scores == scores.max(axis=1, keepdims=True)
     return is_best & (is_best.sum(axis=1, keepdims=True) == 1)
 
@@ -95,7 +120,7 @@ class _Tally:
     """Running counts for each place in the lineup."""
 
     def __init__(self, lineup: Lineup) -> None:
-        places, self._roles = len(lineup.names), lineup.roles
+        places, self._roles = lineup.num_teams, lineup.roles
         self.is_contest = places > 1 and not lineup.roles
         self._totals: list[Any] = [0] * places
         self.wins, self._scores, self._ranks = np.zeros((3, places))
@@ -114,10 +139,10 @@ class _Tally:
                 )
 
     def count_outcomes(self, match: Match) -> None:
-        score, rank = match.batch.outcome
-        won = sole_winners(score) & self.is_contest
+        score, won = match.scores, sole_winners(match.scores) & self.is_contest
+        rank = rankdata(-score, "min", axis=1)
         for total, values in ((self.wins, won), (self._scores, score), (self._ranks, rank)):
-            np.add.at(total, match.place_of_seat, values)
+            np.add.at(total, match.place_of_team, values)
         totals, self._summarise = match.batch.totals(), match.batch.summarise
         self._totals = [
             sum_ + totals[match.place_of_seat == place].sum(axis=0) for place, sum_ in enumerate(self._totals)

@@ -13,7 +13,7 @@ from games.errors import InputError, known
 from multiagent_envs.arena.rules import merge_rules
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.registry import Entry, lookup
-from multiagent_envs.core.rows import Rows, split
+from multiagent_envs.core.rows import Arrays, Rows, split
 from multiagent_envs.players.loading import Entrant, find_entrant
 from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper, PolicyOutput, merge_choices
 
@@ -31,14 +31,16 @@ class Roster:
         self.entrant_of_player = [list(distinct).index(key) for key in keys]
         self.entrants: list[Entrant] = [find_entrant(self.entry, each, sample or None) for each in distinct.values()]
         trained_under = next((entrant.options for entrant in self.entrants if entrant.options), {})
-        self.options = merge_rules(self.entry.batch_type.options_type, trained_under, options)
+        self.options = merge_rules(self.entry.batch_type.options_type, trained_under, options).for_matches()
         if sample and not any(entrant.seat_sampling for entrant in self.entrants):
             _log.warning("Sampling has no effect, since none of these players is a policy.")
         batch = self.entry.make_batch(1, **self.options.given())
         self.seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
+        self.teams, self.team_of_seat, self.num_teams = batch.teams, batch.team_of_seat, batch.num_teams
         agents = sum(role.slots for role in batch.roles.values() if not role.is_low_level)
         is_in_turn = any(entrant.plays_games_in_turn for entrant in self.entrants)
-        self.games_at_once = 1 if is_in_turn else min(max(AGENTS_AT_ONCE // agents, 1), GAMES_AT_ONCE)
+        limits = [entrant.games_at_once for entrant in self.entrants if entrant.games_at_once]
+        self.games_at_once = 1 if is_in_turn else min(max(AGENTS_AT_ONCE // agents, 1), GAMES_AT_ONCE, *limits)
 
     def split_games(self, games: int) -> Iterator[range]:
         """Yields the numbers of the games that each `Match` plays together."""
@@ -53,15 +55,20 @@ class Roster:
 
 
 class Lineup(Roster):
-    """A player for each seat; the last fills the rest. Where seats are roles, give a dict, or `ROLE=PLAYER`."""
+    """A player for each seat, or for each team if the game has teams. The last player fills the rest.
+
+    Where seats are roles, give a dict, or `ROLE=PLAYER`. `names` and `entrant_of_place` are by seat in the first game.
+    """
 
     def __init__(self, name: str, players: Any, sample: bool = False, **options: Any) -> None:
         if isinstance(players, str) or not players:
             raise InputError(f"give a list of at least one player; the bots are {', '.join(lookup(name).bot_names)}")
         super().__init__(name, _in_seat_order(lookup(name), players, options), sample, options)
-        if len(players) > self.seats:
-            raise InputError(f"got {len(players)} players for {self.seats} seats")
-        self.entrant_of_place = np.pad(self.entrant_of_player, (0, self.seats - len(players)), "edge")
+        if len(players) > self.num_teams:
+            places = "teams; give one player for each team" if self.teams else "seats"
+            raise InputError(f"got {len(players)} players for {self.num_teams} {places}")
+        self.entrant_of_team = np.pad(self.entrant_of_player, (0, self.num_teams - len(players)), "edge")
+        self.entrant_of_place = self.entrant_of_team[self.team_of_seat]
         self.names = [self.entrants[index].name for index in self.entrant_of_place]
 
 
@@ -82,20 +89,37 @@ def _in_seat_order(entry: Entry, players: Any, options: Mapping[str, Any]) -> Se
 class Match:
     """One episode of each game of a batch.
 
-    `seating` gives the index of the entrant in each [game, seat]. Without it, a lineup rotates by one seat each game.
+    `seating` gives the index of the entrant for each [game, team], where a game without teams has one for each seat.
+    Without it, a lineup rotates by one team each game. `observe` asks for observations that no player may need.
     """
 
-    def __init__(self, roster: Any, games: range, seed: int, seating: NDArray[Any] | None = None) -> None:
-        seed, seats = child_seed(seed, games.start), np.arange(roster.seats)
+    def __init__(
+        self, roster: Any, games: range, seed: int, seating: NDArray[Any] | None = None, observe: bool = False
+    ) -> None:
+        seed, teams = child_seed(seed, games.start), np.arange(roster.num_teams)
         self.batch: Batch[Any] = roster.entry.make_batch(len(games), seed, autoreset=False, **roster.options.given())
-        self.place_of_seat = (seats - np.array(games)[:, None] * (not roster.roles)) % len(seats)  # [game, seat]
-        self._seating = roster.entrant_of_place[self.place_of_seat] if seating is None else seating
+        # A place is a position in the list of players. These two are by [game, team] and by [game, seat].
+        self.place_of_team = (teams - np.array(games)[:, None] * (not roster.roles)) % len(teams)
+        self.place_of_seat = self.place_of_team[:, roster.team_of_seat]
+        seating = roster.entrant_of_team[self.place_of_team] if seating is None else seating
+        self._seating = seating[:, roster.team_of_seat]
         self._roster = roster
         self.players: list[Player] = [
             entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(roster.entrants)
         ]
-        self._observes = any(player.reads_obs for player in self.players)
+        self._observes = observe or any(player.reads_obs for player in self.players)
         self.outputs: list[PolicyOutput] = []  # those behind the latest step
+        self.played: list[tuple[Rows, Arrays]] = []  # the latest step's decisions, with their actions
+
+    @property
+    def actions(self) -> dict[str, Arrays]:
+        """The latest step's actions, by role."""
+        return {rows.role.name: actions for rows, actions in self.played}
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        """The final scores, by [game, team]."""
+        return self.batch.team_scores
 
     def options_in_use(self) -> dict[str, Any]:
         """Returns the rules as JSON data, with only those options for observations and masks that players use.
@@ -119,7 +143,8 @@ class Match:
                 rows.role.name: ask_all(rows, self.players, self._seating[rows.game, rows.seat]) for rows in deciding
             }
             self.outputs = [output for choice in choices.values() for output in choice.outputs]
-            steps = self.batch.step({role: choice.actions for role, choice in choices.items()}, observe=self._observes)
+            self.played = [(rows, choices[rows.role.name].actions) for rows in deciding]
+            steps = self.batch.step(self.actions, observe=self._observes)
             yield steps
         for player in self.players:
             player.finish()

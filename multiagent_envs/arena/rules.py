@@ -9,11 +9,12 @@ from multiagent_envs.core.batch import EnvOptions
 
 # Options that override the one named. Parsing leaves them unset, so `_implied_by` cannot find them.
 _OVERRIDES = {"scenario": {"crate_density", "coins"}}
+_ONLY_IF_GIVEN = {"mix"}  # a policy that trained on many variants is compared on one, unless the user asks otherwise
 
 
 def merge_rules(kind: type[EnvOptions], trained: Mapping[str, Any], given: Mapping[str, Any]) -> EnvOptions:
     """A given option also displaces the trained values of the options that it implies, as a preset does."""
-    displaced = set[str]()
+    displaced = set(_ONLY_IF_GIVEN)
     for name in given.keys() & trained.keys():
         displaced |= _implied_by(kind, name, [trained[name], given[name]]) | _OVERRIDES.get(name, set())
     return kind.parse({name: value for name, value in trained.items() if name not in displaced} | dict(given))
@@ -22,9 +23,8 @@ def merge_rules(kind: type[EnvOptions], trained: Mapping[str, Any], given: Mappi
 def _implied_by(kind: type[EnvOptions], name: str, values: list[Any]) -> set[str]:
     """Returns the options that parsing fills in for any of `values`, but for those that every choice fills alike."""
     annotation = kind.model_fields[name].annotation
-    if get_origin(annotation) is not Literal:
-        return set()
-    by_choice = [_filled_in(kind, name, choice) for choice in get_args(annotation)]
+    choices = get_args(annotation) if get_origin(annotation) is Literal else [kind.model_fields[name].default, *values]
+    by_choice = [filled for choice in choices if (filled := _filled_in(kind, name, choice))]
     return {
         key
         for value in values

@@ -30,7 +30,7 @@ class Rating:
     name: str
     rating: float  # OpenSkill's mean, from 25
     interval: tuple[float, float]  # at 95%
-    games: int  # the seats that it filled
+    games: int  # the seats or teams that it filled
     wins: int
     win_interval: tuple[float, float]
     mean_score: float
@@ -56,16 +56,19 @@ def tournament(
     on_games: Callable[[int], None] | None = None,
     **options: Any,
 ) -> Results:
-    """Rates the players. Every group that fills the seats plays about equally often, with its seats rotated."""
+    """Rates the players. Every group that fills the seats plays about equally often, with its seats rotated.
+
+    In a game with teams, one player takes all the seats of a team.
+    """
     _Settings.parse({"games": games, "seed": seed})
     if isinstance(players, str) or not 2 <= len(players) <= MAX_PLAYERS:
         raise InputError(f"a tournament takes a list of 2 to {MAX_PLAYERS} players")
     roster = Roster(name, players, False, options)
     if len(roster.entrants) < len(players):
         raise InputError("a player is given twice")
-    if roster.seats < 2 or roster.roles:
+    if roster.num_teams < 2 or roster.roles:
         raise InputError(f"the seats of {name} do not compete, so it has no tournament")
-    seating = _schedule(len(players), roster.seats, games, np.random.default_rng(seed))
+    seating = _schedule(len(players), roster.num_teams, games, np.random.default_rng(seed))
     if len(np.unique(seating)) < len(players):
         raise InputError(f"{games} games are too few to seat all {len(players)} players")
     scores, faults = np.zeros(seating.shape), np.zeros(len(players), int)
@@ -74,7 +77,7 @@ def tournament(
         for _ in match.play():
             if on_games:
                 on_games(int(match.batch.finished.sum()))
-        scores[numbers.start : numbers.stop] = match.batch.outcome.score
+        scores[numbers.start : numbers.stop] = match.scores
         faults += [sum(player.faults.values()) for player in match.players]
     options = match.options_in_use()
     roster.warn_of_unused_options(options)

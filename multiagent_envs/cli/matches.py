@@ -31,7 +31,7 @@ def evaluate(
     players: Annotated[
         list[str],
         typer.Option(
-            "--player", help="A bot, `baseline`, a path or a URL, once for each seat. The last fills the rest."
+            "--player", help="A bot, `baseline`, a path or a URL, once for each seat or team. The last fills the rest."
         ),
     ],
     env: Env = "battlesnake-v0",

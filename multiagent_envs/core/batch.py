@@ -13,6 +13,7 @@ from games.compiler.randomness import seed_streams
 from games.drawing.palette import printable
 from games.errors import InputError, unknown
 from games.options import Options
+from games.teams import team_of_seat
 from multiagent_envs.core.actions import SingleActions, check_actions, check_games, nearest_to_zero
 from multiagent_envs.core.global_state import GlobalState
 from multiagent_envs.core.pickling import OwnsArrays
@@ -42,6 +43,10 @@ class EnvOptions(Options):
     def require_self_contained(self) -> None:
         """Refuses options, read from a file, that name anything outside that file."""
 
+    def for_matches(self) -> Self:
+        """Returns the options under which players are compared, which leave out what suits only training."""
+        return self
+
 
 class BatchSettings(Options):
     num_games: int = Field(ge=1, le=1 << 22)
@@ -51,7 +56,7 @@ class BatchSettings(Options):
 
 
 class Outcome(NamedTuple):
-    """Arrays by [game, seat], for each game's last finished episode."""
+    """Arrays by [game, seat], for each game's last finished episode. Team-mates share their score and rank."""
 
     score: NDArray[np.float64]
     rank: NDArray[np.int64]  # 1 is best; equal scores share a rank
@@ -79,6 +84,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
     options_type: type[OptionsType]
     base: ClassVar[str | None] = None  # the name of the environment that this one wraps
     seats_are_roles = False  # true if each role has a seat of its own, so that seats neither rotate nor compete
+    teams: Sequence[Sequence[int]] = ()  # the seats of each team, such as [[0, 1], [2, 3]]
     takes_turns = False  # true if the living do not all act on every step
     supports_partial_step = False  # true if `reset` and `step` take `games`
     took_time = True  # false after a step that only chose options, and left the games as they were
@@ -90,6 +96,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
         self._require_room(game_bytes)
         self.num_games, self.num_seats = settings.num_games, num_seats
         self.roles = {role.name: role for role in roles}
+        team_of_seat(self.teams, num_seats)  # refuses wrong teams
         self._finished = np.zeros(self.num_games, bool)
         self._scores = np.zeros((self.num_games, num_seats))
         # An unseeded batch draws its streams only at the reset, so that copies made before then play different games.
@@ -161,9 +168,25 @@ class Batch(OwnsArrays, Generic[OptionsType]):
         return self._finished.copy()
 
     @property
+    def team_of_seat(self) -> NDArray[np.intp]:
+        """The number of each seat's team. Without teams, each seat is a team of its own."""
+        return team_of_seat(self.teams, self.num_seats)
+
+    @property
+    def num_teams(self) -> int:
+        return len(self.teams) or self.num_seats
+
+    @property
+    def team_scores(self) -> NDArray[np.float64]:
+        """The scores of the last finished episodes, by [game, team]. A team's is the mean of its seats'."""
+        if not self.teams:
+            return self._scores.copy()
+        return np.stack([self._scores[:, list(team)].mean(axis=1) for team in self.teams], axis=1)
+
+    @property
     def outcome(self) -> Outcome:
-        scores = self._scores
-        return Outcome(scores.copy(), 1 + (scores[:, None, :] > scores[:, :, None]).sum(axis=2))
+        scores, teams = self.team_scores, self.team_of_seat
+        return Outcome(scores[:, teams], 1 + (scores[:, None, :] > scores[:, teams, None]).sum(axis=2))
 
     def name_state(self, obs: Arrays) -> str:
         """Describes one agent's observation in a line."""
@@ -206,6 +229,16 @@ class Batch(OwnsArrays, Generic[OptionsType]):
         from games.drawing.canvas import typeset
 
         return str(snapshot["text"]) if mode == "ansi" else typeset(str(snapshot["text"]))
+
+    @classmethod
+    def describe_snapshot(
+        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
+    ) -> Any:
+        """Returns a snapshot as a `Picture` of shapes that pages draw as vectors, without what is hidden from `seat`.
+
+        By default there is none, and pages show what `draw_snapshot` draws.
+        """
+        return None
 
     def default_actions(self, rows: Rows) -> Arrays:
         """Returns what agents do when their player is late: the first allowed action, or the one nearest to 0."""

@@ -21,7 +21,7 @@ class Wrapper(Batch[Any]):
         self.inner = inner
         super().__init__(options or inner.options, inner.settings, roles, inner.num_seats)
         self._needs_seeding, self._streams = inner._needs_seeding, inner._streams
-        self.seats_are_roles, self.takes_turns = inner.seats_are_roles, inner.takes_turns
+        self.seats_are_roles, self.takes_turns, self.teams = inner.seats_are_roles, inner.takes_turns, inner.teams
         self.options_type = type(self.options)
         self._chance: Any = None
         self._pending: dict[str, Rows] = {}  # the inner batch's latest decisions

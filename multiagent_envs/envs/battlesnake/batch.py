@@ -39,7 +39,8 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         args = options.is_centred, options.max_turns, np.array([options.rewards.get(event, 0.0) for event in EVENTS])
         role: Any = {"role": ROLE, "infos": _INFOS, "labels": {"cause": CAUSES}, "action_names": action_names(options)}
         board, observer, moves = opening_board(options), observer_for(options), spaces.Discrete[np.int64](4)
-        super().__init__(options, settings, RULES, board, observer, moves, options.num_snakes, args=args, **role)
+        super().__init__(options, settings, RULES, board[:1], observer, moves, options.num_snakes, args=args, **role)
+        self.core.template, self.teams = board, options.teams  # with `mix`, there is a board for each entry
         add_rewards(self.core, options.own_rewards(), SnakeArrays)
         self._first_size = options.width, options.height
         if not options.is_centred:  # a saved state's board must fit the picture

@@ -35,7 +35,7 @@ REWARD_PRESETS = {"default": {"won": 1.0, "died": -1.0}, "simple": {"another_tur
 class BattlesnakeOptions(CustomisableOptions, Rules):
     family, observations, events = "battlesnake", get_args(Observation), tuple(EVENTS)
     viewing = frozenset({"observation", "window", "max_size", "heuristics"})
-    adjustable = frozenset(Rules.model_fields) - {"num_snakes"}
+    adjustable = frozenset(Rules.model_fields) - {"num_snakes", "teams"}
 
     observation: str = Field(
         "planes", description="What a snake sees: a name from the table below, or one of your own."
@@ -76,9 +76,15 @@ class BattlesnakeOptions(CustomisableOptions, Rules):
     def _observation_fits(self) -> Self:
         if self.window % 2 == 0:
             raise InputError(f"window is {self.window}; it must be odd, to have the head in its middle")
-        if self.is_padded and max(self.width, self.height) > self.max_size:
-            raise InputError(f"a {self.width} x {self.height} board does not fit in max_size {self.max_size}")
+        for width, height in ((rules.width, rules.height) for rules in self.variants()):
+            if self.is_padded and max(width, height) > self.max_size:
+                raise InputError(f"a {width} x {height} board does not fit in max_size {self.max_size}")
+            if not (self.is_padded or self.is_centred) and (width, height) != (self.width, self.height):
+                raise InputError(f"mix has another size, {width} x {height}; use a centred or padded observation")
         return self
+
+    def for_matches(self) -> Self:
+        return self.with_every_seat_filled()
 
     @property
     def is_padded(self) -> bool:

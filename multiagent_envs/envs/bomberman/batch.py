@@ -50,6 +50,7 @@ class Bomberman(CompiledBatch[BombermanOptions]):
         board, observer, actions = _template(options), _observer(options), spaces.Discrete[np.int64](len(ACTIONS))
         args = (options.terms(),)
         super().__init__(options, settings, RULES, board, observer, actions, options.num_agents, args=args, **_ROLE)
+        self.teams = options.teams
         add_rewards(self.core, options.own_rewards(), BombermanArrays)
 
     def state(self, game: int = 0) -> dict[str, Any]:

@@ -150,7 +150,7 @@ def test_a_map_gives_hazards_and_start_cells():
         ({"width": 3, "height": 3, "num_snakes": 5}, "a 3 x 3 board has start cells for 4"),
         ({"width": 6, "height": 6, "num_snakes": 9}, "start cells for 8"),
         ({"ruleset": "squad"}, "ruleset is 'squad'; it should be 'standard'"),
-        ({"map": "arcade_maze"}, "unknown map 'arcade_maze'"),
+        ({"map": "arcade"}, "unknown map 'arcade'; did you mean 'arcade_maze'"),
         ({"map": {"hazards": [(11, 0)]}}, r"map hazard \[11, 0\] is off the 11 x 11 board"),
         ({"map": {"hazard": []}}, "did you mean 'hazards'"),
         ({"map": {"hazards": [(0, 0)] * 256}}, "256 layers"),
