@@ -9,6 +9,7 @@ import gymnasium
 
 from games.errors import InputError, unknown
 from multiagent_envs.core.batch import Batch, BatchSettings, EnvOptions
+from multiagent_envs.core.plugins import add_plugin, load_installed_plugins
 
 PlayerFactory = Callable[[Any, int | None], Any]  # from a batch and a seed to a player
 _RANDOM_BOT = {"random": "multiagent_envs.players.sampling:RandomPlayer"}
@@ -69,6 +70,8 @@ def register(name: str, batch: str | type[Batch[Any]], bots: Mapping[str, Any] |
     inherited = {key: getattr(entry, key) for key in ("yardstick", "training", "headlines")}
     for derived in (prefix + name for prefix in DERIVED):
         enter(Entry(derived, f"restricted.named:{derived}", bots=_RANDOM_BOT, **inherited), replaces=True)
+    for prefix in ("", *DERIVED):
+        add_plugin("game", prefix + name)  # so that a policy file can name the module that registered its game
 
 
 def enter(entry: Entry, replaces: bool = False) -> None:
@@ -87,10 +90,12 @@ def enter(entry: Entry, replaces: bool = False) -> None:
 
 
 def names(derived: bool = False) -> list[str]:
+    load_installed_plugins()
     return [name for name in _entries if derived or not name.startswith(DERIVED)]
 
 
 def lookup(name: str) -> Entry:
+    load_installed_plugins()
     if name not in _entries:
         raise unknown("environment", name, names(derived=str(name).startswith(DERIVED)))
     return _entries[name]

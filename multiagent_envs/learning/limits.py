@@ -12,6 +12,7 @@ from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.rows import Role, leaves, space_tree
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
+from multiagent_envs.learning.own_network import check_own_network
 from multiagent_envs.learning.settings import PolicySettings, PPOSettings
 
 MAX_WEIGHTS = 250_000_000  # with their gradients, Adam's state and the runner's copy, they take 5 GB
@@ -20,6 +21,9 @@ FLOAT_BYTES = 4
 
 
 def require_small_networks(settings: PolicySettings, batch: Batch[Any]) -> None:
+    if callable(settings.network):
+        for role in batch.roles.values():
+            check_own_network(settings.network, role.observation_space)
     copies = batch.num_seats if settings.policies == "per-seat" and not batch.seats_are_roles else 1
     networks = [_weightless(role, settings) for role in batch.roles.values()]
     weights = copies * sum(part.numel() for network in networks for part in network.parameters())

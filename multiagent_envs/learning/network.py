@@ -39,7 +39,10 @@ class Network(nn.Module):
             {place: Convolutions(leaf, options.channels) for place, leaf in images.items()}
         )
         self.own: Any = options.network(state_space) if callable(options.network) else None
-        self.register_buffer("input_scale", torch.from_numpy(self._input_scale(state_space)))
+        self._activate = torch.tanh_ if options.activation == "tanh" else torch.relu_
+        self._sees_mask = options.sees_mask and isinstance(action_space, spaces.Discrete) and action_space.start == 0
+        scales = self._input_scale(state_space), np.ones(self.head.size if self._sees_mask else 0, np.float32)
+        self.register_buffer("input_scale", torch.from_numpy(np.concatenate(scales)))
         widths = [len(self.input_scale), *options.hidden]
         self.layers = nn.ModuleList(linear_layer(*shape, gain=2**0.5) for shape in pairwise(widths))
         self.memory: Any = nn.LSTM(widths[-1], widths[-1], batch_first=True) if options.network == "lstm" else None
@@ -56,11 +59,13 @@ class Network(nn.Module):
         else:
             features = [self._features(place, values) for place, values in enumerate(leaves(obs["state"]))]
             inputs = features[0] if len(features) == 1 else torch.cat(features, 1)
+        if self._sees_mask:
+            inputs = torch.cat([inputs, obs["action_mask"].float()], 1)
         first: Any = self.layers[0]
         # Scaling the weights is the same as scaling the inputs, and cheaper.
-        hidden = nn.functional.linear(inputs, first.weight * self.input_scale, first.bias).relu_()
+        hidden = self._activate(nn.functional.linear(inputs, first.weight * self.input_scale, first.bias))
         for index in range(1, len(self.layers)):
-            hidden = self.layers[index](hidden).relu_()
+            hidden = self._activate(self.layers[index](hidden))
         return hidden
 
     def first_state(self) -> dict[str, Tensor]:
@@ -69,9 +74,7 @@ class Network(nn.Module):
     def embed_in_time(self, obs: Mapping[str, Any], state: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         """Run the LSTM on observations by [row, time] from each row's state. Returns embeddings and the next state."""
         rows_and_times = leaves(obs["state"])[0].shape[:2]
-        hidden = self.embed({"state": map_arrays(lambda part: part.flatten(0, 1), obs["state"])}).unflatten(
-            0, rows_and_times
-        )
+        hidden = self.embed(map_arrays(lambda part: part.flatten(0, 1), dict(obs))).unflatten(0, rows_and_times)
         recalled, (h, c) = self.memory(hidden, (state["h"][None].contiguous(), state["c"][None].contiguous()))
         return hidden + recalled, {"h": h[0], "c": c[0]}
 
@@ -88,7 +91,7 @@ class Network(nn.Module):
         return [weights for part in parts for weights in part.parameters() if weights.ndim > 1]
 
     def plain_layers(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        """Returns an MLP's weights and biases, from the flattened observation to the logits. ReLUs lie between."""
+        """Returns an MLP's weights and biases, from the flattened observation to the logits."""
         layers: list[Any] = [*self.layers, self.action]
         weights = [layers[0].weight * self.input_scale, *(layer.weight for layer in layers[1:])]
         return [

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from multiagent_envs.arena.census import Census, census_of
 from multiagent_envs.arena.evaluation import evaluate, sole_winners, wilson_interval
 from multiagent_envs.arena.match import Lineup, Match, Roster
 from multiagent_envs.core.registry import Entry
@@ -47,14 +48,9 @@ class Evaluator:
             measures |= _with_interval(RATING, *estimate_rating(meetings))
         return measures
 
-    def take_census(self, policy: Policy) -> list[dict[str, int]]:
-        """Returns the head counts on each step of one episode of self-play, if the game keeps any."""
-        match, counts = Match(Lineup(self._entry.name, [policy], True, **self._options), range(1), 0), []
-        for _, _ in zip(range(LONGEST_CENSUS), match.play(), strict=False):
-            if not (census := match.batch.census()):
-                break
-            counts.append(census)
-        return counts
+    def take_census(self, policy: Policy) -> Census | None:
+        """Returns the populations over one episode of self-play, if the game counts any."""
+        return census_of(Lineup(self._entry.name, [policy], True, **self._options), 0, LONGEST_CENSUS)
 
     def _play(self, policy: Policy, bots: list[str], games: int, seed: int) -> NDArray[np.float64]:
         """Returns the scores by [bot, game, player]. The policy is player 0, and the bot fills the other seats.

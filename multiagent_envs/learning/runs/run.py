@@ -115,9 +115,10 @@ class Run:
             return
         with replacing(folder / "curve.png") as draft:
             draw_curve(self.points, entry.name, entry.yardstick, self._evaluator.ladder, draft)
-        if counts := self._evaluator.take_census(self.trainer.policy()):
+        if census := self._evaluator.take_census(self.trainer.policy()):
+            census.save(folder)
             with replacing(folder / "populations.png") as draft:
-                draw_populations(counts, entry.name, draft)
+                draw_populations(census.counts, entry.name, draft)
         schedule.drawing_cost, schedule.drawn_at = time.monotonic() - started, self.seconds
 
     def _is_time_to_measure(self) -> bool:

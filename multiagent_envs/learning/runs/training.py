@@ -47,7 +47,7 @@ def _resumed_plan(name: str, path: Path | None, values: dict[str, Any]) -> Plan:
     plan = Plan(name, {**before, **({"steps": None} if "minutes" in values else {}), **values}, is_resumed=True)
     now = plan.describe()
     for key, value in {**now["options"], **now["settings"]}.items():
-        if key in values and key not in _CHANGEABLE and value != before.get(key):
+        if key in values and key not in _CHANGEABLE and before.get(key) not in (value, OWN):
             raise InputError(
                 f"{path} was started with {key}={before.get(key)}; resuming can change only {', '.join(_CHANGEABLE)}"
             )
