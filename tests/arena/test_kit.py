@@ -18,6 +18,7 @@ from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.arena.battlesnake.analysis import analyse
 from multiagent_envs.arena.battlesnake.client import Pace, url_player
 from multiagent_envs.arena.battlesnake.deaths import explain_deaths, move_between
+from multiagent_envs.arena.battlesnake.logs import rules_of
 from multiagent_envs.arena.battlesnake.server import make_app
 from multiagent_envs.arena.match import Lineup
 from multiagent_envs.arena.recording import record
@@ -193,3 +194,32 @@ def test_the_pace_never_makes_a_server_with_one_thread_late(share):
         serial.note(serial.games, serial.games * share)
         threaded.note(threaded.games, share)
     assert threaded.games == (16 if share < 0.25 else 1)
+
+
+@pytest.mark.parametrize("ruleset", ["standard", "wrapped"])
+def test_squads_pass_through_requests_records_and_logs(ruleset, tmp_path, capsys):
+    rules = {"ruleset": ruleset, "width": 7, "height": 7, "teams": ((0, 2), (1, 3))}
+    rules |= {"allow_body_collisions": True, "shared_elimination": True}
+    with serving(make_app("safe_random", record=tmp_path)) as url:
+        replay = record(Lineup(ENV, [url_player(url, PATIENT)], **rules), 0)
+    rows = sorted(table_in(tmp_path), key=lambda row: row["snake"])
+    assert [row["result"] for row in rows] == ["lost" if cause else "won" for cause in replay.frames[-1].causes]
+    assert {row["ruleset"] for row in rows} == {ruleset.replace("standard", "squad")}
+    replay.save(tmp_path / "own.jsonl")
+    run(capsys, "replay", tmp_path / "own.jsonl", "--battlesnake-log", tmp_path / "log")
+    imported = mae.load_replay(tmp_path / "log")
+    assert (
+        rules_of(imported.header).items() >= {name: rules[name] for name in rules.keys() - {"width", "height"}}.items()
+    )
+    assert json.loads((tmp_path / "log").read_text().splitlines()[-1])["isDraw"] is False
+    for true, given in zip(replay.frames[-1].causes, imported.frames[-1].causes, strict=True):
+        assert (given is None, given == "eliminated") == (true is None, False)
+    assert len(analyse(imported, "safe_random").snakes) == 4
+
+
+def test_a_url_is_told_the_map_and_refuses_a_mix():
+    with mock_snake(lambda _: '{"move": "up"}') as (url, seen):
+        mae.evaluate(ENV, [url], 1, map="hz_spiral", max_turns=1)
+        with pytest.raises(mae.InputError, match="mix of rules"):
+            mae.evaluate(ENV, [url], 1, mix=[{"ruleset": "wrapped"}, {}])
+    assert {request["game"]["map"] for _, request, _ in seen} == {"hz_spiral"}

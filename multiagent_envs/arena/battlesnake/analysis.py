@@ -77,13 +77,14 @@ def analyse(
     entrant, positions, on_step = find_entrant(lookup(ENV), player), _positions(replay), on_step or (lambda _: None)
     states = [frame.state for frame in replay.frames]
     played = [*map(moves_between, states, states[1:]), {}]
-    table, opinions, fates = _Table(entrant, positions[0], 1, seed), [], []
+    options = _batch_options(replay)
+    table, opinions, fates = _Table(entrant, options, 1, seed), [], []
     for index, position in enumerate(positions):
         is_over = replay.is_whole and index == len(positions) - 1
         opinions.append([] if is_over else list(table.opinions(position, played[index], index == 0)))
         on_step(1)
     table.player.finish()
-    table = _Table(entrant, positions[0], len(MOVES) * PLAYOUTS, seed)
+    table = _Table(entrant, options, len(MOVES) * PLAYOUTS, seed)
     for seat in range(len(replay.header.players)):
         fates.append(_fate_of(seat, replay, table, positions, played))
         on_step(1)
@@ -107,13 +108,18 @@ def _positions(replay: Replay) -> list[Any]:
     return positions
 
 
+def _batch_options(replay: Replay) -> dict[str, Any]:
+    state, snakes = replay.frames[0].state, len(replay.header.players)
+    options = rules_of(replay.header) | {"width": state["width"], "height": state["height"], "num_snakes": snakes}
+    if replay.header.official_game:  # it may have more snakes than our openings have room for, and none is played
+        options["map"] = {"name": options["map"], "starts": [divmod(cell, state["height"]) for cell in range(snakes)]}
+    return options | {"max_turns": 10**9}
+
+
 class _Table:
     """The analysing player, seated at a batch whose games can all be put into one position."""
 
-    def __init__(self, entrant: Entrant, position: Any, games: int, seed: int) -> None:
-        width, height, snakes = (int(position[0][name]) for name in ("width", "height", "num_snakes"))
-        anywhere = {"starts": [divmod(cell, height) for cell in range(snakes)]}  # no opening is ever played
-        options = {"width": width, "height": height, "num_snakes": snakes, "map": anywhere, "max_turns": 10**9}
+    def __init__(self, entrant: Entrant, options: Mapping[str, Any], games: int, seed: int) -> None:
         self._batch: Any = lookup(ENV).make_batch(games, seed, autoreset=False, **options)
         self._batch.reset(observe=False)
         self.player = entrant.seat_at(self._batch, seed)

@@ -6,17 +6,20 @@ from functools import lru_cache
 from typing import Annotated, Any, NotRequired, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError
+from pydantic.alias_generators import to_camel
 from typing_extensions import TypedDict
 
 from games.battlesnake import config, plain
 from games.battlesnake.config import MAX_HAZARDS, Rules
-from games.battlesnake.state import MAX_HEALTH, MAX_SIZE, MAX_SNAKES, MIN_SIZE, States
+from games.battlesnake.state import MAX_CROSSING_TEAM, MAX_HEALTH, MAX_SIZE, MAX_SNAKES, MIN_SIZE, States
 from games.drawing.palette import SEAT_COLOURS
 from games.errors import InputError
 from games.options import describe_fault
+from games.teams import team_of_seat
 
 TIMEOUT_MS = 500
 RULESETS = get_args(config.Ruleset)
+SQUAD_SETTINGS = {to_camel(switch): switch for switch in config.SQUAD_SWITCHES}
 Id = Annotated[str, Field(max_length=256)]
 Side = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
 
@@ -34,6 +37,7 @@ class Snake(Identified):
     health: Annotated[int, Field(ge=1, le=MAX_HEALTH)]
     body: Annotated[list[Point], Field(min_length=1, max_length=2 * MAX_SIZE**2)]
     name: NotRequired[str]
+    squad: NotRequired[str | None]
 
 
 class Board(TypedDict):
@@ -53,6 +57,7 @@ class Settings(TypedDict, total=False):
     minimumFood: int
     hazardDamagePerTurn: int
     royale: Royale
+    squad: dict[str, Any]
 
 
 class Ruleset(TypedDict, total=False):
@@ -96,7 +101,7 @@ def points(listed: Sequence[Point] | None) -> list[tuple[int, int]]:
 
 
 def snakes_of(request: Request) -> dict[str, Snake]:
-    """Returns the snakes by id. A snake that overlaps another, as squads may, is left out."""
+    """Returns the snakes by id. In squads that our rules cannot describe, a snake that overlaps another is left out."""
     snakes, you = {}, request["you"]["id"]
     for place, snake in enumerate(request["board"]["snakes"]):
         if snake["id"] in snakes:
@@ -104,22 +109,29 @@ def snakes_of(request: Request) -> dict[str, Snake]:
         snakes[snake["id"]] = snake
     if you not in snakes:
         raise InputError(f"you.id is {you!r}, which is not among board.snakes")
-    if request["game"].get("ruleset", {}).get("name") == "squad":
+    is_squad = request["game"].get("ruleset", {}).get("name") == "squad"
+    if is_squad and not _teams_of(request["game"], [*map(squad_of, snakes.values())]).get("allow_body_collisions"):
         taken = set(points(snakes[you]["body"]))
         for name, cells in ((name, points(snake["body"])) for name, snake in list(snakes.items()) if name != you):
             taken.update(cells) if taken.isdisjoint(cells) else snakes.pop(name)
     return snakes
 
 
-def options_of(game: Game) -> dict[str, Any]:
-    """Returns a game's rules as the environment's options, but for the board's size and the number of snakes.
+def squad_of(snake: Mapping[str, Any] | None) -> str:
+    """Returns the name of a snake's squad, which is empty if it has none."""
+    return str(snake.get("squad") or "") if snake else ""
+
+
+def options_of(game: Game, squads: Sequence[str]) -> dict[str, Any]:
+    """Returns a game's rules as the environment's options, but for the board's size. `squads` are by seat.
 
     An unknown ruleset counts as standard, and a setting that is out of range takes the nearest value in range. Of the
     maps only royale is kept. The others decide where food and hazards appear next, which a request does not show.
     """
     ruleset = game.get("ruleset", {})
     name, settings = ruleset.get("name", "").lower().replace("-", "_"), ruleset.get("settings", {})
-    return {
+    return _teams_of(game, squads) | {
+        "num_snakes": len(squads),
         "ruleset": name if name in RULESETS else "standard",
         "map": "royale" if game.get("map") == "royale" else "standard",
         "food_spawn_chance": min(max(settings.get("foodSpawnChance", 15), 0), 100),
@@ -129,11 +141,23 @@ def options_of(game: Game) -> dict[str, Any]:
     }
 
 
+def _teams_of(game: Game, squads: Sequence[str]) -> dict[str, Any]:
+    """Returns the options for teams, or none if there are not two teams. A snake without a squad is a team of one."""
+    names = [squad or seat for seat, squad in enumerate(squads)]
+    if not any(squads) or len(set(names)) < 2:
+        return {}
+    teams = tuple(tuple(seat for seat, own in enumerate(names) if own == name) for name in dict.fromkeys(names))
+    given = game.get("ruleset", {}).get("settings", {}).get("squad", {})
+    switches = {switch: given.get(setting) is True for setting, switch in SQUAD_SETTINGS.items()}
+    switches["allow_body_collisions"] &= max(map(len, teams)) <= MAX_CROSSING_TEAM
+    return {"teams": teams, **switches}
+
+
 def record_of(request: Request, snakes: Mapping[str, Snake], seats: Sequence[str]) -> States:
     """Builds the game state. `seats` lists the snakes' ids in seat order."""
-    board = request["board"]
-    rules = _rules(width=board["width"], height=board["height"], num_snakes=len(seats), **options_of(request["game"]))
-    seated = [snakes.get(name) for name in seats]
+    board, seated = request["board"], [snakes.get(name) for name in seats]
+    options = options_of(request["game"], [*map(squad_of, seated)])
+    rules = _rules(width=board["width"], height=board["height"], **options)
     bodies = [
         snake and plain.Segments(snake["health"], points(snake["body"]) * (1 + (len(snake["body"]) == 1)))
         for snake in seated
@@ -165,20 +189,20 @@ def write_game(game_id: str, options: Mapping[str, Any], timeout: int = TIMEOUT_
         "hazardMap": "",
         "hazardMapAuthor": "",
         "royale": {"shrinkEveryNTurns": options["shrink_every"]},
-        "squad": dict.fromkeys(("allowBodyCollisions", "sharedElimination", "sharedHealth", "sharedLength"), False),
+        "squad": {setting: options[switch] for setting, switch in SQUAD_SETTINGS.items()},
     }
-    ruleset = {"name": options["ruleset"], "version": "multiagent-envs", "settings": settings}
-    is_royale = options["map"]["royale"] or options["ruleset"] == "royale"
+    name = "squad" if options["teams"] and options["ruleset"] == "standard" else options["ruleset"]
+    ruleset = {"name": name, "version": "multiagent-envs", "settings": settings}
     return {
         "id": game_id,
         "ruleset": ruleset,
-        "map": "royale" if is_royale else "standard",
+        "map": "royale" if (name, options["map"]["name"]) == ("royale", "standard") else options["map"]["name"],
         "timeout": timeout,
         "source": "custom",
     }
 
 
-def write_snake(seat: int, name: str, snake: Mapping[str, Any]) -> dict[str, Any]:
+def write_snake(seat: int, name: str, snake: Mapping[str, Any], squad: str = "") -> dict[str, Any]:
     body, looks = (
         _write_points(snake["body"]),
         {"color": "#{:02x}{:02x}{:02x}".format(*SEAT_COLOURS[seat]), "head": "default", "tail": "default"},
@@ -191,11 +215,17 @@ def write_snake(seat: int, name: str, snake: Mapping[str, Any]) -> dict[str, Any
         "head": body[0],
         "length": len(body),
     }
-    return about | {"latency": "0", "shout": "", "squad": "", "customizations": looks}
+    return about | {"latency": "0", "shout": "", "squad": squad, "customizations": looks}
 
 
-def write_board(state: Mapping[str, Any], width: int, height: int, names: Sequence[str]) -> dict[str, Any]:
-    snakes = [write_snake(seat, names[seat], snake) for seat, snake in enumerate(state["snakes"]) if snake]
+def write_board(
+    state: Mapping[str, Any], width: int, height: int, names: Sequence[str], teams: Sequence[Sequence[int]] = ()
+) -> dict[str, Any]:
+    """A team's squad is named by its number, from 1."""
+    squads = [str(team + 1) for team in team_of_seat(teams, len(names))] if teams else [""] * len(names)
+    snakes = [
+        write_snake(seat, names[seat], snake, squads[seat]) for seat, snake in enumerate(state["snakes"]) if snake
+    ]
     return {
         "width": width,
         "height": height,

@@ -87,6 +87,8 @@ class Snake:
             raise InputError(f"{url} does not speak version 1 of the Battlesnake API")
 
     def seat_at(self, batch: Any, seed: int | None) -> "_UrlPlayer":
+        if batch.options.mix:
+            raise InputError(f"{self._url} cannot play a mix of rules; play each entry of `mix` as a match of its own")
         return _UrlPlayer(self, batch)
 
     def post_all(self, path: str, requests: Sequence[dict[str, Any]]) -> list[Any]:
@@ -161,12 +163,9 @@ class _UrlPlayer(Player):
         batch, record = self._batch, self._batch.games[game]
         state, names = batch.state(game), [f"snake_{each}" for each in range(batch.num_seats)]
         game_id = f"{_game_ids.setdefault(batch, uuid.uuid4().hex)}-{game}-{self._episodes[game, seat]}"
-        you = (
-            api.write_snake(seat, names[seat], state["snakes"][seat])
-            if state["snakes"][seat]
-            else self._latest[game, seat]["you"] | {"health": 0}
-        )
-        board = api.write_board(state, int(record["width"]), int(record["height"]), names)
+        board = api.write_board(state, int(record["width"]), int(record["height"]), names, batch.options.teams)
+        you = next((snake for snake in board["snakes"] if snake["id"] == names[seat]), None)
+        you = you or self._latest[game, seat]["you"] | {"health": 0}
         return {
             "game": api.write_game(game_id, batch.options.saved(), self._snake.timeout),
             "turn": state["turn"],

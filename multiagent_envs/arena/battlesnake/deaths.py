@@ -82,8 +82,9 @@ def _likelihood(before: State, after: State, moves: Sequence[Any], deaths: Mappi
     risk a meeting of heads sooner than a certain death, and do not turn back onto their own necks."""
     eaten, gone = ({*map(tuple, before["food"])} - {*map(tuple, left)} for left in (food, after["food"]))
     meetings = sum(death["cause"] == "head-collision" for death in deaths.values())
+    blameless = sum(death["cause"] == "squad-eliminated" for death in deaths.values())
     reversals = sum(
         bool(snake) and move_between(snake["body"][0], snake["body"][1], before) == move
         for snake, move in zip(before["snakes"], moves, strict=True)
     )
-    return -len(eaten ^ gone) * is_next(before, after), meetings, -reversals
+    return -len(eaten ^ gone) * is_next(before, after), meetings, blameless, -reversals

@@ -56,9 +56,12 @@ def replay_of(lines: Sequence[tuple[int, Any]]) -> Replay:
 
 def rules_of(header: Header) -> dict[str, Any]:
     """Returns the rules of a replay's game, as options."""
+    if header.options.get("mix"):
+        raise InputError("this replay does not say which rules of its `mix` it was played under; record it without one")
     if header.official_game is None:
         return {name: value for name, value in header.options.items() if name in Rules.model_fields}
-    return api.options_of(_read((1, {"id": ""} | header.official_game), api.Game))
+    squads = [*map(api.squad_of, header.official_snakes or [{}] * len(header.players))]
+    return api.options_of(_read((1, {"id": ""} | header.official_game), api.Game), squads)
 
 
 def _read(line: tuple[int, Any], kind: Any) -> Any:
@@ -105,7 +108,9 @@ def lines_of(replay: Replay) -> Iterator[dict[str, Any]]:
         with reading_frame(index):
             scene = Scene.of(replay.frames[index].state, header.players)
         snakes = [snake._asdict() if snake.body else None for snake in scene.snakes]
-        board = api.write_board(scene._asdict() | {"snakes": snakes}, scene.width, scene.height, header.players)
+        board = api.write_board(
+            scene._asdict() | {"snakes": snakes}, scene.width, scene.height, header.players, rules.teams
+        )
         for snake, own in zip(board["snakes"], compress(header.official_snakes or (), snakes), strict=False):
             snake.update(own)
         you = board["snakes"][0] if board["snakes"] else you
@@ -116,6 +121,7 @@ def lines_of(replay: Replay) -> Iterator[dict[str, Any]]:
 
 def result_line(survivors: Sequence[Mapping[str, Any]], starters: int) -> dict[str, Any]:
     """Returns a log's last line, given the snakes left at the end and how many there were at the start."""
-    winner = survivors[0] if len(survivors) == 1 else {"id": ""}
+    sides = {api.squad_of(snake) or place for place, snake in enumerate(survivors)}
+    winner = survivors[0] if len(sides) == 1 else {"id": ""}  # one snake stands for its squad
     is_draw = not winner["id"] and starters > 1  # a lone snake's death is neither a win nor a draw
     return {"winnerId": winner["id"], "winnerName": winner.get("name", ""), "isDraw": is_draw}

@@ -118,7 +118,8 @@ class GameRecorder:
             last_line = result_line(request["board"]["snakes"], len(game.first["board"]["snakes"]))
             _note_round_trip(game, sent)
             _append(game.path, *[sent] * (request["turn"] > game.last_turn), last_line)
-            if any(snake["id"] == ending["you"]["id"] for snake in request["board"]["snakes"]):
+            side = api.squad_of(sent["you"]) or ending["you"]["id"]
+            if any(side in (snake["id"], api.squad_of(snake)) for snake in request["board"]["snakes"]):
                 result = "won" if last_line["winnerId"] else "survived"
             else:
                 result = "drew" if last_line["isDraw"] and request["turn"] == game.last_turn + 1 else "lost"
