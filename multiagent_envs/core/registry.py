@@ -108,9 +108,18 @@ def entry_of(batch: Batch[Any]) -> Entry | None:
     )
 
 
-def make_batch(name: str, num_games: int, seed: int | None = None, threads: int = 1, **options: Any) -> Batch[Any]:
-    """Makes a batch of games. Besides the game's own options it takes `autoreset` and `reuse_buffers`."""
-    return lookup(name).make_batch(num_games, seed, threads=threads, **options)
+def make_batch(
+    name: str, num_games: int, seed: int | None = None, threads: int = 1, device: Any = "cpu", **options: Any
+) -> Batch[Any]:
+    """Makes a batch of games. Besides the game's own options it takes `autoreset` and `reuse_buffers`.
+
+    With `device="cuda"` the games run on the GPU, and the batch takes and gives torch tensors there.
+    """
+    if str(device).lower() == "cpu":
+        return lookup(name).make_batch(num_games, seed, threads=threads, **options)
+    from multiagent_envs.core.device.batch import make_device_batch  # it imports torch
+
+    return make_device_batch(lookup(name).make_batch(1, threads=threads, **options), num_games, seed, device)
 
 
 class FoundByName:
