@@ -25,6 +25,8 @@ class ObserverView(View):
 
     reads_obs = False
     host_only: str | None = None  # names a part of this view that is not compiled, and so cannot run on a GPU
+    # If it numbers actions in its own way: a field of the state, and the batch's action by [field[seat], action].
+    action_map: tuple[str, NDArray[Any]] | None = None
 
     def __init__(self, core: Core, observers: Mapping[str, Observer]) -> None:
         super().__init__(

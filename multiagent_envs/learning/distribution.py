@@ -78,7 +78,7 @@ class _Gaussian:
         self._shape = (len(outputs), *space.shape)
 
     def sample(self) -> Tensor:
-        return self._normal.sample().reshape(self._shape)
+        return self._normal.rsample().detach().reshape(self._shape)  # `sample` may wait for a GPU, to check the spread
 
     def mode(self) -> Tensor:
         return self._normal.mean.reshape(self._shape)
@@ -120,6 +120,7 @@ class ActionHead:
         self._leaves = leaves(self.shape)
         self._kinds, self._sizes = zip(*map(_kind_and_size, self._leaves), strict=True)
         self.size = sum(self._sizes)
+        self._bounds: dict[Any, Tensor] = {}  # on each device, since a CUDA graph cannot copy them there
 
     def from_logits(self, logits: Tensor) -> "ActionDistribution":
         leading, logits = logits.shape[:-1], logits.flatten(0, -2)  # recurrent and V-trace learners add a time axis
@@ -129,18 +130,24 @@ class ActionHead:
 
     def fit_to_space(self, actions: Any) -> Arrays:
         """Turn sampled tensors into arrays that the environment accepts."""
-        return map_arrays(_fit, self.shape, actions)
+        return map_arrays(lambda part: part.cpu().numpy(), self.fit(actions))
 
+    def fit(self, actions: Any) -> Any:
+        """As `fit_to_space`, but the result stays on the device."""
+        return map_arrays(self._fit, self.shape, actions)
 
-def _fit(space: Any, actions: Tensor) -> Arrays:
-    values = actions.cpu().numpy()
-    if not isinstance(space, spaces.Box):
-        return values
-    if space.is_bounded():
-        values = space.low + (values + 1) / 2 * (space.high - space.low)
-    if np.issubdtype(space.dtype, np.integer):
-        values = values.round()
-    return values.clip(space.low, space.high).astype(space.dtype)
+    def _fit(self, space: Any, actions: Tensor) -> Tensor:
+        if not isinstance(space, spaces.Box):
+            return actions
+        if (
+            key := (space.low.tobytes(), space.high.tobytes(), space.shape, space.dtype, actions.device)
+        ) not in self._bounds:
+            bounds = np.array([space.low, space.high], np.result_type(space.dtype, np.float32))
+            self._bounds[key] = torch.from_numpy(bounds).to(actions.device)
+        low, high = self._bounds[key]
+        values = low + (actions + 1) / 2 * (high - low) if space.is_bounded() else actions
+        values = values.round() if np.issubdtype(space.dtype, np.integer) else values
+        return values.clamp(low, high).to(getattr(torch, space.dtype.name))
 
 
 class ActionDistribution:

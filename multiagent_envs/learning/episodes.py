@@ -1,7 +1,7 @@
 """Lengths and returns of episodes, kept across rollouts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,14 @@ class EpisodeTally:
         self._lengths += 1
         games = np.flatnonzero(finished)
         if len(games):
-            self._ended_lengths.append(self._lengths[games])
-            self._lengths[games] = 0
-            for policy, returns in self._returns.items():
-                self._ended_returns[policy].append(returns[games])
-                returns[games] = 0
+            self.add_episodes(self._lengths[games], {policy: each[games] for policy, each in self._returns.items()})
+            for totals in (self._lengths, *self._returns.values()):
+                totals[games] = 0
+
+    def add_episodes(self, lengths: NDArray[Any], returns: Mapping[str, NDArray[Any]]) -> None:
+        self._ended_lengths.append(lengths)
+        for policy, values in returns.items():
+            self._ended_returns[policy].append(values)
 
     def collect(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
         """Returns the lengths of the episodes that have ended since the last call, and each policy's returns."""

@@ -1,6 +1,7 @@
-"""Refuses a network or a batch that would exhaust the memory, before either is allocated."""
+"""Refuses a run that the hardware could not hold or play, before anything is allocated."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -8,12 +9,16 @@ from gymnasium import spaces
 
 from games.errors import InputError
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.device.driver import open_driver
+from multiagent_envs.core.device.slots import require_portable
 from multiagent_envs.core.global_state import global_state
 from multiagent_envs.core.rows import Role, leaves, space_tree
+from multiagent_envs.learning.device.opponents import require_portable_player
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.own_network import check_own_network
 from multiagent_envs.learning.settings import PolicySettings, PPOSettings
+from multiagent_envs.players.loading import seater
 
 MAX_WEIGHTS = 250_000_000  # with their gradients, Adam's state and the runner's copy, they take 5 GB
 MAX_UPDATE_BYTES = 16 << 30
@@ -49,6 +54,16 @@ def require_small_updates(settings: PPOSettings, batch: Batch[Any]) -> None:
                 f"an update would need {needed / 2**30:.1f} GiB; the limit is {MAX_UPDATE_BYTES >> 30} GiB, "
                 f"so lower {culprit} or choose a smaller observation"
             )
+
+
+def require_device(settings: PPOSettings, batch: Batch[Any], opponents: Iterable[str]) -> None:
+    """Refuses a game or an opponent that cannot run where `device` says. A worker finds its own GPU."""
+    if settings.device == "cuda":
+        require_portable(batch)
+        for name in opponents:
+            require_portable_player(name, seater(name, batch, True)(0), batch)
+        if not settings.workers:
+            open_driver(settings.device, 1)
 
 
 def _weightless(role: Role, options: NetworkOptions) -> Network:

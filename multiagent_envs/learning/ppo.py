@@ -22,39 +22,59 @@ class LossSettings(NamedTuple):
     entropy_weight: float
     value_weight: float
     value_clip: float = math.inf  # the largest squared error that still has a gradient
+    kl_weight: float | None = None
 
 
-class Loss(NamedTuple):
-    total: Tensor
-    policy: Tensor
-    value: Tensor
-    entropy: Tensor
-
-
-def ppo_loss(distribution: Any, values: Tensor, minibatch: Columns, settings: LossSettings) -> Loss:
-    """`distribution` and `values` are the network's outputs for the minibatch."""
+def loss_terms(module: Any, outputs: Columns, minibatch: Columns, settings: LossSettings) -> dict[str, Tensor]:
+    """Returns PPO's loss as `total_loss`, and its parts. `outputs` are those of the module's training pass."""
+    head, targets = module.get_train_action_dist_cls(), minibatch["value_targets"]
+    distribution = head.from_logits(outputs["action_dist_inputs"])
+    values = module.compute_values(minibatch, embeddings=outputs.get("embeddings"))
     ratio = (distribution.logp(minibatch["actions"]) - minibatch["action_logp"]).exp()
     clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
     policy = -mean(torch.min(ratio * minibatch["advantages"], clipped * minibatch["advantages"]), minibatch)
-    value = mean((values - minibatch["value_targets"]).square().clamp(max=settings.value_clip), minibatch)
+    value = mean((values - targets).square().clamp(max=settings.value_clip), minibatch)
     entropy = mean(distribution.entropy(), minibatch)
-    return Loss(policy + settings.value_weight * value - settings.entropy_weight * entropy, policy, value, entropy)
+    total = policy + settings.value_weight * value - settings.entropy_weight * entropy
+    explained = 1 - (targets - values.detach()).var(correction=0) / (targets.var(correction=0) + 1e-8)
+    terms = {"policy_loss": policy, "vf_loss": value, "entropy": entropy, "vf_explained_var": explained.clamp(min=-1)}
+    if getattr(module, "critic", None):  # the policy's own value head goes into its file, so it must learn too
+        total = total + mean((module.network.values(outputs["embeddings"].detach()) - targets).square(), minibatch)
+    if settings.kl_weight is not None:
+        terms["mean_kl_loss"] = mean(head.from_logits(minibatch["action_dist_inputs"]).kl(distribution), minibatch)
+        total = total + settings.kl_weight * terms["mean_kl_loss"]
+    return terms | {"total_loss": total}
+
+
+def standardise(columns: Columns) -> Columns:
+    """Gives the advantages, as arrays or tensors, a mean of 0 and a spread of 1."""
+    centred = columns["advantages"] - columns["advantages"].mean()
+    return {**columns, "advantages": centred / max(float((centred**2).mean()) ** 0.5, 1e-4)}
 
 
 def mean(terms: Tensor, minibatch: Columns) -> Tensor:
-    """The padding of short sequences is left out."""
+    """Padding is left out."""
     mask = minibatch.get("loss_mask")
     return terms.mean() if mask is None else (terms * mask).sum() / mask.sum()
 
 
-def minibatches(columns: Columns, epochs: int, size: int) -> Iterator[Columns]:
-    """Yields each row once an epoch, in random order. A recurrent network gets [sequence, time] tensors."""
+def minibatches(columns: Columns, epochs: int, size: int, is_padded: bool = False) -> Iterator[tuple[int, Columns]]:
+    """Yields each row once an epoch, in random order, in minibatches that each come with their number of rows.
+
+    A recurrent network gets [sequence, time] tensors. With `is_padded`, any other always gets `size` rows.
+    """
     rows, device = len(columns["advantages"]), columns["advantages"].device
     sequences = _sequences(columns["slot"], columns["first"]) if "state_in" in columns else None
     count = rows if sequences is None else len(sequences)
     for _ in range(epochs):
         for chosen in torch.randperm(count, device=device).tensor_split(min(math.ceil(rows / size), count)):
-            yield _rows_at(columns, chosen) if sequences is None else _sequences_at(columns, sequences[chosen])
+            if sequences is not None:
+                yield rows * len(chosen) // count, _sequences_at(columns, sequences[chosen])
+            elif is_padded:
+                places = torch.arange(size, device=device)
+                yield len(chosen), _rows_at(columns, chosen[places % len(chosen)]) | {"loss_mask": places < len(chosen)}
+            else:
+                yield len(chosen), _rows_at(columns, chosen)
 
 
 def _rows_at(columns: Any, index: Tensor) -> Any:

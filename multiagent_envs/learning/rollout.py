@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiler.compiling import kernel
+from games.compiler.compiling import helper, kernel
 from multiagent_envs.core.rows import Arrays, Rows, concatenate, take
 
 ENTRY = np.dtype(
@@ -17,6 +17,7 @@ ENTRY = np.dtype(
         ("elapsed", np.int32),
         ("acted", np.bool_),
         ("answered", np.bool_),  # a later entry tells what came of the action
+        ("is_blank", np.bool_),  # it only fills a place in a table of fixed shape
     ],
     align=True,
 )
@@ -29,7 +30,7 @@ class Rollout:
         self._slots, self._gamma, self._lambda = slots, float(gamma), float(lambda_)
         self._entries: list[NDArray[Any]] = []
         self._columns: list[dict[str, Arrays]] = []
-        _estimate_advantages(np.zeros(0, ENTRY), np.full(0, -1), self._gamma, self._lambda)  # loads the kernel
+        _estimate_on_cpu(np.zeros(0, ENTRY), np.full(0, -1), self._gamma, self._lambda)  # loads the kernel
 
     def add_actions(self, rows: Rows, values: NDArray[Any], columns: dict[str, Arrays]) -> None:
         self.add_results(rows, values)
@@ -48,7 +49,7 @@ class Rollout:
         if not self._columns:
             return None
         entries = np.concatenate(self._entries, dtype=ENTRY)
-        _estimate_advantages(entries, np.full(self._slots, -1), self._gamma, self._lambda)
+        _estimate_on_cpu(entries, np.full(self._slots, -1), self._gamma, self._lambda)
         actions, columns = entries[entries["acted"]], concatenate(self._columns)
         self._entries, self._columns = [], []
         complete = actions["answered"]
@@ -60,14 +61,19 @@ class Rollout:
         return columns if len(actions) else None
 
 
-@kernel
-def _estimate_advantages(entries: Any, next_in_slot: Any, gamma: float, lambda_: float) -> None:
+@helper
+def estimate_advantages(entries: Any, next_in_slot: Any, gamma: float, lambda_: float) -> None:
     """Compute GAE backwards through the log. An ending always separates two agents that use the same slot."""
     for index in range(len(entries) - 1, -1, -1):
         entry = entries[index]
+        if entry.is_blank:
+            continue
         if entry.acted and next_in_slot[entry.slot] >= 0:
             result = entries[next_in_slot[entry.slot]]
             future = result.value + lambda_ * result.advantage
             entry.advantage = result.reward + gamma**result.elapsed * future - entry.value
             entry.answered = True
         next_in_slot[entry.slot] = index
+
+
+_estimate_on_cpu = kernel(estimate_advantages)

@@ -26,6 +26,10 @@ class Learning(NamedTuple):
     gamma: float
     lambda_: float
 
+    @property
+    def has_global_critic(self) -> bool:
+        return getattr(self.module, "critic", None) is not None
+
 
 class Sample(NamedTuple):
     columns: dict[str, dict[str, Arrays]]  # by policy
@@ -54,6 +58,7 @@ class Sampler:
             self._lane_of_seat[name] = np.array([used.index(policy) for policy in by_seat])
         self.episodes = EpisodeTally(batch.num_games, {lane.policy for lanes in self._lanes.values() for lane in lanes})
         self._central = [lane for lanes in self._lanes.values() for lane in lanes if lane.has_global_critic]
+        self._global_state = global_state(batch) if self._central else None
         self._steps = batch.reset()
         self._show_global_state()
 
@@ -79,8 +84,8 @@ class Sampler:
         return Sample(self._cut(), env_steps, taken)
 
     def _show_global_state(self) -> None:
-        if self._central:
-            states = global_state(self.batch).read().reshape(self.batch.num_games, -1)
+        if self._global_state:
+            states = self._global_state.read().reshape(self.batch.num_games, -1)
             for lane in self._central:
                 lane.global_states = states
 
@@ -122,26 +127,20 @@ class _Lane:
         self.policy, self._module, self._head, self._device = policy, learning.module, head, device
         self.rollout = Rollout(slots, learning.gamma, learning.lambda_)
         self._memory = Memory(self._module.get_initial_state(), device) if self._module.is_stateful() else None
-        self.has_global_critic = getattr(self._module, "critic", None) is not None
+        self.has_global_critic = learning.has_global_critic
         self.global_states: Any = None  # by game
 
     def act(self, rows: Rows) -> Arrays:
         columns = self._columns(rows)
         inputs = self._inputs(rows, columns)
-        # Only the training pass returns the embeddings, which the value head needs.
-        outputs = self._module.forward_train(inputs)
-        values = self._module.compute_values(inputs, outputs.get("embeddings")).reshape(-1)
-        logits = outputs["action_dist_inputs"].reshape(len(rows), -1)
-        distribution = self._module.get_exploration_action_dist_cls().from_logits(logits)
-        actions = distribution.sample()
-        tensors = {"actions": actions, "action_logp": distribution.logp(actions), "action_dist_inputs": logits}
-        columns |= map_arrays(_to_array, tensors)
+        chosen, values, state = choose(self._module, inputs)
+        columns |= map_arrays(_to_array, chosen)
         if self._memory:
-            self._memory.store(rows, outputs["state_out"])
+            self._memory.store(rows, state)
             columns["state_in"] = map_arrays(_to_array, inputs["state_in"])
             columns["slot"], columns["first"] = rows.slot.copy(), rows.first.copy()
         self.rollout.add_actions(rows, _to_array(values), columns)
-        return self._head.fit_to_space(actions)
+        return self._head.fit_to_space(chosen["actions"])
 
     def end(self, rows: Rows) -> None:
         values, cut_short = np.zeros(len(rows)), rows.truncated
@@ -150,7 +149,7 @@ class _Lane:
         self.rollout.add_results(rows, values)
 
     def values(self, rows: Rows) -> NDArray[Any]:
-        return _to_array(self._module.compute_values(self._inputs(rows, self._columns(rows))).reshape(-1))
+        return _to_array(estimate_values(self._module, self._inputs(rows, self._columns(rows))))
 
     def _columns(self, rows: Rows) -> dict[str, Any]:
         """Returns what the module reads of these rows."""
@@ -161,7 +160,28 @@ class _Lane:
 
     def _inputs(self, rows: Rows, columns: dict[str, Any]) -> dict[str, Any]:
         inputs = to_tensors(columns, self._device)
-        return with_time_axis(inputs) | {"state_in": self._memory.recall(rows)} if self._memory else inputs
+        return inputs | {"state_in": self._memory.recall(rows)} if self._memory else inputs
+
+
+def choose(module: Any, inputs: dict[str, Any]) -> tuple[dict[str, Any], torch.Tensor, Any]:
+    """Samples an action for each row. Returns the columns that PPO keeps of it, the values, and any recurrent state."""
+    inputs = _for_one_step(inputs)
+    outputs = module.forward_train(inputs)  # only the training pass returns the embeddings, which the value head needs
+    values = module.compute_values(inputs, outputs.get("embeddings")).reshape(-1)
+    logits = outputs["action_dist_inputs"].reshape(len(values), -1)
+    distribution = module.get_exploration_action_dist_cls().from_logits(logits)
+    actions = distribution.sample()
+    columns = {"actions": actions, "action_logp": distribution.logp(actions), "action_dist_inputs": logits}
+    return columns, values, outputs.get("state_out")
+
+
+def estimate_values(module: Any, inputs: dict[str, Any]) -> torch.Tensor:
+    return module.compute_values(_for_one_step(inputs)).reshape(-1)
+
+
+def _for_one_step(inputs: dict[str, Any]) -> dict[str, Any]:
+    """A recurrent module takes sequences."""
+    return with_time_axis(inputs) | {"state_in": inputs["state_in"]} if "state_in" in inputs else inputs
 
 
 def _to_array(tensor: torch.Tensor) -> NDArray[Any]:

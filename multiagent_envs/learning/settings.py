@@ -40,9 +40,13 @@ class PPOSettings(PolicySettings):
     clip: float = Field(0.2, gt=0, description="PPO's limit on the probability ratio.")
     entropy: float = Field(0.01, ge=0, description="The weight of the entropy bonus.")
     value_weight: float = Field(0.5, ge=0, description="The weight of the value function's loss.")
+    workers: int = Field(0, ge=0, le=4096, description="Processes that each play their own games and learn on them.")
     runners: int = Field(0, ge=0, le=4096, description="Remote runners. With 0, sampling is in the main process.")
     learners: int = Field(0, ge=0, le=64, description="Remote learners. With 0, learning is in the main process.")
     gpu: bool | None = Field(None, description="Whether to learn on a CUDA GPU. By default, if there is one.")
+    device: Annotated[Literal["cpu", "cuda"], ANY_CASE] = Field(
+        "cpu", description="Where the games run. `cuda` keeps the whole loop on the GPU."
+    )
     opponents: dict[PlayerName, Annotated[float, Field(gt=0)]] = Field(
         {SELF: 1},
         max_length=100,
@@ -72,9 +76,21 @@ def require_fit(algo: str, settings: PolicySettings, batch: Batch[Any], is_batch
         raise InputError(f"an lstm trains only by PPO, and not by {algo}")
     if settings.network == "lstm" and is_batched and getattr(settings, "learners", 0) > 1:
         raise InputError("an lstm trains on one learner at most; lower learners")
+    if isinstance(settings, PPOSettings):
+        _require_one_way_to_scale(settings)
     for role in batch.roles.values():
         if algo == "dqn" and not role.mask_size:
             raise InputError(f"DQN needs one discrete action, but role {role.name!r} acts in {role.action_space}")
         is_seated = role.max_agents == batch.num_seats or batch.seats_are_roles
         if settings.policies == "per-seat" and not (is_batched or is_seated):
             raise InputError(f"stock RLlib cannot tell the seat of a {role.name!r} agent; use the batched PPO")
+
+
+def _require_one_way_to_scale(settings: PPOSettings) -> None:
+    remote = "runners" if settings.runners else "learners" if settings.learners else None
+    if remote and settings.workers:
+        raise InputError(f"workers both sample and learn, so leave out {remote}")
+    if remote and settings.device == "cuda":
+        raise InputError(f"with device=cuda, use workers for several GPUs, and leave out {remote}")
+    if settings.gpu is False and settings.device == "cuda":
+        raise InputError("device=cuda learns on the GPU, so leave out gpu=false")

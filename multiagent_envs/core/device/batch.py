@@ -8,7 +8,7 @@ from torch import Tensor
 
 from games.compiler.randomness import seed_streams
 from games.errors import InputError
-from games.ledger import ACTING, ENDED
+from games.ledger import ACTING, ENDED, GONE
 from multiagent_envs.core.actions import check_actions
 from multiagent_envs.core.batch import BatchSettings, Outcome, Steps
 from multiagent_envs.core.device.driver import Driver, open_driver
@@ -69,11 +69,15 @@ class DeviceBatch:
         """Starts a new episode in every game. Without a seed, the random streams carry on."""
         if seed is not None:
             self.seed(seed)
+        self.start()
+        return self._decide(self._rows(GONE)[1])
+
+    def start(self) -> None:
+        """Does what `reset` does, but observes nothing and gathers no rows. A loop over `core` begins with it."""
         self.core.reset(streams=self._streams)
         self.core.finished.zero_()
         self.core.scores.zero_()
         self._streams = None
-        return self._decide(self._rows(ENDED)[1])
 
     def step(self, actions: Mapping[str, Any]) -> Steps:
         """Takes an action for each row of the last `decisions`."""
@@ -91,8 +95,10 @@ class DeviceBatch:
 
     def reconfigure(self, **changes: Any) -> None:
         """Changes options from each game's next episode. Spaces stay as they are."""
+        before = self.options
         self._host.reconfigure(**changes)
-        self.core.follow_host()
+        if self.options != before:  # otherwise a CUDA graph of the core's calls stays valid
+            self.core.follow_host()
 
     def get_state(self) -> GameStates:
         """Returns copies of all the games, for `set_state` of a CPU batch with the same options."""

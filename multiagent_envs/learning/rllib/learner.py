@@ -1,16 +1,23 @@
 """The RLlib learner around our PPO update."""
 
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from ray.rllib.algorithms.ppo.torch.ppo_torch_learner import PPOTorchLearner
 from ray.rllib.core.learner.learner import DEFAULT_OPTIMIZER
-from ray.rllib.utils.torch_utils import clip_gradients, explained_variance
+from ray.rllib.utils.torch_utils import clip_gradients
 
-from multiagent_envs.learning.ppo import Columns, LossSettings, make_optimizers, mean, minibatches, ppo_loss
+from multiagent_envs.learning.gradients import Backward, Gradients, Terms
+from multiagent_envs.learning.ppo import Columns, LossSettings, loss_terms, make_optimizers
 
 
 class BatchedLearner(PPOTorchLearner):
+    @cached_property
+    def _backwards(self) -> dict[str, tuple[LossSettings, Backward]]:
+        return {}
+
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         for kind, optimizer in make_optimizers(self.module[module_id], config.optimizer_kind).items():
             self.register_optimizer(
@@ -27,41 +34,44 @@ class BatchedLearner(PPOTorchLearner):
             for _, optimizer in self.get_optimizers_for_module(policy):
                 self._set_optimizer_lr(optimizer, lr)
 
+    def loss_settings(self, policy: str) -> LossSettings:
+        config = self.config.get_config_for_module(policy)
+        return LossSettings(
+            config.clip_param,
+            float(self.entropy_coeff_schedulers_per_module[policy].get_current_value()),
+            config.vf_loss_coeff * config.use_critic,
+            config.vf_clip_param,
+            float(self.curr_kl_coeffs_per_module[policy]) if config.use_kl_loss else None,
+        )
+
     def compute_loss_for_module(self, *, module_id: str, config: Any, batch: Columns, fwd_out: Any) -> torch.Tensor:
         module = self.module[module_id].unwrapped()
-        head = module.get_train_action_dist_cls()
-        distribution = head.from_logits(fwd_out["action_dist_inputs"])
-        values = module.compute_values(batch, embeddings=fwd_out.get("embeddings"))
-        entropy_weight = self.entropy_coeff_schedulers_per_module[module_id].get_current_value()
-        value_weight = config.vf_loss_coeff * config.use_critic
-        loss = ppo_loss(
-            distribution,
-            values,
-            batch,
-            LossSettings(config.clip_param, entropy_weight, value_weight, config.vf_clip_param),
-        )
-        total, terms = loss.total, {"policy_loss": loss.policy, "vf_loss": loss.value, "entropy": loss.entropy}
-        if getattr(module, "critic", None):  # the policy's own value head goes into its file, so it must learn too
-            own_values = module.network.values(fwd_out["embeddings"].detach())
-            total = total + mean((own_values - batch["value_targets"]).square(), batch)
-        if config.use_kl_loss:
-            terms["mean_kl_loss"] = mean(head.from_logits(batch["action_dist_inputs"]).kl(distribution), batch)
-            total = total + self.curr_kl_coeffs_per_module[module_id] * terms["mean_kl_loss"]
-        self._latest[module_id] = terms, batch["value_targets"], values
-        return total
+        self._latest[module_id] = loss_terms(module, fwd_out, batch, self._settings[module_id])
+        return self._latest[module_id]["total_loss"]
 
     def before_gradient_based_update(self, **arguments: Any) -> None:
         super().before_gradient_based_update(**arguments)
-        self._latest: dict[str, Any] = {}  # by policy: what its last minibatch gave
+        self._latest: dict[str, Terms] = {}  # by policy: what its last minibatch gave
+        self._settings = {policy: self.loss_settings(policy) for policy in self.module.keys()}  # noqa: SIM118
 
     def after_gradient_based_update(self, **arguments: Any) -> None:
         """Logs only the last minibatch, as that is all that RLlib reports."""
-        for policy, (terms, targets, values) in self._latest.items():
-            terms["vf_explained_var"] = explained_variance(targets.flatten(), values.flatten())
+        for policy, terms in self._latest.items():
+            _require_finite(policy, terms)
             for name, term in terms.items():
                 self.metrics.log_value((policy, name), term.item(), window=1)
         self._latest = {}
         super().after_gradient_based_update(**arguments)
+
+    def learn_from(self, steps: Iterable[Mapping[str, Gradients]], timesteps: dict[str, Any]) -> Any:
+        """Does what `update` does, with gradients that were computed elsewhere."""
+        self._weights_seq_no += 1
+        self.before_gradient_based_update(timesteps=timesteps)
+        for by_policy in steps:
+            for policy, gradients in by_policy.items():
+                self._descend(policy, gradients)
+        self.after_gradient_based_update(timesteps=timesteps)
+        return self.metrics.reduce()
 
     def _update(self, batch: dict[str, Any]) -> tuple[Any, Any, Any]:
         """A lone learner is handed the whole batch. Each policy sees each of its rows once an epoch.
@@ -70,28 +80,38 @@ class BatchedLearner(PPOTorchLearner):
         """
         if self.config.num_learners > 1:  # RLlib's loop makes all learners take the same steps
             return super()._update(batch)
-        losses = {}
         for policy, columns in batch.items():
             config = self.config.get_config_for_module(policy)
-            for minibatch in minibatches(dict(columns), config.num_epochs, config.minibatch_size or len(columns)):
-                losses[policy] = self._descend(policy, config, minibatch)
-        return {}, losses, {}
+            if self._backwards.get(policy, [None])[0] != self._settings[policy]:  # a graph keeps its loss's weights
+                module = self.module[policy]
+                backward = Backward(module, partial(self._loss, policy, config), config.can_graph(module))
+                self._backwards[policy] = self._settings[policy], backward
+            size = config.minibatch_size or len(columns)
+            for gradients in self._backwards[policy][1].over(dict(columns), config.num_epochs, size):
+                self._descend(policy, gradients)
+        return {}, {}, {}
 
-    def _descend(self, policy: str, config: Any, minibatch: Columns) -> torch.Tensor:
-        module = self.module[policy]
-        outputs = module.forward_train(minibatch)
-        loss = self.compute_loss_for_module(module_id=policy, config=config, batch=minibatch, fwd_out=outputs)
-        if not loss.isfinite():
-            raise FloatingPointError(f"the loss of policy {policy!r} is {loss.item()}; lower lr or the rewards")
-        module.zero_grad()
-        loss.backward()
+    def _loss(self, policy: str, config: Any, minibatch: Columns) -> Terms:
+        outputs = self.module[policy].forward_train(minibatch)
+        total = self.compute_loss_for_module(module_id=policy, config=config, batch=minibatch, fwd_out=outputs)
+        return self._latest.get(policy, {}) | {"total_loss": total}
+
+    def _descend(self, policy: str, gradients: Gradients) -> None:
+        config, parameters = self.config.get_config_for_module(policy), list(self.module[policy].parameters())
+        self._latest[policy] = gradients.terms
+        if not gradients.terms["total_loss"].is_cuda:  # on a GPU, checking would make the host wait
+            _require_finite(policy, gradients.terms)
+        by_parameter = dict(zip(parameters, gradients.by_parameter, strict=True))
+        if config.grad_clip and config.grad_clip_by != "global_norm":
+            clip_gradients(by_parameter, grad_clip=config.grad_clip, grad_clip_by=config.grad_clip_by)
+        for weights, gradient in by_parameter.items():
+            weights.grad = gradient
         if config.grad_clip and config.grad_clip_by == "global_norm":  # torch's own takes a third of RLlib's time
-            torch.nn.utils.clip_grad_norm_(module.parameters(), config.grad_clip, foreach=True)
-        elif config.grad_clip:
-            gradients = {weights: weights.grad for weights in module.parameters()}
-            clip_gradients(gradients, grad_clip=config.grad_clip, grad_clip_by=config.grad_clip_by)
-            for weights, gradient in gradients.items():
-                weights.grad = gradient
+            torch.nn.utils.clip_grad_norm_(parameters, config.grad_clip, foreach=True)
         for _, optimizer in self.get_optimizers_for_module(policy):
             optimizer.step()
-        return loss.detach()
+
+
+def _require_finite(policy: str, terms: Terms) -> None:
+    if not (loss := terms["total_loss"]).isfinite():
+        raise FloatingPointError(f"the loss of policy {policy!r} is {loss.item()}; lower lr or the rewards")

@@ -10,9 +10,16 @@ from ray.rllib.utils import metrics as keys
 from games.compiler.randomness import child_seed
 from games.errors import InputError, unknown
 from multiagent_envs.adapters.rllib import RLlibEnv
+from multiagent_envs.core.device.batch import make_device_batch
+from multiagent_envs.core.device.memory import memory_for
 from multiagent_envs.core.registry import entry_of
 from multiagent_envs.core.rows import Arrays
+from multiagent_envs.learning.device.opponents import DeviceOpponentPool
+from multiagent_envs.learning.device.sampler import DeviceSampler
 from multiagent_envs.learning.opponent_pool import OpponentPool
+from multiagent_envs.learning.ppo import LossSettings
+from multiagent_envs.learning.rllib.module import MaskedModule
+from multiagent_envs.learning.rllib.workers import Weights, Worker
 from multiagent_envs.learning.sampler import Learning, Sample, Sampler
 
 
@@ -22,7 +29,7 @@ class BatchedRunner(MultiAgentEnvRunner):
     seed_offset = 0  # so that a restored run does not play its first games again
 
     @cached_property
-    def sampler(self) -> Sampler:
+    def sampler(self) -> Sampler | DeviceSampler:
         env = self.env.envs[0].unwrapped
         entry = entry_of(env.batch) if isinstance(env, RLlibEnv) else None
         if entry is None or env.flat:
@@ -32,7 +39,6 @@ class BatchedRunner(MultiAgentEnvRunner):
             if self.config.seed is None
             else child_seed(self.config.seed, (self.worker_index or 0) + (self.seed_offset << 16))
         )
-        batch = entry.make_batch(self.config.num_games, seed, **env.batch.options.given())
         if self.config.num_learners == 0 and self.config.num_gpus_per_learner and not self.worker_index:
             self._device = self.config.local_gpu_idx  # it shares the learner's process, and so its GPU
             self.module.foreach_module(lambda _, module: module.to(self._device))
@@ -40,9 +46,19 @@ class BatchedRunner(MultiAgentEnvRunner):
         for name, module in self.module.items():
             config = self.config.get_config_for_module(name)
             policies[name] = Learning(module, config.gamma, config.lambda_)
-        return Sampler(
-            batch, policies, self._policy_for, self._device, OpponentPool(batch, self.config.opponents, seed)
-        )
+        config, options = self.config, env.batch.options.given()
+        if config.games_device == "cpu":
+            batch = entry.make_batch(config.num_games, seed, **options)
+            return Sampler(batch, policies, self._policy_for, self._device, OpponentPool(batch, config.opponents, seed))
+        with memory_for("num_games or batch_size"):
+            games = make_device_batch(entry.make_batch(1, **options), config.num_games, seed, config.games_device)
+            pool = DeviceOpponentPool(games, config.opponents, seed)
+            uses_graphs = all(is_built_in(policy.module) for policy in policies.values())
+            return DeviceSampler(games, policies, self._policy_for, pool, config.total_train_batch_size, uses_graphs)
+
+    @cached_property
+    def _worker(self) -> Worker:
+        return Worker(self.module, self.config, self._device)
 
     def sample_arrays(self, agent_steps: int) -> tuple[dict[str, dict[str, Arrays]], Any]:
         """Returns the sampled columns by policy, and the metrics of the sampling."""
@@ -51,6 +67,18 @@ class BatchedRunner(MultiAgentEnvRunner):
         self._log_counts(sample)
         self._log_episodes()
         return sample.columns, self.metrics.reduce()
+
+    def start_learning(self, weights: Weights, settings: Mapping[str, LossSettings]) -> tuple[Any, Any]:
+        """Samples a worker's batch, and keeps it. Returns the metrics, and the gradients of the first minibatch."""
+        self._worker.load(weights)
+        with memory_for("num_games, batch_size or minibatch_size"):
+            columns, metrics = self.sample_arrays(self.config.total_train_batch_size)
+            self._worker.begin(columns, settings)
+            return metrics, self._worker.next_gradients()
+
+    def next_gradients(self, weights: Weights) -> Any:
+        self._worker.load(weights)
+        return self._worker.next_gradients()
 
     def enter_stage(
         self, options: Mapping[str, Any], opponents: Mapping[Any, float], snapshots: Mapping[str, Any]
@@ -84,3 +112,8 @@ class BatchedRunner(MultiAgentEnvRunner):
             means = {policy: float(values.mean()) for policy, values in returns.items()}
             summary = {keys.EPISODE_LEN_MEAN: float(lengths.mean()), keys.EPISODE_RETURN_MEAN: sum(means.values())}
             self.metrics.log_dict({**summary, keys.EPISODE_MODULE_RETURN_MEAN: means}, window=1)
+
+
+def is_built_in(module: Any) -> bool:
+    """Whether all of a module's code is this package's, and so is known to suit a CUDA graph."""
+    return type(module) is MaskedModule and module.network.own is None

@@ -49,11 +49,16 @@ def run(plan: Plan, path: Path, address: str | None, callbacks: Sequence[Callbac
 def _require_enough_cores(plan: Plan) -> None:
     """A local Ray never grows, so it would wait for ever for a core to place an actor on."""
     cores = int(ray.cluster_resources().get("CPU", 0))
-    wanted = plan.ppo.runners + (0 if uses_gpu(plan.ppo) else plan.ppo.learners)
+    wanted = plan.ppo.workers + plan.ppo.runners + (0 if uses_gpu(plan.ppo) else plan.ppo.learners)
     if wanted > cores:
         raise InputError(
-            f"runners and learners need {wanted} cores, and this machine has {cores}; "
+            f"{'workers' if plan.ppo.workers else 'runners and learners'} need {wanted} cores, and this machine has {cores}; "
             "lower them, or join a cluster with --address"
+        )
+    gpus = int(ray.cluster_resources().get("GPU", 0))
+    if uses_gpu(plan.ppo) and plan.ppo.workers > gpus:
+        raise InputError(
+            f"each worker takes a GPU, and this machine has {gpus}; lower workers, or set gpu=false to use the cores"
         )
 
 

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 Callback = Callable[[dict[str, float]], object]
 _STOCK_SETTINGS = {*PolicySettings.model_fields, "gamma", "lr", "runners", "learners", "gpu"}
 _BATCHED_ONLY = PPOSettings.model_fields.keys() - _STOCK_SETTINGS | {"league", "snapshot_every"}
+# A GPU needs many games to keep its threads busy, and a wider network costs it little.
+_ON_A_GPU = {"num_games": 1 << 14, "batch_size": 1 << 19, "minibatch_size": 1 << 15, "hidden": [256, 256]}
 
 
 class RunSettings(Options):
@@ -85,7 +87,8 @@ class Plan:
             values = {**init.settings_of(self._initial_policy), **values}
         # A run that stock PPO began, as 0.1.0 did for an lstm, has none of the batched PPO's settings.
         self.is_batched = "num_games" in values if is_resumed else _is_batched({**self.entry.training, **values})
-        defaults = {} if is_resumed else _defaults_beside(values, self.entry.training, self.is_batched)
+        usual = {**self.entry.training, **(_ON_A_GPU if str(values.get("device")).lower() == "cuda" else {})}
+        defaults = {} if is_resumed else _defaults_beside(values, usual, self.is_batched)
         self.run, rest = RunSettings.take_from({**defaults, **values}, PPOSettings, options_type)
         self.ppo, options = PPOSettings.take_from(rest, options_type)
         self._options = self.entry.parse_options(options)
@@ -164,6 +167,7 @@ class Plan:
         limits.require_small_networks(self.ppo, batch)
         if self.is_batched:
             limits.require_small_updates(self.ppo, batch)
+            limits.require_device(self.ppo, batch, [*(self.opponents - {LEAGUE}), *self.run.league])
 
     def share_done(self, seconds: float, steps: int) -> float:
         return min(1.0, steps / self.run.steps if self.run.steps else seconds / (60 * self.run.minutes))

@@ -73,7 +73,8 @@ class Trainer:
         self.agent_steps = checkpoint.progress.agent_steps
 
     def _on_runners(self, work: Any) -> list[Any]:
-        return self.algorithm.env_runner_group.foreach_env_runner(work, local_env_runner=not self._plan.ppo.runners)
+        is_local = not self.algorithm.config.num_env_runners
+        return self.algorithm.env_runner_group.foreach_env_runner(work, local_env_runner=is_local)
 
     @staticmethod
     def config(plan: Plan) -> Any:

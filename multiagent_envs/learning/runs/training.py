@@ -11,7 +11,17 @@ from multiagent_envs.learning.runs.description import read_description
 from multiagent_envs.learning.runs.plan import Callback, Plan, checked_callbacks
 
 # The settings that a resumed run may change.
-_CHANGEABLE = ("minutes", "steps", "checkpoint_seconds", "evaluation_games", "evaluation_every", "runners", "gpu")
+_CHANGEABLE = (
+    "minutes",
+    "steps",
+    "checkpoint_seconds",
+    "evaluation_games",
+    "evaluation_every",
+    "runners",
+    "workers",
+    "gpu",
+    "device",
+)
 
 
 def train(
