@@ -3,10 +3,11 @@ BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 # The tests that drive the kernels hardest, for a second run with Numba's bounds checks on.
 KERNEL_TESTS := tests/simulators tests/core tests/restricted_games/test_base_games.py tests/learning/test_advantages.py tests/wrappers/test_wrappers.py --ignore tests/simulators/test_compiling.py
+IN_PARALLEL := --numprocesses 2 --dist loadfile
 LOWEST := .venv/lowest
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
-.PHONY: install demo docs test test-bounds test-lowest lint
+.PHONY: install demo docs test test-bounds test-cuda test-lowest lint
 
 install: .venv/installed
 
@@ -25,10 +26,15 @@ docs: install
 	$(BIN)/sphinx-build --fail-on-warning --keep-going --quiet docs docs/_build
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest $(IN_PARALLEL) --ignore tests/cuda
 
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(IN_PARALLEL) $(KERNEL_TESTS)
+
+# Compiles every kernel to PTX, and runs it on a GPU if there is one, or else in an emulation.
+test-cuda: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cuda]'
+	$(BIN)/pytest tests/cuda
 
 # Each lower bound in setup.cfg becomes a pin, except torch's. The rest comes from the main environment.
 $(LOWEST)/installed: .venv/installed

@@ -65,6 +65,7 @@ class OpponentPool(Opponents):
     def __init__(self, batch: Batch[Any], weights: Mapping[Any, float], seed: int | None = None) -> None:
         super().__init__(batch, seed)
         self.player_of_seat = np.full((batch.num_games, batch.num_seats), LEARNER)
+        self._teams = batch.team_of_seat
         self._home = np.zeros(batch.num_games, int)  # the seat that the learner has for certain
         self.choose_from(weights, {})
         self._sample_seats(np.arange(batch.num_games))
@@ -72,14 +73,14 @@ class OpponentPool(Opponents):
     def reseat(self, finished: NDArray[np.bool_]) -> None:
         games = finished.nonzero()[0]
         if self.players and len(games):
-            scores, seated = self._batch._scores[games], self.player_of_seat[games]
+            scores, seated = self._batch.team_scores[games][:, self._teams], self.player_of_seat[games]
             points = np.sign(scores - scores[np.arange(len(games)), self._home[games], None]) / 2 + 0.5
             for total, values in zip(self._results, (1, points[seated != LEARNER]), strict=True):
                 np.add.at(total, seated[seated != LEARNER], values)
             self._sample_seats(games)
 
     def _sample_seats(self, games: NDArray[np.intp]) -> None:
-        seats = self._batch.num_seats
-        self.player_of_seat[games] = self._rng.choice(self._candidates, (len(games), seats), p=self._probs)
-        self._home[games] = self._rng.integers(seats, size=len(games))
-        self.player_of_seat[games, self._home[games]] = LEARNER
+        by_team = self._rng.choice(self._candidates, (len(games), self._batch.num_teams), p=self._probs)
+        self._home[games] = self._rng.integers(self._batch.num_seats, size=len(games))
+        by_team[np.arange(len(games)), self._teams[self._home[games]]] = LEARNER
+        self.player_of_seat[games] = by_team[:, self._teams]

@@ -10,7 +10,7 @@ from functools import cache
 from types import SimpleNamespace
 
 import llvmlite.binding as llvm
-import torch
+from devices import LoopDriver
 
 from games.cuda.compiling import cuda
 from multiagent_envs.core.device.driver import Driver
@@ -34,8 +34,11 @@ def install(monkeypatch):
     monkeypatch.setattr(driver, "_to_core_stream", lambda stream: stream)
     monkeypatch.setattr(dispatcher, "LaunchConfig", SimpleNamespace)
     monkeypatch.setattr(dispatcher, "launch", _launch)
-    monkeypatch.setattr(torch.cuda, "current_stream", lambda _: SimpleNamespace(cuda_stream=0))
-    return lambda num_games: Driver(torch.device("cpu"), num_games)
+    return EmulatedDriver
+
+
+class EmulatedDriver(LoopDriver):
+    run = Driver.launch
 
 
 def _launch(stream, config, library, *arguments):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -59,7 +60,9 @@ class DeviceBatch:
 
     @property
     def outcome(self) -> Outcome:
-        return Outcome(scores := self.core.scores.clone(), 1 + (scores[:, None] > scores[..., None]).sum(2))  # type: ignore[arg-type]
+        scores: Any = self.core.team_scores()
+        by_team = scores[:, np.unique(self._host.team_of_seat, return_index=True)[1].tolist()]
+        return Outcome(scores, 1 + (by_team[:, None] > scores[..., None]).sum(2))
 
     def seed(self, seed: int | None) -> None:
         """Gives each game a new random stream from the next `reset`."""

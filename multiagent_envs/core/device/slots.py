@@ -46,6 +46,8 @@ class DeviceCore:
         self.status = driver.zeros(torch.int8, shape[1]).fill_(GONE)
         self.scores, self.finished = driver.zeros(torch.float64, shape[1]), driver.zeros(torch.bool)
         self.actions = torch.from_numpy(blank_actions(self.role, self.num_games)).to(device)
+        mates = host.team_of_seat[:, None] == host.team_of_seat
+        self._mates = torch.from_numpy(mates).to(self.scores)
         self._all_games, self._rewards = driver.zeros(torch.bool).fill_(True), torch.zeros_like(self.scores)
         self.follow_host()
 
@@ -66,6 +68,10 @@ class DeviceCore:
     def step(self) -> None:
         """Plays `actions`, which are not checked: every entry must be a valid action. A finished game stands still."""
         self._step(self._all_games)
+
+    def team_scores(self) -> Tensor:
+        """Returns the mean score of each seat's team, by [game, seat]."""
+        return (self.scores[:, None] * self._mates).sum(2) / self._mates.sum(1)
 
     def global_state_reader(self) -> Any:
         """Returns a function that fills and returns one tensor of every game's global state."""

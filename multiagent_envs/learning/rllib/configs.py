@@ -77,11 +77,14 @@ def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
     require_small_updates(settings, batch)
     config = _with_policies(BatchedPPOConfig(), MaskedModule, name, batch, settings, env_options)
     config.batched(num_games=settings.num_games, opponents=settings.opponents, optimizer=settings.optimizer)
+    config.games_device, config.runners_learn = settings.device, settings.workers > 0
     return with_hardware(config, settings).training(**training_arguments(settings))
 
 
 def with_hardware(config: Any, settings: PPOSettings) -> Any:
-    """Set the runners and learners. A remote learner takes a GPU from the cluster, and a local one from here."""
+    """Set the workers, or the runners and learners. A remote one takes a GPU from the cluster, and a local one from here."""
+    if settings.workers:
+        return config.env_runners(num_env_runners=settings.workers, num_gpus_per_env_runner=int(uses_gpu(settings)))
     if settings.gpu and not (torch.cuda.is_available() or settings.learners):
         raise InputError("gpu is true, but torch finds no CUDA device")
     config.learners(num_learners=settings.learners, num_gpus_per_learner=int(uses_gpu(settings)))
@@ -89,7 +92,7 @@ def with_hardware(config: Any, settings: PPOSettings) -> Any:
 
 
 def uses_gpu(settings: PPOSettings) -> bool:
-    return torch.cuda.is_available() if settings.gpu is None else settings.gpu
+    return settings.device == "cuda" or (torch.cuda.is_available() if settings.gpu is None else settings.gpu)
 
 
 def training_arguments(settings: PPOSettings) -> dict[str, Any]:
@@ -119,6 +122,8 @@ def _with_policies(
     shape = {field: getattr(settings, field) for field in NetworkOptions.model_fields}
     if isinstance(settings, PPOSettings) and settings.critic == "global":
         shape["global_state"] = {"space": global_state(batch).space, "seats": batch.num_seats}
+    if isinstance(settings, PPOSettings) and settings.device == "cuda":
+        shape["bfloat16"] = True
     specs = {
         policy: RLModuleSpec(module, agent_space(role), role.action_space, model_config={**shape, "max_seq_len": 20})
         for role in batch.roles.values()

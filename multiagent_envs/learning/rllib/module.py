@@ -30,13 +30,14 @@ def _network_of(module: Any) -> Network:
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
     """The module for PPO and IMPALA. Its `model_config` takes the fields of `NetworkOptions`.
 
-    With `global_state`, a space and a number of seats, values come from a central critic.
+    With `global_state`, a space and a number of seats, values come from a central critic. With `bfloat16`, a
+    feed-forward network's hidden layers use that type on a GPU that has it. The heads keep full precision.
     """
 
     def setup(self) -> None:
         self.network, central = _network_of(self), dict(self.model_config).get("global_state")
         self.critic = central and GlobalCritic(central["space"], central["seats"], self.network.options.hidden)
-        self.action_dist_cls = self.network.head
+        self.action_dist_cls, self._prefers_bfloat16 = self.network.head, dict(self.model_config).get("bfloat16")
 
     def get_initial_state(self) -> dict[str, Tensor]:
         return self.network.first_state()
@@ -50,13 +51,20 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         obs = batch[Columns.OBS]
         outputs: dict[str, Any] = {}
         if self.network.memory is None:
-            embeddings = self.network.embed(obs)
+            embeddings = self._embed(obs)
         else:
             embeddings, outputs[Columns.STATE_OUT] = self.network.embed_in_time(obs, batch[Columns.STATE_IN])
         return outputs | {
             Columns.ACTION_DIST_INPUTS: self.network.logits(embeddings, obs),
             Columns.EMBEDDINGS: embeddings,
         }
+
+    def _embed(self, obs: Any) -> Tensor:
+        is_on_gpu = self._prefers_bfloat16 and self.network.input_scale.is_cuda
+        if not (is_on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)):
+            return self.network.embed(obs)
+        with torch.autocast("cuda", torch.bfloat16, cache_enabled=False):  # a CUDA graph would keep stale weights
+            return self.network.embed(obs).float()
 
     def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
         seen = self._forward_train(batch)[Columns.EMBEDDINGS] if embeddings is None else embeddings

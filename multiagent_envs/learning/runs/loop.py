@@ -52,11 +52,11 @@ def _require_enough_cores(plan: Plan) -> None:
     wanted = plan.ppo.workers + plan.ppo.runners + (0 if uses_gpu(plan.ppo) else plan.ppo.learners)
     if wanted > cores:
         raise InputError(
-            f"{'workers' if plan.ppo.workers else 'runners and learners'} need {wanted} cores, and this machine has {cores}; "
-            "lower them, or join a cluster with --address"
+            f"{'workers' if plan.ppo.workers else 'runners and learners'} need {wanted} cores, "
+            f"and this machine has {cores}; lower them, or join a cluster with --address"
         )
     gpus = int(ray.cluster_resources().get("GPU", 0))
-    if uses_gpu(plan.ppo) and plan.ppo.workers > gpus:
+    if plan.ppo.workers > gpus and uses_gpu(plan.ppo):
         raise InputError(
             f"each worker takes a GPU, and this machine has {gpus}; lower workers, or set gpu=false to use the cores"
         )
