@@ -115,6 +115,21 @@ def test_a_restored_algorithm_samples_with_its_trained_weights(tmp_path):
     restored.stop()
 
 
+def test_workers_learn_two_roles_from_gradients_alone():
+    config = mae.batched_config(
+        "pond-v0", workers=2, gpu=False, num_games=4, batch_size=256, minibatch_size=32, lr=5e-3, gamma=0.3, hidden=32
+    )
+    algorithm = config.debugging(seed=0).build_algo()
+    for _ in range(25):
+        result = algorithm.train()
+    batch = mae.make_batch("pond-v0", 16, 0)
+    player, frogs = mae.make_player(Policy.from_algorithm(algorithm), batch), next(play(batch, 0))["frog"].decisions
+    algorithm.stop()
+    assert (player.act(frogs) == frogs.obs.argmax(axis=1)).all()
+    assert sum(result["env_runners"]["num_module_steps_sampled"].values()) >= 2 * 256
+    assert np.isfinite(result["learners"]["heron"]["total_loss"])
+
+
 def test_two_remote_learners_share_a_batch():
     config = mae.batched_config("battlesnake-v0", num_games=8, batch_size=256, minibatch_size=64, gpu=False, **BOARD)
     algorithm = config.learners(num_learners=2).build_algo()

@@ -82,7 +82,7 @@ def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
 
 
 def with_hardware(config: Any, settings: PPOSettings) -> Any:
-    """Set the workers, or the runners and learners. A remote one takes a GPU from the cluster, and a local one from here."""
+    """Set the workers, or the runners and learners. A remote one takes its GPU from the cluster."""
     if settings.workers:
         return config.env_runners(num_env_runners=settings.workers, num_gpus_per_env_runner=int(uses_gpu(settings)))
     if settings.gpu and not (torch.cuda.is_available() or settings.learners):
