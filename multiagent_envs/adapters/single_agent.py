@@ -83,12 +83,22 @@ class Solo:
         self._play_to_the_next_rows()
 
     def _play_to_the_next_rows(self) -> None:
+        """After the first step, only games in which the learner waits are left. A compiled bot plays those out."""
+        play_alone, is_first = len(self._players) == 1 and getattr(self._players[0], "play_while_waiting", None), True
         while np.count_nonzero(games := ~self._has_row):
-            deciding = self.batch._deciding(games)
-            actions = {name: take(self._actions[name], table["slot"]) for name, table in deciding.items()}
-            self._take_in(self.batch.step(actions, games, observe=False, autoreset=False))
+            steps = (
+                play_alone(self._seat, self._actions[self.role.name], games) if play_alone and not is_first else None
+            )
+            self._take_in(steps or self._step(games))
+            is_first = False
             # A game that ends before the learner has acted is not an episode of its own.
             self._restart(self.batch.finished & ~self._has_row)
+
+    def _step(self, games: Games) -> dict[str, Step]:
+        actions = {
+            name: take(self._actions[name], table["slot"]) for name, table in self.batch._deciding(games).items()
+        }
+        return self.batch.step(actions, games, observe=False, autoreset=False)
 
     def _restart(self, games: Games) -> None:
         if np.count_nonzero(games):

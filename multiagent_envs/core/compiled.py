@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from games.compiler.compiling import kernel
-from games.compiler.driver import Indices
+from games.compiler.driver import Indices, Job
 from games.errors import InputError
 from games.ledger import ACTING, ENDED, WAITING, Rules, place_actions
 from multiagent_envs.core.actions import as_choices, blank_actions, check_games
@@ -129,12 +129,16 @@ class CoreBatch(Batch[OptionsType]):
         }
 
     def _step_games(self, actions: dict[str, Arrays], scope: Scope) -> Steps:
-        core, (games, observe, autoreset), reuses = self.core, scope, self.settings.reuse_buffers
+        core, games = self.core, scope.games
         for name, chosen in actions.items():
             slots = self._acting[name] if games is None and self._acting else core.gather(name, ACTING, games)[0]
             place_actions(self._actions[name], slots, chosen)
         self._progress += 1
         core.step(self._actions, games, True)
+        return self._after_step(scope)
+
+    def _after_step(self, scope: Scope) -> Steps:
+        core, (games, observe, autoreset), reuses = self.core, scope, self.settings.reuse_buffers
         steps: dict[str, Any] = {}
         for name in self.roles:
             steps[name] = self._rows(name, ENDED, games, True, reuses)
@@ -219,6 +223,15 @@ class CompiledBatch(CoreBatch[OptionsType]):
         """Returns the table of rows that a caller hands back, after checking that they are this batch's."""
         slots_of(self.core, next(iter(self.roles)), rows)
         return rows.table
+
+    def _step_while_waiting(self, seat: int, bot: Job, streams: Any, actions: NDArray[Any], games: Games) -> Steps:
+        """As the core's `step_while_waiting`. It returns the rows of each game's last step, and restarts no game."""
+
+        def work(_: None, scope: Scope) -> Steps:
+            self.core.step_while_waiting(seat, bot, streams, actions.reshape(self.core.status.shape), games)
+            return self._after_step(scope)
+
+        return self._carry_out(work, None, Scope(games, False, False))
 
     def _host_only(self) -> str | None:
         """Names a part of this game that is not compiled, and so cannot run on a GPU."""

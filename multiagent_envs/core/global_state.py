@@ -13,6 +13,8 @@ from multiagent_envs.core.slots import NOT_STARTED, Core
 
 
 class GlobalState(NamedTuple):
+    """The space of a game's global state, and the function that reads it."""
+
     space: spaces.Box
     read: Callable[[], NDArray[Any]]  # returns a new array, with a row for each game
     job: Job | None = None  # what a GPU runs in place of `read`

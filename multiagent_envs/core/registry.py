@@ -60,7 +60,10 @@ DERIVED = ("restricted-", "masked-")  # every name also has these forms, whose o
 
 
 def register(name: str, batch: str | type[Batch[Any]], bots: Mapping[str, Any] | None = None, **details: Any) -> None:
-    """Gives a game every interface of the suite. `details` are the other fields of `Entry`."""
+    """Registers a game under a name, which gives it every interface of the suite.
+
+    `details` are the other fields of `Entry`.
+    """
     if name.startswith(DERIVED):
         raise InputError(f"{name!r} cannot be registered: names that begin with {' or '.join(DERIVED)} are taken")
     entry = Entry(name, batch, bots={**_RANDOM_BOT, **(bots or {})}, **details)
@@ -90,6 +93,7 @@ def enter(entry: Entry, replaces: bool = False) -> None:
 
 
 def names(derived: bool = False) -> list[str]:
+    """Returns the names of the registered games, with their restricted and masked forms if `derived`."""
     load_installed_plugins()
     return [name for name in _entries if derived or not name.startswith(DERIVED)]
 

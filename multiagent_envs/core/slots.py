@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiler.driver import Indices, SlotError, Threads, for_games
+from games.compiler.driver import Indices, Job, SlotError, Threads, for_games
 from games.errors import InputError
 from games.ledger import GONE, Rules, copy_rows, find_slots, with_ledger
 from multiagent_envs.core.actions import check_games, check_slot_actions
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.rows import Games, Role
+from multiagent_envs.core.waiting import while_waiting
 
 MIN_GAMES_A_THREAD = 512  # for a small board game
 NOT_STARTED = "no game has started; call reset()"
@@ -184,8 +185,16 @@ class SeatedCore(Core):
 
     def _step(self, actions: Mapping[str, NDArray[Any]], games: Indices) -> None:
         _, job = with_ledger(self.rules)
-        by_game = actions[self._role], self._rewards, self.table, self.status, self.scores, self.finished[:, None]
-        for_games(job, self.states, games, by_game, (self.args,), self._game_threads)
+        for_games(job, self.states, games, self._stepped(actions[self._role]), (self.args,), self._game_threads)
+
+    def step_while_waiting(self, seat: int, bot: Job, streams: Any, actions: NDArray[Any], games: Games) -> None:
+        """Plays checked actions by [game, slot], and then has a bot play on in each game until `seat` has a row."""
+        job = Job(while_waiting(with_ledger(self.rules)[1].function, bot.function), ((seat, self.args, bot.args),))
+        self.finished.fill(False)
+        for_games(job, self.states, self._indices(games), (*self._stepped(actions), streams), (), self._game_threads)
+
+    def _stepped(self, actions: NDArray[Any]) -> tuple[Any, ...]:
+        return actions, self._rewards, self.table, self.status, self.scores, self.finished[:, None]
 
     def _arrays(self) -> list[NDArray[Any]]:
         return state_arrays(self.states, self.status, self.table)

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -150,3 +151,20 @@ def test_sb3_tells_planes_from_windows_that_are_channels_last():
     )
     windows = space_tree(mae.make_single("ecosystem-v0").observation_space)
     assert not any(is_image_space_channels_first(s) for s in leaves(windows) if len(s.shape) == 3)
+
+
+@pytest.mark.parametrize(("name", "seat", "options"), [("bomberman-v0", 1, {"max_steps": 40}), ("leduc-v0", 1, {})])
+def test_a_bot_that_plays_on_alone_gives_the_same_games(name, seat, options):
+    def through_python(batch, seed):
+        return SimpleNamespace(act=mae.make_player("random", batch, seed).act)
+
+    alone, stepped = (
+        mae.make_vector(name, 5, opponents=bot, seat=seat, **options) for bot in ("random", through_python)
+    )
+    (_, infos), _, endings, rng = alone.reset(seed=1), stepped.reset(seed=1), 0, np.random.default_rng(0)
+    for _ in range(60):
+        actions = (rng.random(infos["action_mask"].shape) + infos["action_mask"]).argmax(1)
+        results = alone.step(actions)
+        np.testing.assert_equal(results, stepped.step(actions))
+        infos, endings = results[4], endings + results[2].sum()
+    assert endings > 5

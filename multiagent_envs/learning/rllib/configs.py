@@ -52,7 +52,10 @@ _STOCK: dict[str, tuple[Any, Any, dict[str, Any]]] = {
 
 
 def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
-    """A config for stock PPO, APPO, IMPALA or DQN. `options` are the game's own, and those of `PolicySettings`."""
+    """Returns an RLlib config for stock PPO, APPO, IMPALA or DQN.
+
+    `options` are the game's own, and the training settings from `network` to `policies`.
+    """
     algo = known("algorithm", algo, ALGORITHMS)
     settings, env_options = PolicySettings.take_from(options, lookup(name).batch_type.options_type)
     batch, (config_type, module, training) = lookup(name).make_batch(1, **env_options), _STOCK[algo]
@@ -67,7 +70,7 @@ def rllib_config(name: str, algo: str = "PPO", **options: Any) -> Any:
 
 
 def batched_config(name: str, **options: Any) -> BatchedPPOConfig:
-    """A config for PPO on the batched runner. `options` are the game's own, and those of `PPOSettings`."""
+    """Returns an RLlib config for the batched PPO. `options` are the game's own, and PPO's training settings."""
     settings, env_options = PPOSettings.take_from(options, lookup(name).batch_type.options_type)
     batch = lookup(name).make_batch(1, **env_options)
     require_fit("ppo", settings, batch, is_batched=True)
