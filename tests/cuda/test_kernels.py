@@ -8,6 +8,8 @@ import torch
 from devices import assert_bot_plays_alike, assert_plays_alike, pretend_gpu
 
 import multiagent_envs as mae
+from games.battlesnake.maps import MAPS
+from games.battlesnake.state import x_of, y_of
 
 pytest.importorskip("numba_cuda", reason="needs the cuda extra")
 RULESETS = ("standard", "royale", "constrictor", "wrapped", "wrapped_constrictor", "solo")
@@ -31,6 +33,7 @@ def test_battlesnake_rulesets(ruleset):
     [
         {"observation": "outlook", "width": 19, "height": 19, "num_snakes": 8},
         {"observation": "outlook", "teams": [[0, 1], [2, 3]]},
+        {"observation": "centred-planes", "mix": [{"num_snakes": 2}, {"ruleset": "wrapped", "width": 7, "height": 7}]},
         {"observation": "planes"},
         {"observation": "centred-planes", "window": 9},
         {"observation": "max-bordered-num"},
@@ -39,6 +42,26 @@ def test_battlesnake_rulesets(ruleset):
 )
 def test_battlesnake_observations(options):
     assert_plays_alike("battlesnake-v0", {"max_turns": 60} | options)
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_battlesnake_maps(name):
+    options = {"map": name, "num_snakes": min(MAPS[name].most_snakes, 4), "max_turns": 40}
+    assert_plays_alike("battlesnake-v0", options | {"observation": "centred-planes"}, games=2, episodes=1)
+
+
+def own_head(game, snake, planes):
+    planes[0, y_of(game.head[snake]), x_of(game.head[snake])] = 255
+
+
+def lead(game, snake):
+    return game.length[snake] - game.length[1 - snake]
+
+
+def test_code_of_ones_own():
+    mae.register_observation("battlesnake-v0", "own_head", own_head, extends="centred-planes", planes=1, compiled=True)
+    mae.register_reward("battlesnake-v0", "lead", lead, compiled=True)
+    assert_plays_alike("battlesnake-v0", {"observation": "own_head", "rewards": {"lead": 0.5}, "num_snakes": 2})
 
 
 def test_a_thread_plays_several_games(monkeypatch):

@@ -206,11 +206,21 @@ def test_a_replayed_graph_gives_the_gradients_of_plain_minibatches():
 
 
 @pytest.mark.usefixtures("_gpu", "ray_started")
-def test_train_learns_there_with_a_league_a_curriculum_and_a_central_critic(tmp_path):
-    settings = {"num_games": 32, "batch_size": 1024, "minibatch_size": 256, "hidden": 32, "steps": 40_000, "seed": 0}
-    settings |= {"opponents": {"self": 1, "league": 1}, "league": ["safe_random"], "snapshot_every": 8}
-    settings |= {"observation": "centred-planes", "window": 5, "curriculum": [7, 5], "critic": "global"}
+def test_train_learns_there(tmp_path):
+    settings = {"num_games": 256, "batch_size": 1024, "minibatch_size": 256, "hidden": 32, "lr": 0.01, "steps": 20_000}
     seen = []
-    mae.train("battlesnake-v0", tmp_path, device="cuda", callbacks=[seen.append], num_snakes=2, **settings)
-    assert seen[-1]["evaluation/win_rate"] > max(0.7, seen[0]["evaluation/win_rate"] + 0.15)
-    assert "league/update-16" in seen[-1]
+    mae.train("leduc-v0", tmp_path, callbacks=[seen.append], device="cuda", opponents="random", seed=0, **settings)
+    assert seen[-1]["evaluation/mean_score"] > 1.5  # the best response to `random` wins 2.4 a hand
+
+
+@pytest.mark.usefixtures("_gpu", "ray_started")
+def test_a_league_a_curriculum_and_a_central_critic_run_there_and_resume_on_the_cpu(tmp_path):
+    settings = {"num_games": 16, "batch_size": 256, "minibatch_size": 64, "hidden": 16, "evaluation_games": 2}
+    settings |= {"opponents": {"self": 1, "league": 1}, "league": ["safe_random"], "snapshot_every": 4}
+    settings |= {"observation": "centred-planes", "window": 5, "curriculum": [9, 7], "critic": "global"}
+    seen = []
+    mae.train("battlesnake-v0", tmp_path, callbacks=[seen.append], device="cuda", steps=3000, **settings)
+    assert {"league/update-4", "league/update-8"} <= seen[-1].keys()
+    assert seen[-1]["evaluation/league_rating"] != 0
+    mae.train("battlesnake-v0", tmp_path, resume=True, callbacks=[seen.append], device="cpu", steps=4000)
+    assert seen[-1]["agent_steps"] >= 4000

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 from gymnasium import spaces
@@ -5,7 +7,7 @@ from gymnasium import spaces
 from multiagent_envs.learning.muon import Muon, orthogonalised
 from multiagent_envs.learning.network import Network
 from multiagent_envs.learning.network_options import NetworkOptions
-from multiagent_envs.learning.ppo import SEQUENCE_LENGTH, LossSettings, make_optimizers, minibatches, ppo_loss
+from multiagent_envs.learning.ppo import SEQUENCE_LENGTH, LossSettings, loss_terms, make_optimizers, minibatches
 
 
 @pytest.mark.parametrize("shape", [(8, 40), (40, 8), (1, 5)])
@@ -49,7 +51,7 @@ def test_sequences_hold_each_action_once_and_follow_one_agent_from_its_stored_st
     slot, first = torch.randint(7, rows.shape), torch.rand(rows.shape) < 0.03
     columns = {"advantages": rows, "slot": slot, "first": first, "state_in": {"h": rows}}
     seen = []
-    for minibatch in minibatches(columns, epochs=1, size=90):
+    for _, minibatch in minibatches(columns, epochs=1, size=90):
         sequences = zip(minibatch["advantages"], minibatch["loss_mask"], minibatch["state_in"]["h"], strict=True)
         for padded, is_real, state in sequences:
             sequence = padded[is_real]
@@ -81,5 +83,10 @@ def test_the_loss_clips_gains_but_not_losses_and_ignores_padding():
         "loss_mask": torch.tensor([True, True, True, False]),
     }
     ratios = Fixed(torch.tensor([2, 2, 0.5, 1]).log())
-    loss = ppo_loss(ratios, torch.zeros(4), minibatch, LossSettings(clip=0.2, entropy_weight=0.5, value_weight=2))
-    assert [float(term) for term in loss] == pytest.approx([0.1 + 2 * 3 - 0.5 * 2, 0.1, 3, 2])
+    head = SimpleNamespace(from_logits=lambda _: ratios)
+    module = SimpleNamespace(get_train_action_dist_cls=lambda: head, compute_values=lambda *_, **__: torch.zeros(4))
+    terms = loss_terms(
+        module, {"action_dist_inputs": None}, minibatch, LossSettings(0.2, entropy_weight=0.5, value_weight=2)
+    )
+    names = ("total_loss", "policy_loss", "vf_loss", "entropy")
+    assert [float(terms[name]) for name in names] == pytest.approx([0.1 + 2 * 3 - 0.5 * 2, 0.1, 3, 2])
