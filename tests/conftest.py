@@ -28,7 +28,8 @@ def reference():
 def ray_started():
     import ray
 
+    paths = str(Path(__file__).parent), os.environ.get("PYTHONPATH")
     # More than the machine may have: these tests place actors, and do not time them.
-    mae.start_ray(num_cpus=4, runtime_env={"env_vars": {"PYTHONPATH": str(Path(__file__).parent)}})
+    mae.start_ray(num_cpus=4, runtime_env={"env_vars": {"PYTHONPATH": os.pathsep.join(filter(None, paths))}})
     yield
     ray.shutdown()
