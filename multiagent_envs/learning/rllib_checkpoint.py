@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,9 @@ def read_rllib_checkpoint(folder: Path, game: Game) -> Policy | ModulePolicy:
 def adopt_rllib_object(source: Any, game: Game) -> Policy | ModulePolicy:
     """Takes a live `Algorithm`, `RLModule` or `MultiRLModule`. Only an algorithm knows its game."""
     is_algorithm = not hasattr(source, "forward_inference")
+    if is_algorithm and getattr(source.env_runner, "module", None) is None:  # an offline algorithm has no runner
+        with TemporaryDirectory() as folder:
+            return read_rllib_checkpoint(Path(source.save_to_path(folder)), game)
     module = source.env_runner.module if is_algorithm else source
     modules = dict(module.items()) if hasattr(module, "keys") else {type(module).__name__: module}
     saved = {name: SavedModule.of(each) for name, each in modules.items()}
