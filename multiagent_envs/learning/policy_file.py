@@ -68,19 +68,21 @@ def load_policy(path: Any, network: Callable[..., Any] | None = None, env: str |
     return policy
 
 
-def read_policy(sealed: Sealed) -> Policy:
+def read_policy(contents: Sealed) -> Policy:
     def detach(value: dict[str, Any]) -> Any:
         if given_network.get() and value.get("network", KINDS[0]) not in KINDS:
             return value | {"network": given_network.get()}
         return (
-            read_player(sealed.arrays.get(str(value[ATTACHED]), np.zeros(0)).tobytes()) if ATTACHED in value else value
+            read_player(contents.arrays.get(str(value[ATTACHED]), np.zeros(0)).tobytes())
+            if ATTACHED in value
+            else value
         )
 
-    sealed.require_version(FORMAT_VERSION)
+    contents.require_version(FORMAT_VERSION)
     parts = {
-        name: json.loads(sealed.description.get(name, "null"), object_hook=detach) for name in ("options", "networks")
+        name: json.loads(contents.description.get(name, "null"), object_hook=detach) for name in ("options", "networks")
     }
-    description = _Description.parse({**sealed.description, **parts})
+    description = _Description.parse({**contents.description, **parts})
     entry = lookup(description.env)
     options = playing_options(entry.name, description.options)
     entry.parse_options(options).require_self_contained()
@@ -89,7 +91,7 @@ def read_policy(sealed: Sealed) -> Policy:
         if not description.networks.get(name):
             raise InputError(f"it has no network for role {name!r}")
         networks[name] = [
-            restore_network(role.observation_space, role.action_space, shape, sealed.arrays, f"{name}.{seat}.")
+            restore_network(role.observation_space, role.action_space, shape, contents.arrays, f"{name}.{seat}.")
             for seat, shape in enumerate(description.networks[name])
         ]
     return Policy(description.env, options, networks, description.mixed)

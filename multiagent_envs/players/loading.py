@@ -135,28 +135,28 @@ def seater(player: Any, batch: Batch[Any], sample: bool | None = None) -> Callab
 
 def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entrant:
     """Loads a player for a registered game. `player` and `sample` are as `make_player` takes them."""
-    entrant = _load_entrant(entry, player, sample)
-    return entrant._replace(seat_at=entrant.seat_sampling) if sample and entrant.seat_sampling else entrant
+    loaded = _find_any(entry, player, sample)
+    return loaded._replace(seat_at=loaded.seat_sampling) if sample and loaded.seat_sampling else loaded
 
 
-def _load_entrant(entry: Entry, player: Any, sample: bool | None) -> Entrant:
+def _find_any(entry: Entry, player: Any, sample: bool | None) -> Entrant:
     if isinstance(player, Entrant):
         return player
     if _is_function(player):
         return Entrant(getattr(player, "__name__", type(player).__name__), partial(_seat_own, player))
     if not isinstance(player, str | Path):
-        return _saved_entrant(entry, type(player).__name__.lower(), load_player(player), sample)
-    if entrant := _named_entrant(entry, player):
-        return entrant
+        return _find_saved(entry, type(player).__name__.lower(), load_player(player), sample)
+    if loaded := _find_named(entry, player):
+        return loaded
     if player in (registered := registered_players()):
         name, own = str(player), registered[str(player)]
         if _is_function(own):
             return Entrant(name, partial(_seat_registered, name, own))
-        return _load_entrant(entry, own, sample)._replace(name=name)
+        return _find_any(entry, own, sample)._replace(name=name)
     path = user_path(player)
     if not path.exists() and len(path.parts) <= 1 and not path.suffix:
         raise unknown("player", str(player), [*entry.bot_names, *registered, "a run folder", "a policy file"])
-    return _saved_entrant(entry, str(player), load_player(path), sample)
+    return _find_saved(entry, str(player), load_player(path), sample)
 
 
 def _seat_own(make: PlayerFactory, batch: Batch[Any], seed: int | None) -> Player:
@@ -171,24 +171,24 @@ def _seat_registered(name: str, make: PlayerFactory, batch: Batch[Any], seed: in
         raise InputError(f"player {label} cannot be made: {describe_exception(error)}") from error
 
 
-def _named_entrant(entry: Entry, player: str | Path) -> Entrant | None:
+def _find_named(entry: Entry, player: str | Path) -> Entrant | None:
     if isinstance(player, str) and player in entry.bots:
         bot: Any = entry.bots[player]
         if is_baseline(bot):
             return Entrant(player, bot, seat_sampling=partial(bot, sample=True), observation_options={})
         return Entrant(player, partial(_seat_own, partial(entry.make_bot, player)))
     for finder in entry.finders:
-        if entrant := resolve_name(finder)(str(player)):
-            return entrant
-    entrant = _named_entrant(entry.base, player) if entry.base else None
-    return entrant and _in_wrapper(entrant)
+        if loaded := resolve_name(finder)(str(player)):
+            return loaded
+    loaded = _find_named(entry.base, player) if entry.base else None
+    return loaded and _in_wrapper(loaded)
 
 
-def _in_wrapper(entrant: Entrant) -> Entrant:
+def _in_wrapper(loaded: Entrant) -> Entrant:
     """Turns a player of a base game into one of a game that wraps it."""
-    return entrant._replace(
-        seat_at=partial(_seat_in_wrapper, entrant.seat_at),
-        seat_sampling=entrant.seat_sampling and partial(_seat_in_wrapper, entrant.seat_sampling),
+    return loaded._replace(
+        seat_at=partial(_seat_in_wrapper, loaded.seat_at),
+        seat_sampling=loaded.seat_sampling and partial(_seat_in_wrapper, loaded.seat_sampling),
     )
 
 
@@ -198,13 +198,13 @@ def _seat_in_wrapper(seat_at: SeatAt, batch: Any, seed: int | None) -> Player:
     return batch.adopt(seat_at(inner, seed) if entry_of(inner) else _seat_in_wrapper(seat_at, inner, seed))
 
 
-def _saved_entrant(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
+def _find_saved(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
     """`saved` comes from `load_player`."""
     trained = saved.env and lookup(saved.env).batch_type
     if trained and entry.name not in (saved.env, hasattr(trained, "in_base_game") and trained.base):
         if entry.base is None:
             raise InputError(f"{name} plays {saved.env}, not {entry.name}")
-        return _in_wrapper(_saved_entrant(entry.base, name, saved, sample))
+        return _in_wrapper(_find_saved(entry.base, name, saved, sample))
     options_type, samples = entry.batch_type.options_type, saved.is_mixed if sample is None else sample
     # Where all the players must see a game alike, as under wrappers, a policy's observation is among its rules.
     has_views = entry.batch_type.view is not Batch.view

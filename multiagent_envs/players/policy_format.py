@@ -85,12 +85,12 @@ def reading(path: Path) -> Iterator[bytes]:
 
 def read_player(data: bytes) -> Any:
     """Returns the `Policy` or `Table` that a file's bytes hold."""
-    sealed = unseal(data, *_PLAYER_READERS)
+    contents = unseal(data, *_PLAYER_READERS)
     try:
-        return resolve_name(_PLAYER_READERS[sealed.format])(sealed)
+        return resolve_name(_PLAYER_READERS[contents.format])(contents)
     except InputError as error:
         # The list is read only after a failure, because the user may have registered the same names in another way.
-        modules = _Imports.parse({"imports": json.loads(sealed.description.get("imports", "[]"))}).imports
+        modules = _Imports.parse({"imports": json.loads(contents.description.get("imports", "[]"))}).imports
         missing = [name for name in modules if is_module_name(name) and (name == SCRIPT or name not in sys.modules)]
         if missing and how_to_import(missing) not in str(error):
             raise InputError(

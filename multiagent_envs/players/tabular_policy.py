@@ -98,12 +98,12 @@ class _Description(Checked):
     options: dict[str, Any]
 
 
-def read_table(sealed: Sealed) -> Table:
-    sealed.require_version(FORMAT_VERSION)
-    about = _Description.parse({name: json.loads(text) for name, text in sealed.description.items()})
-    if sealed.arrays.keys() != {"keys", "values"}:
-        raise InputError(f"it should hold the arrays keys and values, but has {reprlib.repr(list(sealed.arrays))}")
-    return Table(sealed.arrays["keys"], sealed.arrays["values"], about.env, about.options)
+def read_table(contents: Sealed) -> Table:
+    contents.require_version(FORMAT_VERSION)
+    about = _Description.parse({name: json.loads(text) for name, text in contents.description.items()})
+    if contents.arrays.keys() != {"keys", "values"}:
+        raise InputError(f"it should hold the arrays keys and values, but has {reprlib.repr(list(contents.arrays))}")
+    return Table(contents.arrays["keys"], contents.arrays["values"], about.env, about.options)
 
 
 class TablePlayer(Player):

@@ -72,8 +72,8 @@ def test_any_damage_is_refused(path):
     ],
 )
 def test_a_file_that_describes_itself_wrongly_is_refused(path, changes, message):
-    sealed = unseal(path.read_bytes(), POLICY)
-    sealed._replace(description={**sealed.description, **changes}).save(path)
+    contents = unseal(path.read_bytes(), POLICY)
+    contents._replace(description={**contents.description, **changes}).save(path)
     with pytest.raises(mae.InputError, match=message):
         load_policy(path)
 
