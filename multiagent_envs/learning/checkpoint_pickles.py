@@ -60,7 +60,7 @@ class Inert(type):
 
 
 def _inert(name: str, args: tuple[Any, ...] | None) -> Inert:
-    fields = {"name": name, "args": args, "state": None, "entries": {}}
+    fields: dict[str, Any] = {"name": name, "args": args, "state": None, "entries": {}}
     return Inert("Inert", (), {**fields, "__new__": lambda _, *args, **__: _inert(name, args)})
 
 

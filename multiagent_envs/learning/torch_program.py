@@ -17,7 +17,6 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Role, leaves, scale_of, space_tree, zeros
 from multiagent_envs.learning.distribution import BANNED
 from multiagent_envs.learning.module_player import ModulePolicy, assign_modules, module_logits
-from multiagent_envs.learning.policy import Policy
 
 
 def save_program(policy: Any, role_name: str, seat: int, path: Path) -> None:
@@ -26,10 +25,10 @@ def save_program(policy: Any, role_name: str, seat: int, path: Path) -> None:
     The program takes the observation's arrays in the order of their sorted keys, and then the mask as booleans. Each
     has a leading axis of 1. It returns the masked logits.
     """
-    if not isinstance(policy, Policy | ModulePolicy):
+    if not (hasattr(policy, "networks") or hasattr(policy, "modules")):
         raise InputError(f"a {type(policy).__name__.lower()} is not one network, so it cannot be exported")
-    roles = lookup(policy.env).make_batch(1, **policy.options).roles
-    by_role = assign_modules(policy.modules, roles) if isinstance(policy, ModulePolicy) else policy.networks
+    roles = lookup(str(policy.env)).make_batch(1, **policy.options).roles
+    by_role: Any = assign_modules(policy.modules, roles) if isinstance(policy, ModulePolicy) else policy.networks
     if role_name not in by_role:
         raise InputError(f"the player has no module for role {role_name!r}")
     role, network = roles[role_name], by_role[role_name][seat % len(by_role[role_name])]
