@@ -18,6 +18,7 @@ from games.bomberman.escape import (
 from games.bomberman.outlook import NUM_ACTIONS, OUTLOOK, fill_outlook, put_bits
 from games.bomberman.paths import rivals_of
 from games.bomberman.planes import Plane, fill_planes
+from games.bomberman.scoring import team_score
 from games.bomberman.state import (
     MAX_AGENTS,
     MAX_SIZE,
@@ -116,8 +117,8 @@ def fill_status(game: State, agent: int, status: Any) -> None:
     """The rivals' scores are sorted from the highest. Only living rivals count, since BombeRLe shows no others."""
     first = second = third = 0
     for rival in range(MAX_AGENTS):
-        score = game.score[rival] * is_in(rivals_of(game, agent), rival)
+        score = game.score[rival] * is_in(rivals_of(game, agent) & ~game.mates[agent], rival)
         first, second, third = max(first, score), max(second, min(first, score)), max(third, min(second, score))
     status[0], status[1] = is_in(game.armed, agent), 1 - game.step / game.max_steps
-    for place, score in enumerate((game.score[agent] + 0, first, second, third)):
+    for place, score in enumerate((team_score(game, agent), first, second, third)):
         status[2 + place] = score * (1 / POINTS_A_UNIT)

@@ -43,6 +43,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of an evaluation: what was played, the draws, and a `Standing` for each player."""
+
     env: str
     options: dict[str, Any]
     games: int
@@ -60,7 +62,7 @@ def evaluate(
     render: str | Path | None = None,
     **options: Any,
 ) -> Report:
-    """Plays `games` games of the environment `name` under `options`, with seats rotated, and reports the results.
+    """Plays `games` games of the environment `name` under `options`, with seats rotated, and returns a `Report`.
 
     `players` has one for each seat, or for each team, as `make_player` takes them. The last fills the rest. With
     `sample`, policies sample their actions. `render` shows the first game: give "terminal", or a `.gif`, `.html` or

@@ -27,6 +27,8 @@ class _Settings(EvaluationSettings):
 
 @dataclass(frozen=True)
 class Rating:
+    """One player's results in a tournament."""
+
     name: str
     rating: float  # OpenSkill's mean, from 25
     interval: tuple[float, float]  # at 95%
@@ -39,6 +41,8 @@ class Rating:
 
 @dataclass(frozen=True)
 class Results:
+    """The results of a tournament: what was played, a `Rating` for each player, and how each pair fared."""
+
     env: str
     options: dict[str, Any]
     games: int

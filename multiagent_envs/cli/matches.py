@@ -19,6 +19,7 @@ from multiagent_envs.cli.app import (
     path_option,
     refuse_clashes,
 )
+from multiagent_envs.cli.competing import Parallel, Timeout, url_options
 from multiagent_envs.cli.outputs import RATINGS, announcing, check_output, check_suffix, render_path
 from multiagent_envs.cli.tables import report_table, tournament_tables
 from multiagent_envs.cli.values import gather_values
@@ -42,6 +43,8 @@ def evaluate(
         str | None, typer.Option(metavar="FILE.gif|FILE.html|FILE.jsonl|terminal", help="Show the first game.")
     ] = None,
     sample: Annotated[bool, typer.Option("--sample", help="Policies sample, instead of playing their best.")] = False,
+    timeout: Timeout = None,
+    parallel: Parallel = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
@@ -54,7 +57,7 @@ def evaluate(
     path = None if render is None else render_path(render, [config])
     values = gather_values(context.obj.settings, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
-    lineup = Lineup(env, players, sample, **values)
+    lineup = Lineup(env, url_options(players, timeout, parallel), sample, **values)
     recorder = None if render is None else Recorder(lineup, seed)
     with counting_games(games) as on_games:
         report = evaluate_lineup(lineup, games, seed, on_games, recorder)
@@ -75,8 +78,10 @@ def tournament(
     games: Annotated[int, typer.Option(help="How many games to play, in all.")] = 1000,
     seed: Seed = 0,
     as_json: AsJson = False,
-    csv: Annotated[Path | None, path_option("A file for the ratings and the head-to-head session.")] = None,
+    csv: Annotated[Path | None, path_option("A file for the ratings and the head-to-head table.")] = None,
     out: Annotated[Path | None, path_option("A new folder for the JSON, the CSV and a picture.")] = None,
+    timeout: Timeout = None,
+    parallel: Parallel = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
@@ -92,7 +97,7 @@ def tournament(
         check_suffix(csv, [".csv"])
         check_output(csv, RATINGS, [config, out])
     with counting_games(games) as on_games:
-        results = play_all(env, players, games, seed, on_games, **values)
+        results = play_all(env, url_options(players, timeout, parallel), games, seed, on_games, **values)
     if as_json:
         print(json.dumps(dataclasses.asdict(results), indent=2))
     else:

@@ -56,7 +56,7 @@ class BatchSettings(Options):
 
 
 class Outcome(NamedTuple):
-    """Arrays by [game, seat], for each game's last finished episode. Team-mates share their score and rank."""
+    """The result of each game's last finished episode, by [game, seat]. Team-mates share their score and rank."""
 
     score: NDArray[np.float64]
     rank: NDArray[np.int64]  # 1 is best; equal scores share a rank
@@ -75,7 +75,9 @@ Steps = dict[str, Step]  # by role
 
 
 class Batch(OwnsArrays, Generic[OptionsType]):
-    """A game implements `_reset`, `_step` and `snapshot`; the checks and the bookkeeping are here.
+    """Many games of one kind, which are reset and stepped together.
+
+    A game implements `_reset`, `_step` and `snapshot`; the checks and the bookkeeping are here.
 
     `_step` sets `_finished[game]` for every game, and `_scores[game, seat]` for those that end. A batch that can move
     only some of its games, or skip observations, implements `_reset_games` and `_step_games` instead.
@@ -174,6 +176,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
 
     @property
     def num_teams(self) -> int:
+        """The number of teams, or of seats in a game without teams."""
         return len(self.teams) or self.num_seats
 
     @property
@@ -185,6 +188,7 @@ class Batch(OwnsArrays, Generic[OptionsType]):
 
     @property
     def outcome(self) -> Outcome:
+        """The scores and ranks of each game's last finished episode, by [game, seat]."""
         scores, teams = self.team_scores, self.team_of_seat
         return Outcome(scores[:, teams], 1 + (scores[:, None, :] > scores[:, teams, None]).sum(axis=2))
 

@@ -128,7 +128,10 @@ class Rows:
 
 
 class Step(NamedTuple):
-    """Read `endings` first: after a restart, a game's `decisions` belong to its next episode."""
+    """What a step returns for one role: the agents that must act next, and those whose episodes have ended.
+
+    Read `endings` first: after a restart, a game's `decisions` belong to its next episode.
+    """
 
     decisions: Rows
     endings: Rows

@@ -1,5 +1,7 @@
 """Teams in matches, in Bomberman, and in a user's game."""
 
+import json
+
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -9,6 +11,7 @@ from games.bomberman import Game
 from games.errors import InputError
 from multiagent_envs.arena.match import Lineup, Match
 from multiagent_envs.arena.tournament import tournament
+from multiagent_envs.cli import main
 from multiagent_envs.wrappers.wrapper import Wrapper
 
 PAIRS = [[0, 3], [1, 2]]
@@ -105,3 +108,27 @@ def test_bomberman_team_mates_pool_their_points_and_see_each_other_dimmer():
     assert (batch.outcome.score == pooled).all()
     assert (returns == pooled - pooled[:, [1, 0, 3, 2]]).all()
     assert returns.any()
+    assert step.endings.obs["status"][:, 2] == pytest.approx(pooled[step.endings.game, step.endings.seat] / 10)
+
+
+def test_the_command_takes_a_player_for_each_team(capsys):
+    main(
+        [
+            "evaluate",
+            "--player",
+            "safe_random",
+            "--player",
+            "random",
+            "--games",
+            "20",
+            "--json",
+            "--set",
+            f"teams={PAIRS}",
+        ]
+    )
+    report = json.loads(capsys.readouterr().out)
+    assert (report["options"]["teams"], [each["name"] for each in report["players"]]) == (
+        PAIRS,
+        ["safe_random", "random"],
+    )
+    assert report["draws"] < 5

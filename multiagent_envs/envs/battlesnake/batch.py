@@ -42,7 +42,7 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         super().__init__(options, settings, RULES, board[:1], observer, moves, options.num_snakes, args=args, **role)
         self.core.template, self.teams = board, options.teams  # with `mix`, there is a board for each entry
         add_rewards(self.core, options.own_rewards(), SnakeArrays)
-        self._first_size = options.width, options.height
+        self._first_size = int(board["width"].max()), int(board["height"].max())
         if not options.is_centred:  # a saved state's board must fit the picture
             self.core.fixed_options |= {"picture": options.picture_size, "is_padded": options.is_padded}
 
@@ -79,7 +79,7 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
 
     def _global_state(self) -> GlobalState:
         size = width, height = self._first_size
-        if self.options.width > width or self.options.height > height:
+        if self.core.template["width"].max() > width or self.core.template["height"].max() > height:
             raise InputError(f"the global state has room for {width} x {height}, so the board cannot outgrow that")
         space = spaces.Box(0, FULL, (state_size(*size, self.num_seats),), np.uint8)
         return GlobalState.compiled(self.core, space, Job(write_state, size))
@@ -88,7 +88,7 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
         if (options.width, options.height) != (self.options.width, self.options.height):
             self._require_flexible_observation()
         if options.num_snakes != self.options.num_snakes:
-            raise InputError(f"ruleset {options.ruleset!r} would change num_snakes; set that when making the batch")
+            raise InputError("this ruleset or map would change num_snakes; set that when making the batch")
         self.core.template = opening_board(options)
 
     def _require_flexible_observation(self) -> None:
