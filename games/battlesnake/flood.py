@@ -15,6 +15,8 @@ from games.compiler.intrinsics import clear, lowest_bit
 
 NEVER, ANYWHERE = 1000, -1
 ROOM_A_TURN = 2  # the cells that a snake needs for each turn that it waits
+NEARBY_TURNS = 4
+PLENTY = 2  # cells for each segment of a snake
 DEADLY_DAMAGE = 99
 SMALL_SIZE = 14  # with its ring of wall, such a board fits in 16 x 16 bits
 
@@ -41,6 +43,17 @@ class Territory(NamedTuple):
     theirs: int
     weaker: int  # those of theirs that are shorter snakes'
     turns_to_food: int  # or NEVER
+    food: int  # those of mine that hold food
+    nearby: int  # those of mine that are within NEARBY_TURNS
+    has_tail: bool  # whether the cell of the snake's own tail is among mine
+
+
+class Reach(NamedTuple):
+    """What a snake could reach if its rivals' heads stood still."""
+
+    room: int  # cells, counted only until there are plenty
+    turns_to_food: int  # or NEVER
+    turns_to_safety: int  # to a cell outside hazards, or NEVER
 
 
 @helper
@@ -66,8 +79,16 @@ def prepare_flood(game: State, flood: Any) -> None:
 def survey_prepared(game: State, snake: int, flood: Any, first_cell: int) -> Territory:
     """As `survey`, once `prepare_flood` has seen this position."""
     if is_small(game):
-        return race(game, snake, flood.small, first_cell)
-    return race(game, snake, flood.large, first_cell)
+        return race(game, snake, flood.small, first_cell, False)
+    return race(game, snake, flood.large, first_cell, False)
+
+
+@helper
+def survey_step(game: State, snake: int, flood: Any, cell: int) -> tuple[Territory, Reach]:
+    """What a step to `cell` leads to if no rival takes that cell too. `prepare_flood` has seen this position."""
+    if is_small(game):
+        return race(game, snake, flood.small, cell, True), roam(game, snake, flood.small, cell)
+    return race(game, snake, flood.large, cell, True), roam(game, snake, flood.large, cell)
 
 
 @helper
@@ -118,7 +139,7 @@ def mark_bodies(game: State, marks: Any) -> None:
 
 
 @large_helper
-def race(game: State, snake: int, marks: Any, first_cell: int) -> Territory:
+def race(game: State, snake: int, marks: Any, first_cell: int, is_first_cell_won: bool) -> Territory:
     """Each turn, free cells go first to rivals that are at least as long, then to the snake, then to shorter rivals."""
     free, food = load_bitboard(marks.free), load_bitboard(marks.food)
     mine = stronger = weaker = origin = free ^ free
@@ -128,10 +149,11 @@ def race(game: State, snake: int, marks: Any, first_cell: int) -> Territory:
         within_reach = spread(game, origin)
     else:
         within_reach = only_cell(free, first_cell)
-    room, can_wait, turns_to_food = 0, True, NEVER
+    reserved = within_reach if is_first_cell_won else mine
+    room, nearby, can_wait, turns_to_food = 0, 0, True, NEVER
     for turn in range(1, turn_limit(game)):
         free = offered = free | load_bitboard(marks.vacated[min(turn, marks.last_turn)])
-        stronger, free = claim(stronger, free, spread(game, stronger | stronger_heads))
+        stronger, free = claim(stronger, free, without(spread(game, stronger | stronger_heads), reserved))
         gained = within_reach & free
         mine, free = mine | gained, free ^ gained
         weaker, free = claim(weaker, free, spread(game, weaker | weaker_heads))
@@ -140,10 +162,32 @@ def race(game: State, snake: int, marks: Any, first_cell: int) -> Territory:
         turns_to_food = min(turns_to_food, NEVER if is_empty(gained & food) else turn)
         # A snake cannot stand still until a tail has passed: it needs room to waste, and some of that is dead ends.
         room = count_cells(mine)
-        can_wait = room >= ROOM_A_TURN * turn
+        can_wait, nearby = room >= ROOM_A_TURN * turn, room if turn <= NEARBY_TURNS else nearby
         within_reach = spread(game, mine | origin if can_wait else gained)
     harmful = count_cells(mine & load_bitboard(marks.harmful))
-    return Territory(room, harmful, count_cells(stronger | weaker), count_cells(weaker), turns_to_food)
+    theirs, has_tail = count_cells(stronger | weaker), not is_empty(mine & only_cell(mine, game.tail[snake]))
+    return Territory(
+        room, harmful, theirs, count_cells(weaker), turns_to_food, count_cells(mine & food), nearby, has_tail
+    )
+
+
+@large_helper
+def roam(game: State, snake: int, marks: Any, first_cell: int) -> Reach:
+    """Spread from `first_cell` alone, until the snake is stuck or has found food, safety and plenty of room."""
+    free, food, harmful = load_bitboard(marks.free), load_bitboard(marks.food), load_bitboard(marks.harmful)
+    mine, within_reach = free ^ free, only_cell(free, first_cell)
+    room, turns_to_food, turns_to_safety = 0, NEVER, NEVER
+    for turn in range(1, turn_limit(game)):
+        free |= load_bitboard(marks.vacated[min(turn, marks.last_turn)])
+        mine, free = claim(mine, free, within_reach)
+        room = count_cells(mine)
+        turns_to_food = min(turns_to_food, NEVER if is_empty(mine & food) else turn)
+        turns_to_safety = min(turns_to_safety, NEVER if is_empty(without(mine, harmful)) else turn)
+        is_fed = turns_to_food < NEVER or game.food_count == 0
+        if room < turn or (room >= PLENTY * game.length[snake] and is_fed and turns_to_safety < NEVER):
+            break
+        within_reach = spread(game, mine)
+    return Reach(room, turns_to_food, turns_to_safety)
 
 
 @helper
@@ -174,6 +218,11 @@ def spread(game: State, cells: Bitboard) -> Bitboard:
         beside |= with_only_row(cells, 1, row_of(cells, game.height))
         beside |= with_only_row(cells, game.height, row_of(cells, 1))
     return beside
+
+
+@helper
+def without(cells: Bitboard, others: Bitboard) -> Bitboard:
+    return cells ^ (cells & others)
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import Any
 from games.battlesnake.camera import MOVE_OF_ACTION
 from games.battlesnake.flood import NEVER, Territory, prepare_flood, survey_prepared
 from games.battlesnake.masks import risks_head_on
-from games.battlesnake.state import MAX_HEALTH, MAX_SNAKES, STEP_X, STEP_Y, State, neighbour, x_of, y_of
+from games.battlesnake.state import MAX_HEALTH, MAX_SNAKES, STEP_X, STEP_Y, State, neighbour, rivals_of, x_of, y_of
 from games.battlesnake.territory import lead_in_length, steps_between
 from games.compiler.bits import is_in
 from games.compiler.compiling import helper
@@ -40,7 +40,7 @@ def fill_outlook(game: State, snake: int, mask: Any, flood: Any, values: Any) ->
         describe_move(game, snake, land, is_risky, values[action * OF_A_MOVE :])
         actions &= actions - 1
     describe_self(game, snake, values[4 * OF_A_MOVE :])
-    for place in range(min(RIVALS, count_bits(game.living) - 1)):
+    for place in range(min(RIVALS, count_bits(rivals_of(game, snake)))):
         describe_rival(game, snake, ranks[place] % MAX_SNAKES, values[4 * OF_A_MOVE + OWN + place * OF_A_RIVAL :])
 
 
@@ -48,7 +48,7 @@ def fill_outlook(game: State, snake: int, mask: Any, flood: Any, values: Any) ->
 def rank_rivals(game: State, snake: int) -> tuple[int, int, int]:
     """The three nearest rivals, each as `steps * MAX_SNAKES + rival`, so that the lower seat wins a tie."""
     first = second = third = FAR
-    rivals = game.living & ~(1 << snake)
+    rivals = rivals_of(game, snake)
     while rivals:
         rival = lowest_bit(rivals)
         rank = steps_between(game, game.head[rival], game.head[snake]) * MAX_SNAKES + rival
@@ -69,19 +69,25 @@ def describe_move(game: State, snake: int, land: Territory, is_risky: bool, valu
 @helper
 def describe_self(game: State, snake: int, values: Any) -> None:
     values[0], values[1] = game.health[snake] / MAX_HEALTH, limited(game.length[snake] / SCALE / 4)
-    values[2] = limited((count_bits(game.living) - 1) / RIVALS)
+    values[2] = limited(count_bits(rivals_of(game, snake)) / RIVALS)
     values[3] = limited(lead_in_length(game, snake) / SCALE)
 
 
 @helper
 def describe_rival(game: State, snake: int, rival: int, values: Any) -> None:
-    ahead, lead = game.heading[snake], game.length[snake] - game.length[rival]
-    dx = shortest_way(x_of(game.head[rival]) - x_of(game.head[snake]), game.width, game.wrapped)
-    dy = shortest_way(y_of(game.head[rival]) - y_of(game.head[snake]), game.height, game.wrapped)
-    values[0] = limited((dx * STEP_X[ahead] + dy * STEP_Y[ahead]) / SCALE)
-    values[1] = limited((dx * STEP_Y[ahead] - dy * STEP_X[ahead]) / SCALE)
+    (ahead, right), lead = offset_to(game, snake, game.head[rival]), game.length[snake] - game.length[rival]
+    values[0], values[1] = limited(ahead / SCALE), limited(right / SCALE)
     values[2], values[3] = limited(lead / 4), 1 if lead > 0 else -1
-    values[4], values[5] = game.health[rival] / MAX_HEALTH, 2 / (1 + max(abs(dx) + abs(dy), 1))
+    values[4], values[5] = game.health[rival] / MAX_HEALTH, 2 / (1 + max(abs(ahead) + abs(right), 1))
+
+
+@helper
+def offset_to(game: State, snake: int, cell: int) -> tuple[int, int]:
+    """How far a cell is ahead of the snake's head, and how far to its right."""
+    heading = game.heading[snake]
+    dx = shortest_way(x_of(cell) - x_of(game.head[snake]), game.width, game.wrapped)
+    dy = shortest_way(y_of(cell) - y_of(game.head[snake]), game.height, game.wrapped)
+    return dx * STEP_X[heading] + dy * STEP_Y[heading], dx * STEP_Y[heading] - dy * STEP_X[heading]
 
 
 @helper

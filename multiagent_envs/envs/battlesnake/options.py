@@ -18,6 +18,7 @@ Observation = Literal[
     "padded-planes",
     "centred-planes",
     "outlook",
+    "features",
     "flat-51s",
     "flat-num",
     "bordered-51s",
@@ -92,7 +93,7 @@ class BattlesnakeOptions(CustomisableOptions, Rules):
 
     @property
     def is_centred(self) -> bool:
-        return self.built_in_observation in ("centred-planes", "outlook")
+        return self.built_in_observation in ("centred-planes", "outlook", "features")
 
     @property
     def picture_size(self) -> tuple[int, int]:

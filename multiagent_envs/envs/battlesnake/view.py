@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from games.battlesnake import plain
 from games.battlesnake.camera import MOVE_OF_ACTION
+from games.battlesnake.features import FEATURES, NOTES, observe_features, prepare_features
 from games.battlesnake.flood import FLOOD
 from games.battlesnake.frames import BORDER, CHANNELS, HEAD, observe_frames
 from games.battlesnake.observing import observe_with_outlook, prepare_with_outlook
@@ -46,6 +47,9 @@ def _built_in_observer(options: BattlesnakeOptions, heuristics: int) -> Observer
     if name == "outlook":
         space = spaces.Dict({"outlook": spaces.Box(-1, 1, (OUTLOOK,)), "planes": planes})
         return make(space, observe_with_outlook, (heuristics,), workspace=(MARKS, FLOOD), prepare=prepare_with_outlook)
+    if name == "features":
+        vector = spaces.Box(-1, 1, (FEATURES,))
+        return make(vector, observe_features, (heuristics,), workspace=(NOTES, FLOOD), prepare=prepare_features)
     if name.endswith("planes"):
         return make(planes, observe_planes, (heuristics, options.is_centred), workspace=(MARKS,), prepare=list_marks)
     is_numbered, shape = name.endswith("num"), (rows, columns, 2 * CHANNELS)
