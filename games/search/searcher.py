@@ -26,8 +26,8 @@ from games.search.tree import (
 )
 
 MAX_SEATS = 1 << 20  # nodes times players; a search ends when its tree is this large, which takes about 100 MB
-NODES_BETWEEN_CLOCKS = 50
-SETTLING_STEPS, TEACHER_SETTLING_STEPS = 48, 6
+SEATS_BETWEEN_CLOCKS = 80  # likewise; about a third of a millisecond
+LEAST_SETTLING_STEPS, MOST_SETTLING_STEPS, TEACHER_SETTLING_STEPS = 32, 400, 6
 
 
 class Result(NamedTuple):
@@ -78,12 +78,13 @@ class Searcher:
         """
         tree, left = self._tree, MAX_SEATS if nodes is None else nodes
         while left and tree.header["size"][0] < len(tree.nodes) and (deadline is None or time.monotonic() < deadline()):
-            count = left if deadline is None else min(left, NODES_BETWEEN_CLOCKS)
+            count = left if deadline is None else min(left, SEATS_BETWEEN_CLOCKS // len(tree.values))
             self._run(*self._position, count, 0)
             left -= count
-        self._run(*self._position, 0, SETTLING_STEPS)
+        nodes = int(tree.nodes["visits"][ROOT])
+        self._run(*self._position, 0, min(LEAST_SETTLING_STEPS + nodes // 8, MOST_SETTLING_STEPS))
         root = tree.seats[ROOT].copy()
-        return Result(root["strategy"], root["q"], root["value"], int(tree.nodes["visits"][ROOT]))
+        return Result(root["strategy"], root["q"], root["value"], nodes)
 
 
 @cache
