@@ -41,7 +41,7 @@ def _given(**flags: Any) -> dict[str, Any]:
 
 @app.command()
 def serve(
-    player: Annotated[str, typer.Argument(help="A Battlesnake player. Add +search or +search:MS to look ahead.")],
+    player: Annotated[str, typer.Argument(help="A Battlesnake player. Add +search:MS to set its time for a move.")],
     port: Port = 8000,
     host: Host = "127.0.0.1",
     author: Author = None,
@@ -49,11 +49,14 @@ def serve(
     head: Head = None,
     tail: Tail = None,
     record: Annotated[Path | None, path_option("A folder for a log of each game, and a table of latencies.")] = None,
+    search: Annotated[bool, typer.Option(help="Whether a network that the search can use searches unasked.")] = True,
 ) -> None:
     """Put a snake on the Battlesnake API."""
     from multiagent_envs.arena.battlesnake import server
 
-    server.serve(player, port, host, record=record, **_given(author=author, color=color, head=head, tail=tail))
+    server.serve(
+        player, port, host, search=search, record=record, **_given(author=author, color=color, head=head, tail=tail)
+    )
 
 
 @app.command()

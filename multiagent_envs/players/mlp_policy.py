@@ -16,6 +16,7 @@ from games.errors import InputError
 from games.options import Checked
 from games.search.network import Layer
 from multiagent_envs.core.batch import Batch
+from multiagent_envs.core.own_code import playing_options
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows, leaves, space_tree
 from multiagent_envs.files import user_path
@@ -90,10 +91,11 @@ def read_mlp_policy(sealed: Sealed, env: str) -> MlpPolicy | None:
     sealed.require_version(FORMAT_VERSION)
     description = _Description.parse({name: sealed.description.get(name) for name in _Description.model_fields})
     shapes = [shape for by_seat in description.networks.values() for shape in by_seat]
-    if len(shapes) != 1 or shapes[0].get("network") != "mlp" or shapes[0].get("squash"):
+    if len(shapes) != 1 or not is_plain_mlp(shapes[0]):
         return None
-    lookup(env).parse_options(description.options).require_self_contained()
-    ((name, role),) = lookup(env).make_batch(1, **description.options).roles.items()
+    options = playing_options(env, description.options)
+    lookup(env).parse_options(options).require_self_contained()
+    ((name, role),) = lookup(env).make_batch(1, **options).roles.items()
     inputs, hidden = _input_size(role.observation_space), shapes[0].get("hidden")
     if not isinstance(hidden, list) or not hidden:
         raise InputError(f"its hidden layers should be a list of widths, but are {hidden!r}")
@@ -111,7 +113,13 @@ def read_mlp_policy(sealed: Sealed, env: str) -> MlpPolicy | None:
     action, value = layer("action", hidden[-1], role.mask_size), layer("value", hidden[-1], 1)
     heads = np.concatenate([action[0], value[0]]), np.concatenate([action[1], value[1]])
     layers = [(weights * array("input_scale", inputs), biases), *later, heads]
-    return MlpPolicy(env, description.options, layers, description.mixed)
+    return MlpPolicy(env, options, layers, description.mixed)
+
+
+def is_plain_mlp(shape: Mapping[str, Any]) -> bool:
+    """Whether a network's options describe linear layers with ReLUs between them, and nothing more."""
+    given = {name: value for name, value in shape.items() if value and name not in ("hidden", "channels")}
+    return {"activation": "relu"} | given == {"network": "mlp", "activation": "relu"}
 
 
 def _input_size(space: spaces.Space[Any]) -> int:

@@ -42,7 +42,7 @@ def test_the_served_move_is_the_move_in_training(view, rules, client):
     player = mae.make_player(policy, batch)
     mover = mae.make_player("safe_random", batch, 0)
     rows = batch.reset()["snake"].decisions
-    with serving(make_app(policy)) as url, ThreadPoolExecutor(12) as pool:
+    with serving(make_app(policy, search=False)) as url, ThreadPoolExecutor(12) as pool:
         assert client.get(url).json()["apiversion"] == "1"
         while len(rows):
             requests = [request_for(batch, game, seat) for game, seat in zip(rows.game, rows.seat, strict=True)]
@@ -51,8 +51,8 @@ def test_the_served_move_is_the_move_in_training(view, rules, client):
             rows = batch.step({"snake": mover.act(rows)})["snake"].decisions
 
 
-def test_the_served_baseline_plays_duels_as_in_training(client):
-    with serving(make_app("baseline")) as url:
+def test_the_served_baseline_plays_as_in_training_without_search(client):
+    with serving(make_app("baseline", search=False)) as url:
         for snakes in (2, 4):
             batch = mae.make_batch("battlesnake-v0", 1, 0, num_snakes=snakes)
             player, rows = mae.make_player("baseline", batch), batch.reset()["snake"].decisions

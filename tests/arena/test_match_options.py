@@ -69,14 +69,12 @@ def test_the_report_names_only_the_observations_and_masks_that_were_used(caplog)
     ("name", "player"),
     [
         ("battlesnake-v0", "baseline"),
-        ("battlesnake-v0", "baseline+search"),
+        ("battlesnake-v0", "baseline+search:5nodes"),
         ("timed-snakes-v0", "baseline"),
         ("hunters-v0", "baseline"),
     ],
 )
-def test_a_baseline_samples_when_asked(name, player, monkeypatch):
-    # A search that finds all moves equal does not depend on the clock.
-    monkeypatch.setattr("games.battlesnake.search.Search.values", lambda *_: 0)
+def test_a_baseline_samples_when_asked(name, player):
     if name not in mae.names():
         mae.register_wrapped(name, "battlesnake-v0", time_limit=5)
     batch = mae.make_batch(name, 32, 0)

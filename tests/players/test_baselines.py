@@ -7,7 +7,7 @@ import multiagent_envs as mae
 
 def test_each_is_under_three_megabytes():
     sizes = [len(file.read_bytes()) for file in files("multiagent_envs.players").joinpath("trained").iterdir()]
-    assert len(sizes) == 6
+    assert len(sizes) == 5
     assert max(sizes) < 3e6
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from games.battlesnake.state import MAX_SNAKES, States
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake import api
-from multiagent_envs.arena.battlesnake.searching import SearchingPlayer
+from multiagent_envs.arena.battlesnake.searching import Search, SearchingPlayer
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.players.loading import Entrant
@@ -65,7 +65,7 @@ class _Board:
         if key in self.places:
             self._free.append(self.places.pop(key)[0])
 
-    def moves(self, turns: Sequence[Turn]) -> Sequence[int | Callable[[float], int]]:
+    def moves(self, turns: Sequence[Turn]) -> Sequence[int | Search]:
         role = self.batch.roles["snake"]
         table = np.zeros(len(turns), role.row_type)
         table["first"] = [self.places.get(turn.key, (0, None))[1] != turn.seats for turn in turns]

@@ -1,67 +1,174 @@
-"""A policy that looks ahead before it moves."""
+"""A snake that searches before it moves, and the rule for which network its search uses."""
 
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.battlesnake.camera import MOVE_OF_ACTION
-from games.battlesnake.search import Search
+from games.battlesnake.search_model import MODELS, observation_size, working_memory
+from games.battlesnake.state import MOVES
+from games.search.network import compile_network
+from games.search.searcher import Searcher
+from games.search.tree import Settings
+from multiagent_envs.arena.search_budget import Budget
+from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows
-from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper
+from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
+from multiagent_envs.players.baselines import BATTLESNAKE, load_baseline_mlp
+from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.mlp_policy import MlpPolicy, find_mlp_policy
+from multiagent_envs.players.protocol import Choice, Player, PolicyOutput
 
-TRUST = 0.04  # in the policy: the value that a factor of e in its probs is worth
-LEAST_CHANCE = 1e-4
-MARGIN_SECONDS = 0.001
-_searches = threading.local()
+SETTINGS = Settings()
+MARGIN_SECONDS = 0.0003  # for reading the result
+BOT_DOUBT = 0.05  # the prior of each move that a bot did not choose, beside 1 for its own
+LEAST_PRIOR = 1e-4
+MOST_SHAPING = 0.1  # the largest reward for any other event, in a network whose values the search can use
+_own = threading.local()
 
 
-class SearchingPlayer(PlayerWrapper):
-    """It plays the move with the best sum of searched value and the guide's preference. A bot prefers its own move."""
+class Found(NamedTuple):
+    """What a search found for its snake."""
 
-    def __init__(self, guide: Player, batch: Any, seconds: float) -> None:
-        super().__init__(guide)
-        self._batch, self._view, self.seconds = batch, batch.view(), seconds
-        _own_search()
+    move: int  # on the board
+    priors: NDArray[Any]  # by action, turned with the snake's head
+    value: float  # after the search
+    nodes: int
+
+
+# One move's search. It runs on any thread, and keeps asking its argument for its deadline, a `time.monotonic()`.
+Search = Callable[[Callable[[], float]], Found]
+
+
+class _Evaluator(threading.local):
+    """A network, and the working memory in which one thread runs it."""
+
+    def __init__(self, policy: MlpPolicy) -> None:
+        options = BattlesnakeOptions.parse(policy.options)
+        self.observation = options.observation
+        self.rewards = np.array([options.rewards.get(event, 0.0) for event in EVENTS], float)
+        self.arguments = compile_network(policy.layers), *working_memory(options.observation, options.window)
+
+
+class SearchingPlayer(Player):
+    """Searches with `policy` for priors and values. A `guide` replaces the priors at the root."""
+
+    def __init__(
+        self,
+        policy: MlpPolicy,
+        guide: Entrant | None,
+        budget: Budget,
+        sample: bool,
+        batch: Any,
+        seed: int | None,
+    ) -> None:
+        self.budget, self._sample, self._batch, self._rng = budget, sample, batch, np.random.default_rng(seed)
+        self._evaluator = _Evaluator(policy)
+        self._view = batch.view(observation="centred-planes", window=3)  # for its masks and its actions' names
+        self._guide = guide and guide.seat_at(batch, seed)
+        self.has_memory = bool(self._guide and self._guide.has_memory)
+        self.reads_obs = bool(self._guide and self._guide.reads_obs)
+        self.faults = self._guide.faults if self._guide else {}
+        self._is_warm = False
 
     def choose(self, rows: Rows) -> Choice:
-        advice = self.player.choose(rows)
-        moves = np.array([search(time.monotonic() + self.seconds) for search in self._searches(rows, advice)], np.int64)
-        return Choice(self._batch.to_actions(rows, moves), advice.outputs)
+        """Its outputs hold the probabilities from before the search, so that a replay can show when they lost out."""
+        if not len(rows):
+            return Choice([])
+        seen = self._view.observe(rows)
+        advice = self._guide and self._guide.choose(rows)
+        found = [self._run_on_the_clock(search) for search in self._searches(rows, seen, advice)]
+        moves, priors, values, _ = (np.array(column) for column in zip(*found, strict=True))
+        outputs = advice.outputs if advice else [PolicyOutput(seen, priors, values)]
+        return Choice(self._batch.to_actions(rows, moves), outputs)
 
-    def prepare(self, rows: Rows) -> list[Callable[[float], int]]:
-        """Ask the guide. Returns a search for each row: it takes a deadline, gives a move, and runs on any thread."""
-        return self._searches(rows, self.player.choose(rows))
+    def prepare(self, rows: Rows) -> list[Search]:
+        """Asks the guide, and returns a search for each row. The batch may move on before they are run."""
+        return self._searches(rows, self._view.observe(rows), self._guide and self._guide.choose(rows))
 
-    def _searches(self, rows: Rows, advice: Choice) -> list[Callable[[float], int]]:
-        games, probs = self._batch.games, np.full((len(rows), 4), 0.05)
-        picked = self._batch.to_moves(rows, np.asarray(advice.actions, np.int64))
-        probs[np.arange(len(rows)), picked] = 1
-        for output in (output for output in advice.outputs if output.rows.role.action_names):
-            seen, moves = output.rows, np.arange(4)
-            if seen.role.action_names[0] != "up":  # its actions are relative to the heading
-                moves = MOVE_OF_ACTION[games["heading"][seen.game, seen.seat]]
-            probs[rows.places_of(seen.slot)[:, None], moves] = output.probs
-        probs = probs.clip(LEAST_CHANCE) * self._view.observe(rows).action_mask
-        return [
-            partial(_look_ahead, games[game : game + 1].copy(), seat, own)
-            for game, seat, own in zip(rows.game.tolist(), rows.seat.tolist(), probs, strict=True)
-        ]
+    def finish(self) -> None:
+        if self._guide:
+            self._guide.finish()
+
+    def _run_on_the_clock(self, search: Search) -> Found:
+        if not self._is_warm:  # loading the kernel must not use up the first move's time
+            search(time.monotonic)
+            self._is_warm = True
+        deadline = time.monotonic() + self.budget.seconds - MARGIN_SECONDS
+        return search(lambda: deadline)
+
+    def _searches(self, rows: Rows, seen: Rows, advice: Choice | None) -> list[Search]:
+        weights = self._weights(rows, advice) if advice else [None] * len(rows)
+        seeds = self._rng.integers(1 << 63, size=len(rows)).tolist()
+        games = (self._batch.games[game : game + 1].copy() for game in rows.game.tolist())
+        parts = zip(games, rows.seat.tolist(), seen.action_mask, weights, seeds, strict=True)  # type: ignore[arg-type]
+        return [partial(self._search, *part) for part in parts]
+
+    def _weights(self, rows: Rows, advice: Choice) -> NDArray[Any]:
+        """Returns the guide's probabilities for each row, by action. A bot prefers the move that it chose."""
+        actions, outputs = advice
+        headings, by_move = self._batch.games["heading"], np.full((len(rows), len(MOVES)), BOT_DOUBT)
+        by_move[np.arange(len(rows)), self._batch.to_moves(rows, np.asarray(actions, np.int64))] = 1
+        for seen, probs, _ in (output for output in outputs if output.rows.role.action_names):
+            is_turned = tuple(seen.role.action_names) != MOVES
+            moves = MOVE_OF_ACTION[headings[seen.game, seen.seat]] if is_turned else np.arange(len(MOVES))
+            by_move[rows.places_of(seen.slot)[:, None], moves] = probs
+        return np.take_along_axis(by_move, MOVE_OF_ACTION[headings[rows.game, rows.seat]], 1).clip(LEAST_PRIOR)
+
+    def _search(self, game: Any, snake: int, mask: Any, advice: Any, seed: int, deadline: Callable[[], float]) -> Found:
+        evaluator = self._evaluator
+        searcher = _own_searcher(evaluator.observation)
+        searcher.start(game, int(game["num_snakes"][0]), (evaluator.rewards,), (snake, *evaluator.arguments), seed)
+        if advice is not None or not mask[searcher.priors(snake) > 0].all():
+            searcher.advise(snake, mask * (searcher.priors(snake) if advice is None else advice))
+        result = searcher.run(self.budget.nodes if searcher.has_choice(snake) else 0, deadline)
+        probs = result.strategies[snake] / result.strategies[snake].sum()
+        action = np.random.default_rng(seed).choice(len(probs), p=probs) if self._sample else probs.argmax()
+        move = MOVE_OF_ACTION[game["heading"][0, snake], action]
+        return Found(int(move), searcher.priors(snake).copy(), float(result.values[snake]), result.nodes)
 
 
-def _look_ahead(game: Any, snake: int, probs: NDArray[Any], deadline: float) -> int:
-    moves = probs.nonzero()[0].tolist()
-    if len(moves) == 1:
-        return moves[0]
-    values = _own_search().values(game, snake, moves, deadline - MARGIN_SECONDS)
-    return moves[(values + TRUST * np.log(probs[moves])).argmax()]
+def _own_searcher(observation: str) -> Searcher:
+    """All the players on a thread share its trees, since a tree is large."""
+    if not hasattr(_own, observation):
+        setattr(_own, observation, Searcher(MODELS[observation], SETTINGS))
+    return getattr(_own, observation)
 
 
-def _own_search() -> Search:
-    if not hasattr(_searches, "own"):
-        _searches.own = Search()
-    return _searches.own
+def load_snake(player: Any, sample: bool | None = None) -> tuple[Entrant, MlpPolicy | None]:
+    """Loads a player, without torch if it is an MLP. Also returns its network, if the search can use it."""
+    entry = lookup(BATTLESNAKE)
+    if isinstance(player, str) and player in entry.bots:
+        policy = load_baseline_mlp("snakes", BATTLESNAKE) if player == "baseline" else None
+    else:
+        policy = find_mlp_policy(player, BATTLESNAKE)
+    if policy is None:
+        return find_entrant(entry, player, sample), None
+    entrant = find_entrant(entry, policy, sample)._replace(name="policy" if hasattr(player, "seal") else str(player))
+    if player == "baseline":  # it plays under any rules, so it brings none to a match
+        entrant = entrant._replace(options={}, observation_options={})
+    return entrant, policy if _is_searchable(policy) else None
+
+
+def _is_searchable(policy: MlpPolicy) -> bool:
+    """The search must be able to compute the network's observation, and its values must measure winning."""
+    options = BattlesnakeOptions.parse(policy.options)
+    rewards = dict(options.rewards)
+    return (
+        options.observation in MODELS
+        and observation_size(options.observation, options.window) == policy.layers[0][0].shape[1]
+        and (rewards.pop("won", 0), rewards.pop("died", 0), rewards.pop("another_turn", 0)) == (1, -1, 0)
+        and all(event in EVENTS and abs(value) <= MOST_SHAPING for event, value in rewards.items())
+    )
+
+
+def with_search(entrant: Entrant, policy: MlpPolicy | None, budget: Budget, sample: bool | None = None) -> Entrant:
+    """Adds a search to what `load_snake` returned. A player without a usable network guides the baseline's search."""
+    guide = None if policy else entrant
+    seat = partial(SearchingPlayer, policy or load_baseline_mlp("snakes", BATTLESNAKE), guide, budget)
+    return entrant._replace(seat_at=partial(seat, bool(sample)), seat_sampling=partial(seat, True))

@@ -6,7 +6,6 @@ import json
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,9 @@ from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.arena.battlesnake.looks import Looks
 from multiagent_envs.arena.battlesnake.mover import ENV, MAX_GAMES, STAND_IN, Key, Mover, Turn
 from multiagent_envs.arena.battlesnake.recorder import GameRecorder
+from multiagent_envs.arena.battlesnake.searching import load_snake, with_search
+from multiagent_envs.arena.battlesnake.time_sharing import SearchQueue
+from multiagent_envs.arena.search_budget import Budget
 from multiagent_envs.arena.serving import Listener
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.files import user_path
@@ -29,19 +31,25 @@ from multiagent_envs.players.loading import find_entrant
 
 Handler = Callable[[bytes], Awaitable[Any]]  # from a request's body to the answer
 MAX_REQUEST_BYTES = 1 << 20
-SEARCHES_AT_ONCE = 64
 SHARE_OF_TIMEOUT = 0.5  # the most that a search takes, whatever its budget
 
 
 def serve(
-    player: Any, port: int = 8000, host: str = "127.0.0.1", *, record: str | Path | None = None, **looks: str
+    player: Any,
+    port: int = 8000,
+    host: str = "127.0.0.1",
+    *,
+    search: bool = True,
+    record: str | Path | None = None,
+    **looks: str,
 ) -> None:
     """Serves a player on the Battlesnake API until Ctrl-C.
 
     `player` is as `make_player` takes it. With port 0, any free port is used; the address is printed. `record` is a
     folder that gets a log of each game and a table of latencies. `looks` are `author`, `color`, `head` and `tail`.
+    A network that the search can use searches for half of each game's timeout, unless `search` is false.
     """
-    app = make_app(player, record=record, **looks)
+    app = make_app(player, record=record, search=search, **looks)
     if "torch" in sys.modules:  # one move is too small to share among threads, which then only hold each other up
         sys.modules["torch"].set_num_threads(1)
     listener = Listener(host, port)
@@ -49,10 +57,14 @@ def serve(
     listener.run(app)
 
 
-def make_app(player: Any, sample: bool | None = None, record: str | Path | None = None, **looks: str) -> FastAPI:
+def make_app(
+    player: Any, sample: bool | None = None, record: str | Path | None = None, search: bool = True, **looks: str
+) -> FastAPI:
     """Builds the application, and plays a trial move so that the first request waits for no compiling."""
     info = {"apiversion": "1", **Looks.parse(looks).model_dump(), "version": __version__}
-    entrant = find_entrant(lookup(ENV), player, sample)
+    entrant, network = load_snake(player, sample)
+    if search and network:
+        entrant = with_search(entrant, network, Budget(), sample)
     recorder = None if record is None else GameRecorder(user_path(record))
     snake = _Snake(Mover(entrant))
     for warming in (_Snake(Mover(find_entrant(lookup(ENV), STAND_IN))), snake):
@@ -111,14 +123,14 @@ class _Snake:
     """Handles the API's requests. Moves that arrive together go through the network as one batch."""
 
     def __init__(self, mover: Mover) -> None:
-        self.mover, self._searchers = mover, ThreadPoolExecutor(SEARCHES_AT_ONCE)
+        self.mover, self._searches = mover, SearchQueue()
         self._waiting: dict[Key, tuple[Turn, asyncio.Future[Any]]] = {}
 
     def warm_up(self, width: int, height: int) -> None:
         board = api.write_board(Game(0, width=width, height=height, num_snakes=2).state(), width, height, ["", ""])
         turn = self.mover.check({"game": {"id": ""}, "turn": 0, "board": board, "you": {"id": "snake_0"}})  # type: ignore[typeddict-item]
         for search in filter(callable, self.mover.moves([turn])):
-            search(time.monotonic() + 0.01)
+            search(time.monotonic)
         self.mover.forget(turn.key)
 
     async def start(self, body: bytes) -> dict[str, str]:
@@ -137,8 +149,8 @@ class _Snake:
         move = await answer
         if callable(move):
             timeout = request["game"].get("timeout", api.TIMEOUT_MS) / 1000
-            seconds = min(self.mover.board(turn.size).player.seconds, SHARE_OF_TIMEOUT * timeout)  # type: ignore[attr-defined]
-            move = await loop.run_in_executor(self._searchers, move, arrived + seconds)
+            seconds = min(self.mover.board(turn.size).player.budget.seconds, SHARE_OF_TIMEOUT * timeout)  # type: ignore[attr-defined]
+            move = (await asyncio.wrap_future(self._searches.submit(move, arrived + seconds))).move
         return {"move": MOVES[move]}
 
     async def end(self, body: bytes) -> dict[str, str]:

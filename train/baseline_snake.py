@@ -1,0 +1,57 @@
+"""Repeat the training of the `baseline` snake, in about 25 minutes: `python train/baseline_snake.py OUT`."""
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+import multiagent_envs as mae
+from multiagent_envs.learning.expert_iteration import train_with_search
+
+WALLS = {"hazard_damage": 100}
+WRAPPED = {"ruleset": "wrapped"}
+SMALL_MAPS = ("hz_castle_wall", "hz_rivers_bridges", "hz_islands_bridges")
+OTHER_MAPS = (
+    *("empty", "healing_pools", "sinkholes", "snail_mode", "hz_inner_wall", "hz_rings", "hz_columns", "hz_spiral"),
+    *("hz_scatter", "hz_grow_box", "hz_expand_box", "hz_expand_scatter", "hz_hazard_pits"),
+)
+# Each kind of game, and its weight among the episodes. Short games get more, and large boards get less.
+KINDS: list[tuple[dict[str, Any], int]] = [
+    ({}, 70),
+    ({"num_snakes": 2}, 60),
+    ({"ruleset": "royale"}, 14),
+    ({"ruleset": "royale", "num_snakes": 2}, 4),
+    (WRAPPED, 7),
+    (WRAPPED | {"num_snakes": 2}, 2),
+    (WRAPPED | {"map": "royale"}, 3),
+    ({"ruleset": "constrictor"}, 25),
+    ({"ruleset": "wrapped_constrictor"}, 25),
+    ({"ruleset": "solo", "num_snakes": 1}, 1),
+    ({"width": 7, "height": 7}, 6),
+    ({"num_snakes": 8}, 2),
+    ({"width": 19, "height": 19, "num_snakes": 6}, 1),
+    *(({"map": name}, 2) for name in OTHER_MAPS),
+    ({"map": "healing_pools", "hazard_damage": -14}, 1),
+    *(({"map": name} | damage, 1) for name in SMALL_MAPS for damage in ({}, WALLS)),
+    ({"map": "hz_islands_bridges"} | WRAPPED | WALLS, 2),
+    ({"map": "arcade_maze"} | WRAPPED | WALLS, 1),
+    ({"map": "arcade_maze"}, 1),
+    ({"map": "hz_castle_wall_lg"}, 1),
+    ({"map": "hz_rivers_bridges_lg"} | WALLS, 1),
+]
+SETTINGS: dict[str, Any] = {
+    "steps": 44_000_000,
+    "seed": 1,
+    "hidden": [192, 64, 64],
+    "num_games": 1024,
+    "minibatch_size": 2048,
+    "lr": 0.0012,
+    "num_snakes": 8,
+    "max_turns": 1000,
+    "mix": [{"num_snakes": 4} | kind for kind, weight in KINDS for _ in range(weight)],
+}
+
+if __name__ == "__main__":
+    run = train_with_search(sys.argv[1], **SETTINGS)
+    # A match takes its default rules from a policy's file, so the package's copy names the standard game.
+    standard = mae.make_batch("battlesnake-v0", 1, observation="features").options.saved()
+    replace(mae.load_policy(run), options=standard).save(run / "snakes.safetensors")
