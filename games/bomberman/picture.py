@@ -1,74 +1,84 @@
-"""A round as pixels: the board, and beside it each agent's name and score."""
+"""How a round looks: the board, and each agent's name and score."""
 
-from typing import Any
+from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from games.bomberman.scene import COIN, CRATE, FIRE, SMOKE, WALL, AgentScene, Scene
 from games.bomberman.state import BOMB_TIMER
-from games.drawing.canvas import Canvas, Gauge, Pixels
+from games.drawing.description import Board, Box, Card, Label, Picture, Sprite, Stamp, disc, mention, tag_of, tile
 from games.drawing.palette import BACKGROUND, CELL, WHITE, Colour, blend
 
 FULL_BAR = 15  # the score that fills a bar, unless an agent has more
+GLOW = blend(COIN, WHITE, 0.4)
+_FLOOR = tile(0.48, CELL)
+_PLANKS = (Box(0, y, 0.35, 0.085, CRATE, 0.04) for y in (-0.24, 0, 0.24))
+_CRATE = Sprite(*_FLOOR.shapes, Box(0, 0, 0.42, 0.42, blend(CRATE, BACKGROUND, 0.35)), *_PLANKS)
+_GROUNDS = tile(0.48, WALL), _FLOOR, _CRATE
+_COIN = Sprite(disc(0, 0, 0.3, blend(COIN, BACKGROUND, 0.25)), disc(0, 0, 0.22, COIN))
 
 
-def draw_picture(scene: Scene) -> Pixels:
-    most = max(FULL_BAR, *(agent.score for agent in scene.agents))
+def describe(scene: Scene) -> Picture:
     ground = np.array([[*map("#.x".index, row)] for row in scene.field], np.intp)
-    gauges = [_gauge(agent, most) for agent in scene.agents]
-    return _Board(scene).finish(ground, (_wall, _floor, _crate), f"Step {scene.step}", gauges)
+    bombs = [(scene.agents[bomb["owner"]].colour, bomb["timer"], *bomb["xy"]) for bomb in scene.bombs]
+    stamps = [
+        *_streak(scene.smoke, 0.24, SMOKE),
+        *_streak(scene.fire, 0.4, FIRE),
+        *_streak(scene.fire, 0.18, GLOW),
+        *((_COIN, x, y) for x, y in scene.coins),
+        *((_bomb(colour, timer), x, y) for colour, timer, x, y in bombs),
+        *((_agent(seat, each.colour), each.x, each.y) for seat, each in enumerate(scene.agents) if not each.cause),
+    ]
+    cards = [_card(scene, seat, agent) for seat, agent in enumerate(scene.agents)]
+    return Picture(Board(ground, _GROUNDS, stamps), cards, "Step", scene.step, plotted="Score", is_scored=True)
 
 
-def _gauge(agent: AgentScene, most: int) -> Gauge:
-    is_out = bool(agent.cause)
-    return Gauge(agent.name, agent.colour, f"{agent.score}{', out' * is_out}", agent.score / most, is_out)
+def _card(scene: Scene, seat: int, agent: AgentScene) -> Card:
+    return Card(
+        agent.name,
+        seat,
+        tag_of(seat),
+        agent.colour,
+        note=f"score {agent.score}{', out' * bool(agent.cause)}",
+        share=agent.score / max(FULL_BAR, *(each.score for each in scene.agents)),
+        level=agent.score,
+        fate=_fate(scene, agent),
+        place=(agent.x, agent.y),
+        team=agent.team,
+    )
 
 
-def _wall(canvas: Canvas) -> None:
-    canvas.tile(0, 0, 0.48, 0.48, WALL)
+def _fate(scene: Scene, agent: AgentScene) -> str:
+    killers = " and ".join(mention(tag_of(seat), scene.agents[seat].name) for seat in agent.killers)
+    fates = {
+        "killed-self": "blew itself up",
+        "killed-by-rival": f"was blown up by {killers or 'a rival'}",
+        "killed-by-team-mate": f"was blown up by its team-mate {killers}".strip(),
+    }
+    return fates.get(agent.cause, agent.cause) if agent.cause else ""
 
 
-def _floor(canvas: Canvas) -> None:
-    canvas.tile(0, 0, 0.48, 0.48, CELL)
+def _streak(cells: set[tuple[int, int]], reach: float, colour: Colour) -> Iterator[Stamp]:
+    """Yields fire or smoke that joins each cell to its neighbours."""
+    for x, y in sorted(cells):
+        yield _link((x + 1, y) in cells, (x, y + 1) in cells, reach, colour), x, y
 
 
-def _crate(canvas: Canvas) -> None:
-    _floor(canvas)
-    canvas.tile(0, 0, 0.42, 0.42, blend(CRATE, BACKGROUND, 0.35))
-    for plank in (-0.24, 0, 0.24):
-        canvas.tile(0, plank, 0.35, 0.085, CRATE, 0.04)
+@lru_cache(16)
+def _link(right: bool, down: bool, reach: float, colour: Colour) -> Sprite:
+    arms = dict.fromkeys([(right / 2, 0.0), (0.0, down / 2)])
+    return Sprite(*(Box(dx, dy, reach + dx, reach + dy, colour, reach * 0.9) for dx, dy in arms))
 
 
-class _Board(Canvas):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__()
-        self._streak(scene.smoke, 0.24, SMOKE)
-        self._streak(scene.fire, 0.4, FIRE)
-        self._streak(scene.fire, 0.18, blend(COIN, WHITE, 0.4))
-        for x, y in scene.coins:
-            self.disc(x, y, 0.3, blend(COIN, BACKGROUND, 0.25))
-            self.disc(x, y, 0.22, COIN)
-        for bomb in scene.bombs:
-            self._bomb(bomb, scene.agents[bomb["owner"]].colour)
-        for agent in scene.agents:
-            if not agent.cause:
-                self._agent(agent)
+@lru_cache(64)
+def _bomb(colour: Colour, timer: int) -> Sprite:
+    heat = min(max(1 - timer / (BOMB_TIMER - 1), 0), 1)
+    return Sprite(disc(0, 0, 0.49, colour), disc(0, 0, 0.41, BACKGROUND), disc(0, 0, 0.1 + 0.19 * heat, FIRE))
 
-    def _streak(self, cells: set[tuple[int, int]], reach: float, colour: Colour) -> None:
-        for x, y in cells:
-            for dx, dy in ((0, 0), (1, 0), (0, 1)):
-                if (x + dx, y + dy) in cells:
-                    self.tile(x + dx / 2, y + dy / 2, reach + dx / 2, reach + dy / 2, colour, reach * 0.9)
 
-    def _bomb(self, bomb: dict[str, Any], colour: Colour) -> None:
-        (x, y), heat = bomb["xy"], min(max(1 - bomb["timer"] / (BOMB_TIMER - 1), 0), 1)
-        self.disc(x, y, 0.46, colour)
-        self.disc(x, y, 0.37, BACKGROUND)
-        self.disc(x, y, 0.1 + 0.17 * heat, FIRE)
-
-    def _agent(self, agent: AgentScene) -> None:
-        x, y = agent.x, agent.y
-        self.tile(x, y, 0.37, 0.37, agent.colour, 0.26)
-        self.tile(x, y - 0.04, 0.27, 0.15, BACKGROUND)
-        for side in (-0.12, 0.12):
-            self.disc(x + side, y - 0.04, 0.07, WHITE)
+@lru_cache(16)
+def _agent(seat: int, colour: Colour) -> Sprite:
+    eyes = (disc(side, -0.2, 0.055, WHITE) for side in (-0.1, 0.1))
+    body, visor = Box(0, 0, 0.36, 0.44, colour, 0.26), Box(0, -0.2, 0.24, 0.11, BACKGROUND)
+    return Sprite(body, visor, *eyes, Label(0, 0.16, 0.52, tag_of(seat), BACKGROUND))

@@ -1,95 +1,101 @@
-"""The layout that the games' pictures share: a board, and a panel of players beside it."""
+"""Painting a picture's description with Pillow: a board, and a panel of players beside it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from games.drawing.description import Board, Box, Card, Picture, Sprite
 from games.drawing.lettering import shorten, width_of, width_of_line, write
 from games.drawing.palette import BACKGROUND, CELL, FAINT, TEXT, Colour, blend, without_colours
-from games.drawing.shapes import paint_box
+from games.drawing.shapes import stamp
 
 BOARD, MARGIN, PANEL = 440, 20, 220
 WIDTH, HEIGHT = BOARD + PANEL + 3 * MARGIN, BOARD + 2 * MARGIN
 TEXT_HEIGHT, LONGEST_TEXT, LONGEST_NOTE = 160, 20_000, 40
 Pixels = NDArray[np.uint8]  # [row, column, RGB]
+_BLANK: Pixels = np.full((HEIGHT, WIDTH, 3), BACKGROUND, np.uint8)
 
 
-class Gauge(NamedTuple):
-    """A player's line in the panel: a name, a note and a bar."""
-
-    name: str
-    colour: Colour
-    note: str
-    share: float  # how full the bar is, from 0 to 1
-    is_out: bool
-
-
-class Canvas:
-    """Collects shapes in a game's own coordinates, where a cell is 1 wide and (x, y) is its middle."""
-
-    def __init__(self, y_is_up: bool = False) -> None:
-        self._y_is_up = y_is_up
-        self._boxes: list[tuple[float, float, float, float, float, Colour]] = []
-
-    def disc(self, x: float, y: float, radius: float, colour: Colour) -> None:
-        self.tile(x, y, radius, radius, colour, radius)
-
-    def tile(self, x: float, y: float, reach_x: float, reach_y: float, colour: Colour, corner: float = 0.12) -> None:
-        """A box that extends by its reach to each side of (x, y). `corner` is the radius of its corners."""
-        self._boxes.append((x, y, reach_x, reach_y, corner, colour))
-
-    def finish(
-        self, ground: NDArray[np.integer], grounds: Sequence["Ground"], title: str, gauges: Sequence[Gauge]
-    ) -> Pixels:
-        """The picture, of one size for every board. The cell (x, y) has `grounds[ground[y, x]]` under the shapes."""
-        (height, width), picture = ground.shape, Image.new("RGB", (WIDTH, HEIGHT), BACKGROUND)
-        side = BOARD // max(width, height)
-        cells = _ground_cells(tuple(grounds), side).take(ground[::-1] if self._y_is_up else ground, 1)
-        board = Image.fromarray(cells.swapaxes(0, 1).reshape(height * side, width * side, 3))
-        self._paint(board, side)
-        picture.paste(board, (MARGIN + (BOARD - board.width) // 2, MARGIN + (BOARD - board.height) // 2))
-        _draw_panel(picture, title, gauges)
-        return np.array(picture)
-
-    def _paint(self, board: Image.Image, side: int) -> None:
-        for x, y, reach_x, reach_y, corner, colour in self._boxes:
-            down = board.height - (y + 0.5) * side if self._y_is_up else (y + 0.5) * side
-            paint_box(board, (x + 0.5) * side, down, reach_x * side, reach_y * side, corner * side, colour)
+def paint_picture(picture: Picture) -> Pixels:
+    """Returns the picture's pixels, which have one size for every board."""
+    pixels = _BLANK.copy()
+    if picture.board:
+        board = _paint_board(picture.board)
+        _place(pixels, board, MARGIN + (BOARD - board.shape[1]) // 2, MARGIN + (BOARD - len(board)) // 2)
+    title = picture.unit if picture.step is None else f"{picture.unit} {picture.step}"
+    _place(pixels, _paint_title(title[:LONGEST_NOTE]), BOARD + 2 * MARGIN, MARGIN)
+    _paint_cards(pixels, picture.cards)
+    return pixels
 
 
-Ground = Callable[[Canvas], None]  # draws one kind of cell, at (0, 0)
+def _place(pixels: Pixels, part: Pixels, left: int, top: int) -> None:
+    pixels[top : top + len(part), left : left + part.shape[1]] = part
+
+
+def _paint_board(board: Board) -> Pixels:
+    (height, width), side = board.ground.shape, BOARD // max(board.ground.shape)
+    cells = _ground_cells(board.grounds, side).take(board.ground, 1).swapaxes(0, 1)
+    pixels = cells.reshape(height * side, width * side, 3)
+    if not board.stamps:
+        return pixels
+    image = Image.fromarray(pixels)
+    for sprite, x, y in board.stamps:
+        stamp(image, sprite, side, x, y)
+    return np.asarray(image)
 
 
 @lru_cache(64)
-def _ground_cells(grounds: tuple[Ground, ...], side: int) -> Pixels:
-    """A cell of each kind of ground, as [row, kind, column, RGB]."""
+def _ground_cells(grounds: tuple[Sprite, ...], side: int) -> Pixels:
+    """Returns a cell of each kind of ground, as [row, kind, column, RGB]."""
     cells = [Image.new("RGB", (side, side), BACKGROUND) for _ in grounds]
-    for draw, cell in zip(grounds, cells, strict=True):
-        draw(canvas := Canvas())
-        canvas._paint(cell, side)
+    for sprite, cell in zip(grounds, cells, strict=True):
+        stamp(cell, sprite, side, 0, 0)
     return np.stack([*map(np.asarray, cells)], axis=1)
 
 
-def _draw_panel(picture: Image.Image, title: str, gauges: Sequence[Gauge]) -> None:
-    left, pitch = BOARD + 2 * MARGIN, min(64, (BOARD - 52) // len(gauges))
-    size, bar = min(17, pitch // 2), max(3, pitch // 8) / 2
-    write(picture, left, MARGIN + 26, title[:LONGEST_NOTE], 26, TEXT)
-    for place, gauge in enumerate(gauges):
-        line, note = MARGIN + 56 + place * pitch + size, gauge.note[:LONGEST_NOTE]
-        note_width = width_of(note, size - 3)
-        colour = blend(gauge.colour, BACKGROUND, 0.5) if gauge.is_out else gauge.colour
-        write(picture, left, line, shorten(gauge.name, size, PANEL - note_width - 10), size, colour)
-        write(picture, left + PANEL - note_width, line, note, size - 3, FAINT)
-        for reach, paint in ((PANEL / 2, CELL), (PANEL / 2 * min(gauge.share, 1), colour)):
-            paint_box(picture, left + reach, line + 3 * bar + 1, reach, bar, bar, paint)
+@lru_cache(512)
+def _paint_title(title: str) -> Pixels:
+    image = Image.new("RGB", (PANEL, 36), BACKGROUND)
+    write(image, 0, 26, title, 26, TEXT)
+    return np.asarray(image)
+
+
+def _paint_cards(pixels: Pixels, cards: Sequence[Card]) -> None:
+    pitch = min(64, (BOARD - 52) // max(len(cards), 1))
+    size, bar = min(17, pitch // 2), max(3, pitch // 8)
+    for place, card in enumerate(cards if size > 3 else ()):
+        top, colour = MARGIN + 56 + place * pitch, blend(card.colour, BACKGROUND, 0.5 * bool(card.fate))
+        line = _paint_line(card.tag, card.name, card.note[:LONGEST_NOTE], size, colour)
+        _place(pixels, line, BOARD + 2 * MARGIN, top)
+        if card.share is not None:
+            length = round(PANEL * min(max(card.share, 0), 1))
+            _place(pixels, _paint_bar(length, bar, colour), BOARD + 2 * MARGIN, top + size + bar + 1)
+
+
+@lru_cache(512)
+def _paint_line(tag: str, name: str, note: str, size: int, colour: Colour) -> Pixels:
+    image = Image.new("RGB", (PANEL, size * 4 // 3), BACKGROUND)
+    indent, note_width = (size + 2) * bool(tag), width_of(note, size - 3)
+    write(image, 0, size, tag, size, TEXT)
+    write(image, indent, size, shorten(name, size, PANEL - indent - note_width - 10), size, colour)
+    write(image, PANEL - note_width - 2, size, note, size - 3, FAINT)
+    return np.asarray(image)
+
+
+@lru_cache(2048)
+def _paint_bar(length: int, height: int, colour: Colour) -> Pixels:
+    image = Image.new("RGB", (PANEL, height), BACKGROUND)
+    parts = (PANEL, CELL), (length, colour)
+    boxes = (Box((width - 1) / 2, (height - 1) / 2, width / 2, height / 2, paint, height) for width, paint in parts)
+    stamp(image, Sprite(*boxes), 1, 0, 0)
+    return np.asarray(image)
 
 
 def typeset(text: str) -> Pixels:
-    """A picture of `text`, for a game that has no board. The letters shrink until all of it fits."""
+    """Returns a picture of `text`, for a game that has no board. The letters shrink until all of it fits."""
     lines = without_colours(text)[:LONGEST_TEXT].splitlines() or [""]
     pitch = min(34, (TEXT_HEIGHT - 2 * MARGIN) / len(lines))
     size = max(1, min(20, int(0.8 * pitch)))

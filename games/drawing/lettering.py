@@ -1,6 +1,7 @@
 """Text on pictures. Pillow takes far longer to set a word than to paste it, so each word's mask is cached."""
 
 from functools import cache, lru_cache
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -20,12 +21,12 @@ def width_of_line(text: str, size: int) -> int:
 
 @lru_cache(4096)
 def width_of(text: str, size: int) -> int:
-    return round(_font(size).getlength(text))
+    return round(font_for(text, size).getlength(text))
 
 
 @lru_cache(256)
 def shorten(text: str, size: int, room: int) -> str:
-    """Replace the start of `text` with dots, if it is wider than `room` pixels."""
+    """Replaces the start of `text` with dots, if it is wider than `room` pixels."""
     kept = min(len(text), 60)
     while kept and width_of(text[-kept:], size) > room - 12 * (kept < len(text)):
         kept -= 1
@@ -35,10 +36,19 @@ def shorten(text: str, size: int, room: int) -> str:
 @lru_cache(4096)
 def _mask_of(word: str, size: int) -> Image.Image:
     mask = Image.new("L", (width_of(word, size) + 3, size * 3 // 2))
-    ImageDraw.Draw(mask).text((1, size), word, 255, _font(size), "ls")
+    ImageDraw.Draw(mask).text((1, size), word, 255, font_for(word, size), "ls")
     return mask
 
 
+def font_for(text: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return _font(size, text.isascii())
+
+
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+def _font(size: int, is_ascii: bool) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Pillow's own font has little beyond ASCII. Matplotlib's has Greek, Cyrillic and more, but is slow to import."""
+    if is_ascii:
+        return ImageFont.load_default(size)
+    from matplotlib import get_data_path
+
+    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)

@@ -1,27 +1,37 @@
-"""A world as pixels, and beside it each species' population as a share of its limit."""
+"""How a world looks: its grass and animals, and each species' population as a share of its limit."""
 
-from functools import partial
-
-from games.drawing.canvas import Canvas, Gauge, Pixels
-from games.drawing.palette import CELL, Colour
+from games.drawing.description import Board, Box, Card, Picture, Sprite, disc, tile
+from games.drawing.palette import CELL
 from games.hunter_prey.scene import COLOURS, GRASS, Scene
 from games.hunter_prey.state import HUNTER, PREY
 
-
-def _cell(animal: Colour | None, ground: Colour, canvas: Canvas) -> None:
-    canvas.tile(0, 0, 0.5, 0.5, ground, corner=0)
-    if animal:
-        canvas.disc(0, 0, 0.5, animal)
-
-
-_CELLS = [
-    partial(_cell, animal, ground) for animal in (None, COLOURS[PREY], COLOURS[HUNTER]) for ground in (CELL, GRASS)
-]
+_PLURALS = ("hunters", "prey")
+# Hunters are square and prey round, so that colour alone need not tell them apart.
+_ANIMALS = (), (disc(0, 0, 0.42, COLOURS[PREY]),), (Box(0, 0, 0.48, 0.48, COLOURS[HUNTER], 0.18),)
+_CELLS = tuple(Sprite(*tile(0.5, ground, 0).shapes, *animal) for animal in _ANIMALS for ground in (CELL, GRASS))
 
 
-def draw_picture(scene: Scene) -> Pixels:
-    gauges = [
-        Gauge(name, colour, f"{count:,}", count / scene.capacity, count == 0)
-        for name, colour, count in zip(scene.names, COLOURS, scene.counts, strict=True)
+def describe(scene: Scene) -> Picture:
+    cards = [
+        Card(
+            name,
+            seat if seat >= 0 else None,
+            tag="",
+            colour=colour,
+            note=f"{count:,} alive",
+            share=count / scene.capacity,
+            level=count,
+            fate="" if count else "died out",
+            place=eldest,
+        )
+        for name, seat, colour, count, eldest in zip(
+            scene.names, scene.seats, COLOURS, scene.counts, scene.eldest, strict=True
+        )
     ]
-    return Canvas().finish(scene.cells, _CELLS, f"Step {scene.step}", gauges)
+    board = Board(scene.cells, _CELLS)
+    return Picture(board, cards, "Step", scene.step, plotted="Population", result=_result(scene))
+
+
+def _result(scene: Scene) -> str:
+    extinct = [f"the {name}" for name, count in zip(_PLURALS, scene.counts, strict=True) if not count]
+    return f"{' and '.join(extinct).capitalize()} died out" if extinct else "Both species survived"

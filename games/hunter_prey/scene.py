@@ -1,4 +1,4 @@
-"""What the text and the picture both show: the world, reduced until it fits."""
+"""A world's snapshot, reduced until it fits, and the checked scene that its text and its picture are made from."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, Self
@@ -13,6 +13,7 @@ from games.options import Checked
 LONGEST_SIDE = 220
 COLOURS: Sequence[Colour] = ((255, 96, 96), (120, 200, 255))  # by species
 GRASS: Colour = (44, 92, 62)
+Cell = tuple[int, int] | None
 
 
 def snapshot_of(state: Worlds, game: int) -> dict[str, Any]:
@@ -27,6 +28,10 @@ def snapshot_of(state: Worlds, game: int) -> dict[str, Any]:
     if laws["regrowth"]:
         cells += state.ground[game, ::scale, ::scale, GRASS_CHANNEL] > 0
     about = {"counts": counts, "capacity": state.animals.shape[2], "seats": state.natures["seat"].tolist()}
+    about["eldest"] = [
+        [int(eldest["x"]) // scale, int(eldest["y"]) // scale] if count else None
+        for eldest, count in zip(state.animals[game, :, 0], counts, strict=True)
+    ]
     return {"step": int(world["step"]), "rows": [row.tobytes().decode() for row in cells + ord("0")], **about}
 
 
@@ -38,6 +43,7 @@ class _Snapshot(Checked):
     counts: tuple[int, int]
     capacity: int
     seats: tuple[int, int]
+    eldest: tuple[Cell, Cell] = (None, None)
 
 
 class Scene(NamedTuple):
@@ -46,6 +52,8 @@ class Scene(NamedTuple):
     names: list[str]
     counts: Sequence[int]
     capacity: int
+    seats: Sequence[int]  # negative for a scripted species
+    eldest: Sequence[Cell]  # where each species' oldest animal is
 
     @classmethod
     def of(cls, snapshot: Mapping[str, Any], names: Sequence[str] | None) -> Self:
@@ -55,4 +63,4 @@ class Scene(NamedTuple):
             f"{name}: {names[seat]}" if names and seat >= 0 else name
             for name, seat in zip(SPECIES, state.seats, strict=True)
         ]
-        return cls(state.step, cells, labels, state.counts, state.capacity)
+        return cls(state.step, cells, labels, state.counts, state.capacity, state.seats, state.eldest)

@@ -49,11 +49,26 @@ def observe(game: State, player: int, seen: Any) -> None:
 
 
 def name_of(seen: Any) -> str:
-    """The card, then the moves: `Q pb`."""
+    """Names an observation by its card, and then the moves: `Q pb`."""
     moves = "".join(LETTERS[place % 2] for place in np.flatnonzero(seen[_HISTORY:]))
     return f"{CARDS[seen[_CARD:_HISTORY].argmax()]} {moves}".strip()
 
 
+def _moves_of(game: State) -> list[str]:
+    return [("pass", "bet")[action] for action in game["history"][: game["moves"]]]
+
+
+def table_of(game: State) -> dict[str, Any]:
+    """Returns the hand as `picture.Poker` reads it."""
+    moves = _moves_of(game)
+    return {
+        "kind": "poker",
+        "hands": [CARDS[card] for card in game["card"]],
+        "stakes": [1 + moves[player::2].count("bet") for player in range(2)],
+        "rounds": [moves],
+        "is_shown": bool(game["over"]) and moves[-2:] != ["bet", "pass"],
+    }
+
+
 def lines_of(game: State) -> tuple[str, list[str]]:
-    moves = ", ".join(("pass", "bet")[action] for action in game["history"][: game["moves"]])
-    return f"Kuhn poker: {moves or 'dealt'}", [CARDS[card] for card in game["card"]]
+    return f"Kuhn poker: {', '.join(_moves_of(game)) or 'dealt'}", [CARDS[card] for card in game["card"]]

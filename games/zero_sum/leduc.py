@@ -90,13 +90,30 @@ def name_of(seen: Any) -> str:
     return " ".join([CARDS[seen[_CARD:_PUBLIC].argmax()], first, *public, second]).strip()
 
 
-def lines_of(game: State) -> tuple[str, list[str]]:
-    """Returns the history of the hand, and a line for each player."""
+def _rounds_of(game: State) -> list[list[str]]:
+    """Returns the moves of each round by name."""
     rounds = (int(game["history"]) >> np.arange(0, 4 * MAX_MOVES, 2) & 3).reshape(2, -1)
     names = [[("", "call", "raise")[kind] for kind in moves if kind] for moves in rounds]
     if game["folded"]:
         names[game["round"]].append("fold")
-    first, second = map(", ".join, names)
+    return names
+
+
+def table_of(game: State) -> dict[str, Any]:
+    """Returns the hand as `picture.Poker` reads it."""
+    return {
+        "kind": "poker",
+        "hands": [CARDS[card] for card in game["card"][:PUBLIC]],
+        "public": [CARDS[game["card"][PUBLIC]] if game["dealt"] > PUBLIC else None],
+        "stakes": (1 + game["stake"]).tolist(),
+        "rounds": _rounds_of(game),
+        "is_shown": bool(game["over"] and not game["folded"] and not game["illegal"]),
+    }
+
+
+def lines_of(game: State) -> tuple[str, list[str]]:
+    """Returns the history of the hand, and a line for each player."""
+    first, second = map(", ".join, _rounds_of(game))
     public = f"; {CARDS[game['card'][PUBLIC]]} shown; {second}" if game["dealt"] > PUBLIC else ""
     hands = [f"{CARDS[game['card'][player]]}, {1 + game['stake'][player]} in the pot" for player in range(2)]
     return f"Leduc poker: {first or 'dealt'}{public}".removesuffix("; "), hands

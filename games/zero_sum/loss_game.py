@@ -53,6 +53,12 @@ def observe(game: State, player: int, seen: Any) -> None:
         seen[BEFORE_POINT + axis] = game.point[axis]
 
 
+def table_of(game: State) -> dict[str, Any]:
+    """Returns the game as `picture.Landscape` reads it."""
+    point = game["point"][: game["dimensions"]].round(4).tolist()
+    return {"kind": "landscape", "moves": int(game["moves"]), "point": point, "height": round(float(height(game)), 4)}
+
+
 def lines_of(game: State) -> tuple[str, list[str]]:
     point = ", ".join(f"{value:.2f}" for value in game["point"][: game["dimensions"]])
     return f"Loss game, move {game['moves']}: f({point}) = {height(game):.2f}", ["climbs", "descends"]

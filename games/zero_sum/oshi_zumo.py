@@ -49,7 +49,7 @@ def play(game: State, player: int, action: int) -> None:
 
 @helper
 def observe(game: State, player: int, seen: Any) -> None:
-    """All from 0 to 1, with the player's own side first."""
+    """Every number is from 0 to 1, and the player's own side comes first."""
     seen[player], seen[2], seen[3] = 1, game.purse[player] / game.coins, game.purse[1 - player] / game.coins
     seen[4], seen[5] = (1 + game.token * (1 - 2 * player) / (game.size + 1)) / 2, game.round / game.horizon
     for round_ in range(game.round):
@@ -58,9 +58,16 @@ def observe(game: State, player: int, seen: Any) -> None:
 
 
 def name_of(seen: Any, coins: int) -> str:
-    """The seat, then each round's bids, its own first: `1: 0-2 1-1`."""
+    """Names an observation by its seat and each round's bids, its own first: `1: 0-2 1-1`."""
     bids = np.rint(seen[_BIDS:] * (coins + 1) - 1).astype(int).reshape(-1, 2)
     return " ".join([f"{int(seen[1])}:", *(f"{own}-{other}" for own, other in bids if own >= 0)])
+
+
+def table_of(game: State) -> dict[str, Any]:
+    """Returns the match as `picture.Ring` reads it."""
+    bids = game["bids"][game["round"] - 1].tolist() if game["round"] else None
+    numbers = {name: game[name].tolist() for name in ("coins", "size", "round", "token", "purse")}
+    return {"kind": "ring", **numbers, "bids": bids}
 
 
 def lines_of(game: State) -> tuple[str, list[str]]:

@@ -1,25 +1,18 @@
 """Showing a replay: in the terminal, as a GIF, or as a page."""
 
-import base64
-import io
-import json
 import logging
 import time
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from PIL import Image
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from games.drawing.palette import SEAT_COLOURS
+from games.drawing.description import FRAME_SECONDS
+from multiagent_envs.arena.pages.viewer import replay_page
 from multiagent_envs.arena.replay_format import Replay
 from multiagent_envs.files import replacing
-from multiagent_envs.wrappers.gif import FRAME_SECONDS, MAX_GIF_FRAMES, Reel
-
-MAX_PAGE_FRAMES = 10_001
+from multiagent_envs.wrappers.gif import MAX_GIF_FRAMES, Reel
 
 
 def show(replay: Replay, path: str | Path | None, console: Console) -> None:
@@ -31,25 +24,6 @@ def show(replay: Replay, path: str | Path | None, console: Console) -> None:
         write(replay, Path(path))
 
 
-def page(name: str, data: Any) -> str:
-    """Builds a self-contained page. `<` is escaped, so that the data cannot close its script element."""
-    folder = files(__package__) / "pages"
-    text = (folder / name).read_text("utf-8").replace("/*STYLE*/", (folder / "style.css").read_text("utf-8"))
-    return text.replace('"DATA"', json.dumps(data).replace("<", "\\u003c"))
-
-
-def picture_url(pixels: Any) -> str:
-    file = io.BytesIO()
-    Image.fromarray(pixels).quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(file, "PNG")
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-
-
-def _first_frames(replay: Replay, most: int, what: str) -> range:
-    if len(replay.frames) > most:
-        logging.getLogger(__name__).warning("The %s stops after the game's first %d steps.", what, most)
-    return range(min(len(replay.frames), most))
-
-
 def _animate(replay: Replay, console: Console) -> None:
     frames = (Text.from_ansi(replay.draw(index, "ansi")) for index in range(len(replay.frames)))
     if not console.is_terminal:
@@ -59,29 +33,24 @@ def _animate(replay: Replay, console: Console) -> None:
     with Live(console=console, auto_refresh=False, vertical_overflow="visible") as live:
         for frame in frames:
             live.update(frame, refresh=True)
-            time.sleep(FRAME_SECONDS)
+            time.sleep(_seconds_a_frame(replay))
+
+
+def _seconds_a_frame(replay: Replay) -> float:
+    picture = replay.describe(0)
+    return picture.seconds if picture else FRAME_SECONDS
 
 
 def _write_gif(replay: Replay, path: Path) -> None:
+    if len(replay.frames) > MAX_GIF_FRAMES:
+        logging.getLogger(__name__).warning("The GIF stops after the game's first %d steps.", MAX_GIF_FRAMES)
     reel = Reel()
-    for index in _first_frames(replay, MAX_GIF_FRAMES, "GIF"):
+    for index in range(min(len(replay.frames), MAX_GIF_FRAMES)):
         reel.add(replay.draw(index, "rgb_array"))
-    reel.save(path)
+    reel.save(path, _seconds_a_frame(replay))
 
 
 def _write_page(replay: Replay, path: Path) -> None:
-    frames = [
-        replay.frames[index].model_dump(mode="json", exclude={"state"})
-        | {"picture": picture_url(replay.draw(index, "rgb_array"))}
-        for index in _first_frames(replay, MAX_PAGE_FRAMES, "page")
-    ]
-    is_whole = replay.is_whole and len(frames) == len(replay.frames)
-    data = {
-        "env": replay.header.env,
-        "players": replay.header.players,
-        "colours": SEAT_COLOURS,
-        "frames": frames,
-        "whole": is_whole,
-    }
+    page = replay_page(replay)
     with replacing(path) as draft:
-        draft.write_text(page("viewer.html", data), encoding="utf-8")
+        draft.write_text(page, encoding="utf-8")

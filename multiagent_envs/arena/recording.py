@@ -1,6 +1,6 @@
 """Recording a game while it is played, to make a replay of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from multiagent_envs.arena.match import Lineup, Match
 from multiagent_envs.arena.replay_format import Decision, Frame, Header, Replay
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.registry import entry_of
-from multiagent_envs.players.protocol import PolicyOutput
+from multiagent_envs.core.rows import Role
 from multiagent_envs.wrappers.option import HIGH
 
 MAX_ACTIONS_KEPT = 12  # of each decision, the likeliest
@@ -40,7 +40,7 @@ class Recorder:
             return
         batch = match.batch
         if self._frames:
-            self._add_decisions(match.outputs)
+            self._add_decisions(match)
         else:
             self._header = self._header_of(match)
         for rows in (rows for step in steps.values() for rows in step if not rows.role.is_low_level):
@@ -56,7 +56,7 @@ class Recorder:
         return Replay(self._header, self._frames, self._is_over)
 
     def _header_of(self, match: Match) -> Header:
-        base = _unwrapped(match.batch)
+        base = unwrapped(match.batch)
         entry, has_snapshots = entry_of(base), type(base).snapshot is not Batch.snapshot
         return Header(
             env=self._lineup.entry.name,
@@ -67,22 +67,34 @@ class Recorder:
         )
 
     def _add_frame(self, batch: Batch[Any]) -> None:
-        state = _unwrapped(batch).snapshot(0)
+        state = unwrapped(batch).snapshot(0)
         scores = batch.outcome.score[0].tolist() if self._is_over else state.get("scores", self._returns.tolist())
         self._frames.append(Frame(state=state, scores=scores, causes=state.get("causes", [None] * batch.num_seats)))
 
-    def _add_decisions(self, outputs: Sequence[PolicyOutput]) -> None:
+    def _add_decisions(self, match: Match) -> None:
         """Adds to the last frame what the policies computed for it, for one agent of each seat and role."""
-        for rows, probs, values in outputs:
+        for rows, probs, values in match.outputs:
             own = np.flatnonzero(rows.game == 0)
             for row in own[np.unique(rows.seat[own], return_index=True)[1]]:
                 likeliest = sorted(np.argsort(-probs[row], kind="stable")[:MAX_ACTIONS_KEPT])
                 named = {rows.role.action_name(action): round(float(probs[row, action]), 4) for action in likeliest}
                 value = None if values is None else round(float(values[row]), 4)
+                agent, played = rows.role.agent_id(rows.agent[row]), _action_played(match, rows.role, rows.slot[row])
                 self._frames[-1].decisions.append(
-                    Decision(seat=rows.seat[row], agent=rows.role.agent_id(rows.agent[row]), chances=named, value=value)
+                    Decision(seat=rows.seat[row], agent=agent, chances=named, value=value, played=played)
                 )
 
 
-def _unwrapped(batch: Any) -> Batch[Any]:
-    return _unwrapped(batch.inner) if hasattr(batch, "inner") else batch
+def _action_played(match: Match, role: Role, slot: int) -> str | None:
+    """Names the action that a policy's agent was given, unless the policy's actions are not the game's own."""
+    for rows, actions in match.played:
+        is_alike = rows.role.name == role.name or role.is_low_level
+        is_alike &= (tuple(rows.role.action_names), rows.role.mask_size) == (tuple(role.action_names), role.mask_size)
+        for place in np.flatnonzero(rows.slot == slot) if is_alike and role.mask_size else ():
+            return role.action_name(int(actions[place]))
+    return None
+
+
+def unwrapped(batch: Any) -> Batch[Any]:
+    """Returns the game's own batch, from inside any wrappers."""
+    return unwrapped(batch.inner) if hasattr(batch, "inner") else batch

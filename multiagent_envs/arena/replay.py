@@ -15,7 +15,10 @@ MAX_BYTES = 256 << 20
 
 
 def load_replay(path: str | Path) -> Replay:
-    """Reads either kind of file. If the file is cut off, the replay ends at its last whole frame."""
+    """Reads a replay, or a log of the official Battlesnake CLI. A notebook shows the result as a page.
+
+    If the file is cut off, the replay ends at its last whole frame.
+    """
     path = user_path(path)
     if not path.is_file():
         raise InputError(f"there is no replay at {path}")

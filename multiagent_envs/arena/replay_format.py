@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from games.drawing.description import Picture
 from games.drawing.palette import printable
 from games.errors import InputError
 from games.options import Checked
@@ -57,16 +58,42 @@ class Frame(Checked):
 
 
 class Replay(NamedTuple):
+    """A recorded game. A notebook shows it as a page that plays it."""
+
     header: Header
     frames: list[Frame]
     is_whole: bool
 
+    @property
+    def batch_type(self) -> Any:
+        """The class that can draw the frames."""
+        return lookup(self.header.drawn_by).batch_type if self.header.drawn_by in names() else Batch
+
+    @property
+    def names(self) -> list[str]:
+        """The players' names by seat, without control characters."""
+        return [*map(printable, self.header.players)]
+
     def draw(self, index: int, mode: str) -> Any:
-        batch_type = lookup(self.header.drawn_by).batch_type if self.header.drawn_by in names() else Batch
+        """Draws a frame as text (`ansi`) or as pixels (`rgb_array`)."""
         with reading_frame(index):
-            return batch_type.draw_snapshot(self.frames[index].state, mode, [*map(printable, self.header.players)])
+            return self.batch_type.draw_snapshot(self.frames[index].state, mode, self.names)
+
+    def describe(self, index: int) -> Picture | None:
+        """Returns a frame as shapes, or None if its game has only text or pixels."""
+        with reading_frame(index):
+            return self.batch_type.describe_snapshot(self.frames[index].state, self.names, None)
+
+    def __repr__(self) -> str:
+        return f"<replay of {self.header.env}: {len(self.frames)} frames, played by {self.header.players}>"
+
+    def _repr_html_(self) -> str:
+        from multiagent_envs.arena.pages.viewer import notebook_frame  # it imports this module
+
+        return notebook_frame(self)
 
     def save(self, path: str | Path) -> None:
+        """Writes the replay as JSON Lines, which `load_replay` reads."""
         ending = [{"end": True}] * self.is_whole
         save_lines(
             [self.header.model_dump(mode="json"), *(frame.model_dump(mode="json") for frame in self.frames), *ending],

@@ -1,6 +1,7 @@
 """The commands that show a replay, and host a match."""
 
 import json
+import secrets
 import sys
 from itertools import count
 from pathlib import Path
@@ -61,14 +62,17 @@ def play(
     players: Annotated[
         list[str] | None,
         typer.Option(
-            "--player", help="`human`, `remote` or any player, once for each seat. By default you, against a bot."
+            "--player",
+            help="`human`, `remote` or any player, once for each seat. Bots fill the seats after a last `human`.",
         ),
     ] = None,
     tick: Annotated[
         float | None, typer.Option(help="Seconds for each step. By default, it waits for every seat.")
     ] = None,
     games: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For games whose guests give none.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="For games whose guests give none. By default, a new one each time.")
+    ] = None,
     port: Port = 0,
     host: Host = "127.0.0.1",
     as_json: Annotated[bool, typer.Option("--json", help="Print each result as a line of JSON.")] = False,
@@ -77,10 +81,12 @@ def play(
 ) -> None:
     """Host a match for people in a browser, and for other processes through RemoteEnv."""
     from multiagent_envs.arena.hosting.server import make_app
-    from multiagent_envs.arena.hosting.session import Session, usual_players
+    from multiagent_envs.arena.hosting.session import HUMAN, Session
     from multiagent_envs.arena.serving import Listener
 
     def report(result: dict[str, Any]) -> None:
+        if listener.is_stopping:  # the guests were cut off, so nobody finished this game
+            return
         scores = ", ".join(f"{name} {score:g}" for name, score in zip(result["players"], result["scores"], strict=True))
         print(
             json.dumps(result) if as_json else f"Game {len(session.results)}, {result['steps']} steps: {scores}",
@@ -89,12 +95,12 @@ def play(
 
     values = gather_values(context.obj.settings, config, assignments or [])
     refuse_clashes(values, "name", "players", "sample", "self")
-    session = Session(env, players or usual_players(env, values), tick, seed, values)
+    session = Session(env, players or [HUMAN], tick, secrets.randbits(48) if seed is None else seed, values, games)
     listener = Listener(host, port)
-    for guest in session.guests:
-        print(
-            f"Seat {guest.seat} ({session.names[guest.seat]}): {listener.url}/seat/{guest.token}",
-            file=sys.stderr if as_json else sys.stdout,
-            flush=True,
-        )
-    listener.run(make_app(session, games, report, listener.stop))
+    lines = [
+        f"Seat {each.seat} ({session.names[each.seat]}): {listener.url}/seat/{each.token}" for each in session.guests
+    ]
+    if listener.other_urls:
+        lines.append(f"If a device cannot open that, begin the address with {' or '.join(listener.other_urls)}")
+    print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+    listener.run(make_app(session, report, listener.stop))

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from games.compiler.driver import Job
+from games.drawing.description import Picture
 from games.drawing.palette import printable
 from games.errors import InputError, known
 from games.ledger import ACTING
 from games.options import ANY_CASE
 from games.zero_sum import kuhn, leduc, loss_game, oshi_zumo
+from games.zero_sum.picture import as_seen_by, describe
 from games.zero_sum.state import BOTH
 from games.zero_sum.stepping import KUHN, LEDUC, LOSS_GAME, OSHI_ZUMO, Functions
 from multiagent_envs.core.batch import BatchSettings, EnvOptions
@@ -67,6 +69,9 @@ class ZeroSum(CompiledBatch[Any]):
                 raise InputError(f"{ROLE}_{rows.seat[row]} chose {chosen}, which its mask does not allow")
         return checked
 
+    def _host_only(self) -> str | None:
+        return "the check on_illegal='raise'" if self._refuses_illegal else super()._host_only()
+
     def _global_state(self) -> GlobalState:
         """The two players' information states together tell all."""
         observer, slots = self._view.observers[ROLE], np.arange(2 * self.num_games)
@@ -74,10 +79,7 @@ class ZeroSum(CompiledBatch[Any]):
         return GlobalState(space, lambda: self.core.observe(observer, ROLE, slots)[0].reshape(-1, *space.shape))
 
     def _draw(self, game: int, mode: str, names: Sequence[str] | None, seat: int | None) -> Any:
-        snapshot = self.snapshot(game)
-        if seat is not None and self.takes_turns and not self.games["over"][game]:
-            snapshot["notes"][1 - seat] = "?" + snapshot["notes"][1 - seat].lstrip("JQKsh")
-        return self.draw_snapshot(snapshot, mode, names)
+        return self.draw_snapshot(as_seen_by(self.snapshot(game), seat), mode, names)
 
     def snapshot(self, game: int) -> dict[str, Any]:
         record = self.games[game]
@@ -88,15 +90,26 @@ class ZeroSum(CompiledBatch[Any]):
         return {
             "title": title,
             "notes": notes,
+            "table": self.rules.table_of(record),
             "scores": gains,
             "causes": ["forfeit" if record["illegal"] >> player & 1 else None for player in range(2)],
         }
 
     @classmethod
     def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
+        from games.drawing.canvas import paint_picture
+
+        if mode != "ansi" and (picture := describe(snapshot, names)):
+            return paint_picture(picture)
         seats = zip(names or ("player_0", "player_1"), snapshot["notes"], snapshot["causes"], strict=True)
         lines = [snapshot["title"], *(f"{name}: {note}{', forfeits' * bool(cause)}" for name, note, cause in seats)]
         return super().draw_snapshot({"text": "\n".join(printable(str(line)) for line in lines)}, mode, names)
+
+    @classmethod
+    def describe_snapshot(
+        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
+    ) -> Picture | None:
+        return describe(as_seen_by(snapshot, seat), names)
 
 
 def random_bot(batch: ZeroSum, seed: int | None) -> Player:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from games.drawing.description import FRAME_SECONDS
 from multiagent_envs.files import replacing
 
-FRAME_SECONDS = 0.12
 LAST_FRAME_SECONDS = 2.0
 MAX_GIF_FRAMES = 1500
 SAMPLE_STRIDE = 3  # pixels between those whose colours the palette is chosen from
@@ -33,11 +33,12 @@ class Reel:
         sample = picture.resize((width, height), Image.Resampling.NEAREST)
         self._colours.update(colour for _, colour in sample.getcolors(width * height) or ())
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, seconds: float = FRAME_SECONDS) -> None:
+        """Writes the GIF. It shows each frame for `seconds`, and rests on the last."""
         # All frames share one palette, so that still parts neither flicker nor are stored again.
         palette = Image.fromarray(np.array([[*self._colours]], np.uint8)).quantize(255, Image.Quantize.MAXCOVERAGE)
         pictures = (Image.frombytes("RGB", self._size, zlib.decompress(frame)) for frame in self._frames)
         frames = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
-        milliseconds = [1000 * FRAME_SECONDS] * (len(self._frames) - 1) + [1000 * LAST_FRAME_SECONDS]
+        milliseconds = [1000 * seconds] * (len(self._frames) - 1) + [1000 * LAST_FRAME_SECONDS]
         with replacing(path) as draft:
             next(frames).save(draft, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)

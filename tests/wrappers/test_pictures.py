@@ -46,6 +46,7 @@ def test_a_head_is_a_smooth_disc_on_its_cell():
     side = BOARD // 11
     cell = batch.render("rgb_array")[MARGIN + 3 * side :, MARGIN + 2 * side :][:side, :side]
     below_the_eyes = cell[side // 2 + 4 : -4, 2:-2, 1].astype(int)
+    below_the_eyes = np.delete(below_the_eyes, range(11, 25), axis=1)  # where its letter is
     assert (below_the_eyes.min(), below_the_eyes.max()) == (CELL[1], SEAT_COLOURS[0][1])
     assert len(np.unique(below_the_eyes)) > 8
     assert abs(below_the_eyes - below_the_eyes[:, ::-1]).max() < 24

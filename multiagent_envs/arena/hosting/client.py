@@ -19,8 +19,9 @@ MAX_MESSAGE_BYTES = 64 << 20
 
 
 class RemoteEnv(gymnasium.Env[Any, Any]):
-    """`url` is the one that `play` printed for the seat. Connecting is tried again for up to `patience` seconds.
+    """A Gymnasium environment that plays one seat of a match hosted by `multiagent-envs play`.
 
+    `url` is the one that `play` printed for the seat. Connecting is tried again for up to `patience` seconds.
     If the connection is lost, `step` gives the last observation again, truncated, with `reason` in the info.
     """
 

@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from games.battlesnake import plain
 from games.battlesnake.config import opening_board
 from games.battlesnake.global_state import state_size, write_state
+from games.battlesnake.picture import describe
 from games.battlesnake.planes import FULL
 from games.battlesnake.scene import Scene, snapshot_of
 from games.battlesnake.state import CAUSES
 from games.battlesnake.stepping import RULES
+from games.battlesnake.text import draw_text
 from games.compiler.driver import Job
+from games.drawing.description import Picture
 from games.errors import InputError
 from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch
@@ -103,6 +106,13 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
 
     @classmethod
     def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
-        from games.battlesnake import picture, text
+        from games.drawing.canvas import paint_picture
 
-        return (text.draw_text if mode == "ansi" else picture.draw_picture)(Scene.of(snapshot, names))
+        scene = Scene.of(snapshot, names)
+        return draw_text(scene) if mode == "ansi" else paint_picture(describe(scene))
+
+    @classmethod
+    def describe_snapshot(
+        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
+    ) -> Picture:
+        return describe(Scene.of(snapshot, names))

@@ -13,11 +13,14 @@ from games.bomberman.bots import Kind, choose
 from games.bomberman.config import empty_board
 from games.bomberman.global_state import state_size, write_state
 from games.bomberman.observing import POINTS_A_UNIT, ObservingFunction, choose_observer
+from games.bomberman.picture import describe
 from games.bomberman.planes import FULL
 from games.bomberman.scene import Scene, snapshot_of
 from games.bomberman.state import ACTIONS, CAUSES, KILL_POINTS, MAX_AGENTS, MAX_SIZE, WAIT, fetch_ahead
 from games.bomberman.stepping import RULES
+from games.bomberman.text import draw_text
 from games.compiler.driver import Job
+from games.drawing.description import Picture
 from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch, ObserverView
 from multiagent_envs.core.global_state import GlobalState
@@ -82,9 +85,16 @@ class Bomberman(CompiledBatch[BombermanOptions]):
 
     @classmethod
     def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
-        from games.bomberman import picture, text
+        from games.drawing.canvas import paint_picture
 
-        return (text.draw_text if mode == "ansi" else picture.draw_picture)(Scene.of(snapshot, names))
+        scene = Scene.of(snapshot, names)
+        return draw_text(scene) if mode == "ansi" else paint_picture(describe(scene))
+
+    @classmethod
+    def describe_snapshot(
+        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
+    ) -> Picture:
+        return describe(Scene.of(snapshot, names))
 
 
 def _template(options: BombermanOptions) -> NDArray[Any]:

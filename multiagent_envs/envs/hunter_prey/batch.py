@@ -12,14 +12,17 @@ from pydantic import Field, field_validator
 
 from games.compiler.driver import Job, for_games, for_slots
 from games.compiler.randomness import bot_streams
+from games.drawing.description import Picture
 from games.errors import InputError, known
 from games.hunter_prey import statistics
 from games.hunter_prey.config import EVENTS, Rules, make_laws, make_natures, world_bytes
 from games.hunter_prey.global_state import state_size, write_state
 from games.hunter_prey.observing import CHANNELS, observe_nearest, observe_window
+from games.hunter_prey.picture import describe
 from games.hunter_prey.scene import Scene, snapshot_of
 from games.hunter_prey.scripts import UNKNOWN, play_by_script, sense_for_script
 from games.hunter_prey.state import CAUSES, FIRST_ACTION, FULL, MAX_SIZE, SPECIES
+from games.hunter_prey.text import draw_text
 from multiagent_envs.core.batch import BatchSettings, Scope, Steps
 from multiagent_envs.core.compiled import CoreBatch, ObserverView, slots_of
 from multiagent_envs.core.global_state import GlobalState
@@ -95,9 +98,16 @@ class HunterPrey(CoreBatch[HunterPreyOptions]):
 
     @classmethod
     def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
-        from games.hunter_prey import picture, text
+        from games.drawing.canvas import paint_picture
 
-        return (text.draw_text if mode == "ansi" else picture.draw_picture)(Scene.of(snapshot, names))
+        scene = Scene.of(snapshot, names)
+        return draw_text(scene) if mode == "ansi" else paint_picture(describe(scene))
+
+    @classmethod
+    def describe_snapshot(
+        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
+    ) -> Picture:
+        return describe(Scene.of(snapshot, names))
 
 
 class HuntersOptions(HunterPreyOptions):

@@ -1,0 +1,1 @@
+"""The replay page and the playing page: their markup and scripts, and the data that they show."""
