@@ -190,8 +190,8 @@ def test_the_baseline_loads_by_name_and_a_game_is_rendered():
     assert set(policy.networks) == {"hunter", "prey"}
     with pytest.raises(mae.InputError, match="scripted bot"):
         mae.load_policy("territory")
-    duel = mae.load_policy("baseline", num_snakes=2)
-    report = mae.evaluate(NAME, [duel, "safe_random"], 4, render="game.jsonl", num_snakes=2)
+    snake = mae.load_policy("baseline")
+    report = mae.evaluate(NAME, [snake, "safe_random"], 4, render="game.jsonl", num_snakes=2)
     assert (report.players[0].wins, mae.load_replay("game.jsonl").header.players) == (4, ["policy", "safe_random"])
 
 

@@ -25,7 +25,6 @@ from multiagent_envs.learning.own_network import check_own_network
 from multiagent_envs.learning.policy import ATTACHED, FORMAT_VERSION, Policy
 from multiagent_envs.players.loading import load_player
 from multiagent_envs.players.policy_format import Sealed, read_player
-from multiagent_envs.players.tabular_policy import Table
 
 given_network: ContextVar[Any] = ContextVar("given_network", default=None)  # the `network` of `load_policy`
 
@@ -55,8 +54,8 @@ def load_policy(path: Any, network: Callable[..., Any] | None = None, env: str |
         policy = load_player(path, env, **options)
     finally:
         given_network.reset(token)
-    if isinstance(policy, Table):
-        raise InputError(f"{path} holds a table, not a network")
+    if not (isinstance(policy, Policy) or hasattr(policy, "modules")):
+        raise InputError(f"{path} holds a {type(policy).__name__.lower()}, not a network; use load_player")
     if not isinstance(policy, Policy):
         name = path if isinstance(path, str | Path) else type(path).__name__
         if policy.env is None:

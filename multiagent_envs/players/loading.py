@@ -68,17 +68,17 @@ def load_player(source: Any, env: str | None = None, **options: Any) -> Any:
             an RLlib `Algorithm` or `RLModule`; a Tune result or checkpoint; or a name from `register_player`.
         env: The game, for a source that does not tell its own: a lone RLlib module, or `"baseline"`, which is
             Battlesnake's by default.
-        options: That game's options. For a module, they are those that it was trained with.
+        options: For a lone module, the game's options that it was trained with.
 
     Returns:
         A `Table` for a strategy, and a `Policy` for this suite's networks and for RLlib's default MLP. Any other RLlib
         module gives a player that RLlib runs, and that cannot be saved as a policy file.
     """
-    if options and env is None and source != "baseline":
+    if options and env is None:
         raise InputError(f"{', '.join(options)} can be given only with env, the name of the game")
     if isinstance(source, str):
         if source in lookup(env or "battlesnake-v0").bots and (source == "baseline" or not os.path.exists(source)):
-            return _baseline_policy(lookup(env or "battlesnake-v0"), source, options)
+            return _baseline_policy(lookup(env or "battlesnake-v0"), source)
         source = registered_players().get(source, source)
     if _is_from_ray(source):
         if hasattr(source, "forward_inference") or hasattr(source, "env_runner"):
@@ -91,15 +91,11 @@ def load_player(source: Any, env: str | None = None, **options: Any) -> Any:
     return source
 
 
-def _baseline_policy(entry: Entry, name: str, options: Mapping[str, Any]) -> Any:
-    bot, rules = entry.bots[name], entry.parse_options(options)
+def _baseline_policy(entry: Entry, name: str) -> Any:
+    bot: Any = entry.bots[name]
     if not is_baseline(bot):
         raise InputError(f"{name} is a scripted bot, not a network; give `baseline`, a run folder or a policy file")
-    return (
-        load_baseline(*bot.args)
-        if isinstance(bot, partial)
-        else load_baseline("duel" if vars(rules)["num_snakes"] == 2 else "snakes")
-    )
+    return load_baseline(*bot.args)
 
 
 def _is_from_ray(value: Any) -> bool:

@@ -18,7 +18,6 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.files import require_unused
 from multiagent_envs.learning.torch_program import save_program
 from multiagent_envs.players.loading import load_player
-from multiagent_envs.players.tabular_policy import Table
 
 _ENVS = ("bomberman-v0", "bomberman-options-v0")
 _CALLBACKS = '''"""A Bomberman player that was trained with multiagent-envs. It needs only {needs}."""
@@ -86,8 +85,10 @@ def export_agent(player: Any, out: str | Path, seat: int = 0) -> Path:
 
 
 def _require_exportable(policy: Any, name: str | Path, seat: int) -> None:
-    if policy.env not in _ENVS or isinstance(policy, Table):
+    if policy.env not in _ENVS:
         raise InputError(f"{name} plays {policy.env}; only players of {' and '.join(_ENVS)} can be exported")
+    if not (hasattr(policy, "networks") or hasattr(policy, "modules")):
+        raise InputError(f"{name} is a solved strategy, and only a network can be exported")
     options = lookup(policy.env).parse_options(policy.options)
     if own := getattr(options, "own_observation", None):
         raise InputError(f"{name} sees the {own}, and an exported agent has only the built-in observations")
