@@ -5,8 +5,8 @@ from typing import Any
 
 from multiagent_envs.cli import main
 
-# Copy this file and add any option of the game or setting of the trainer. `rewards` shapes the high agent's reward:
-# "rewards": {"crate_destroyed": 0.1, "got_killed": -5}
+# Copy this file and add any option of the game or setting of the trainer. `rewards` shapes the game's reward, and
+# `low_rewards` those of the options: "rewards": {"got_killed": -5}, "low_rewards": {"kill": {"timeout": 0}}
 SETTINGS: dict[str, Any] = {}
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from multiagent_envs.core.rows import Arrays, Games, Rows, Step, join, merge
 from multiagent_envs.core.views import View
 from multiagent_envs.players.protocol import Player
 from multiagent_envs.wrappers.hierarchy_players import Adopted, HierarchyPlayer, HierarchyView
-from multiagent_envs.wrappers.option import HIGH, Option, OptionRoles
+from multiagent_envs.wrappers.option import HIGH, LowRewards, Option, OptionRoles
 from multiagent_envs.wrappers.option_accounts import ACCOUNT, pay_high, pay_low, settle_high, start_low, write_low
 from multiagent_envs.wrappers.wrapper import Wrapper
 
@@ -25,7 +25,9 @@ class _BaseOptions:
 
 
 class Hierarchy(Wrapper):
-    """A subclass names its `base` and lists its `choices`. It takes the base's options.
+    """A batch in which each agent of a game becomes a `high` agent that picks options, and low agents that play them.
+
+    A subclass names its `base` game and lists its `choices`, which are `Option`s. It takes the base game's options.
 
     Choosing takes no game time. While any agent of the batch has to choose, a step asks the high agents alone.
     """
@@ -37,6 +39,7 @@ class Hierarchy(Wrapper):
     success_reward: ClassVar[float] = 1.0
     failure_reward: ClassVar[float] = -1.0  # on death, or after `option_steps`
     step_reward: ClassVar[float] = -0.01
+    game_reward: ClassVar[float] = 0.0  # the weight of the base game's reward in a low agent's
     rules_view: ClassVar[Mapping[str, Any]] = {}  # observation options for the rows that the choices' rules read
     rules_read_obs: ClassVar[bool] = True  # if false, those rows may lack observations and masks
 
@@ -48,8 +51,11 @@ class Hierarchy(Wrapper):
             raise InputError(
                 f"{type(self).__name__} needs at least one option, and names other than {HIGH!r} and each other's"
             )
-        inner_options = {**options.given(), **self.rules_view, **settings.model_dump(), "reuse_buffers": False}
-        inner = lookup(self.base).make_batch(**inner_options)
+        base = lookup(self.base)
+        shared = {
+            key: value for key, value in options.given().items() if key in base.batch_type.options_type.model_fields
+        }
+        inner = base.make_batch(**{**shared, **self.rules_view, **settings.model_dump(), "reuse_buffers": False})
         self.option_roles = OptionRoles(type(self), inner, options.viewing_values(), View(inner.roles))
         super().__init__(inner, list(self.option_roles.roles.values()), options)
         self._require_room(2 * self.roles[HIGH].slots * self.roles[HIGH].row_bytes if self.rules_view else 0)
@@ -59,6 +65,11 @@ class Hierarchy(Wrapper):
         self._started = np.zeros((self.num_games, len(self.choices)), np.int64)
         self._is_asked = np.zeros(self.num_games, bool)  # whether a game's low agents have been given their rows
         self._no_rows: dict[str, Rows] = {}
+        self._terms = np.array([self._low_rewards(choice.name) for choice in self.choices], float)
+
+    def _low_rewards(self, option: str) -> LowRewards:
+        failure = self.failure_reward
+        return LowRewards(self.success_reward, failure, failure, self.step_reward, self.game_reward)
 
     @classmethod
     def in_base_game(cls, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None) -> Player:
@@ -146,13 +157,13 @@ class Hierarchy(Wrapper):
         """Pays the low agents behind these base rows. Returns the rows of those whose option is over."""
         roles, slots = self.option_roles, base.slot.astype(np.intp)
         options, succeeded, timed_out = roles.advance(base, slots)
-        rewards, is_decided = np.full(len(slots), float(self.step_reward)), succeeded | timed_out
-        rewards[timed_out], rewards[succeeded] = self.failure_reward, self.success_reward
+        (success, timeout, death, step, game), is_decided = self._terms.T.take(options, 1), succeeded | timed_out
+        rewards = np.where(succeeded, success, np.where(timed_out, timeout, step))
         if are_leaving:
             self._option[slots] = NO_OPTION
             if "cause" in base.role.labels:
-                rewards[base.table["cause"] != 0] = self.failure_reward
-        pay_low(self._accounts, base.table, rewards, roles.evaluate("bonus", base, 0.0))
+                rewards = np.where(base.table["cause"] != 0, death, rewards)
+        pay_low(self._accounts, base.table, rewards + game * base.reward, roles.evaluate("bonus", base, 0.0))
         is_over = options != NO_OPTION if are_leaving else is_decided
         ended = self._low_rows(base[is_over])
         ended.table["truncated"] &= ~is_decided[is_over]

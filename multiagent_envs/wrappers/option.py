@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -21,12 +21,27 @@ Rule = Callable[[Rows], Any]  # gives a value for each row of the base game
 
 @dataclass(frozen=True)
 class Option:
+    """One option of a `Hierarchy`: a goal that a low agent pursues until it succeeds, dies or runs out of time.
+
+    `succeeded`, `offered` and `bonus` each take rows of the base game, and return a value for each row.
+    """
+
     name: str  # that of its low agents' role
     succeeded: Rule
     offered: Rule | None = None  # always, if left out
     bonus: Rule | None = None  # added to the low agent's reward
     view: Mapping[str, Any] = field(default_factory=dict)  # changes to the observation options
     banned: Sequence[int] = ()  # actions to mask
+
+
+class LowRewards(NamedTuple):
+    """On each step a low agent gets one of the first four, and the base game's reward times `game`."""
+
+    success: float
+    timeout: float
+    death: float
+    step: float  # on any other step
+    game: float
 
 
 class OptionRoles:

@@ -89,11 +89,19 @@ def test_a_batch_plays_as_the_forward_model_does():
         assert (game.state(), game.over) == (batch.state(), not len(rows))
 
 
-@pytest.mark.parametrize("window", [None, 5])
-def test_options_are_offered_seen_paid_and_ended_as_defined(window):
+@pytest.mark.parametrize(
+    ("window", "changes"),
+    [
+        (None, {}),
+        (5, {}),
+        (None, {"destroy": {"game": 0.5, "success": 3, "step": 0}, "kill": {"timeout": 0, "death": -4}}),
+    ],
+)
+def test_options_are_offered_seen_paid_and_ended_as_defined(window, changes):
     """The flat game plays the same actions beside the hierarchy, and tells what each low agent should get."""
     options = {**SMALL, "size": 9, "window": window}
-    batch = mae.make_batch("bomberman-options-v0", 6, 0, **options)
+    batch = mae.make_batch("bomberman-options-v0", 6, 0, low_rewards=changes, **options)
+    usual = {"success": 1, "timeout": -1, "death": -1, "step": -0.01, "game": 0}
     flat = mae.make_batch("bomberman-v0", 6, 0, settle="death", **options)
     views = {name: flat.view(observation=name, window=window) for name in ("collect", "destroy", "kill")}
     gains = {"collect": "collected", "destroy": "destroyed", "kill": "killed"}
@@ -132,7 +140,9 @@ def test_options_are_offered_seen_paid_and_ended_as_defined(window):
                         won = result.info[gains[name]][0] > 0
                         died = result.info["cause"][0]
                         is_late = ages[name, slot] == 20
-                        reward = -1 if died else 1 if won else -1 if is_late else -0.01
+                        terms = usual | changes.get(name, {})
+                        reward = terms["death" if died else "success" if won else "timeout" if is_late else "step"]
+                        reward += terms["game"] * result.reward[0]
                         assert row.reward[0] == pytest.approx(
                             reward + 0.01 * (name == "kill") * result.info["destroyed"][0]
                         )
@@ -162,3 +172,16 @@ def test_a_view_shows_endings_as_the_batch_does():
         assert (view.observe(ended).obs["board"] == ended.obs["board"]).all()
         endings += len(ended)
     assert endings == 4 * batch.num_seats
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"kil": {}}, "did you mean 'kill'"),
+        ({"kill": {"deth": 1}}, "did you mean 'death'"),
+        ({"kill": 1}, "dictionary"),
+    ],
+)
+def test_wrong_low_rewards_are_refused(changes, message):
+    with pytest.raises(mae.InputError, match=message):
+        mae.make_batch("bomberman-options-v0", 1, low_rewards=changes)
