@@ -69,31 +69,42 @@ register(
     training=_BOMBERMAN_TRAINING,
     finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
 )
+# A timeout costs nothing here, so that a low agent has a reason to stay alive. `kill` is not paid for coins or crates:
+# it would learn the whole game, and the high agent would never pick another option.
+_FOR_POINTS = {"success": 0.3, "timeout": 0, "death": 0, "step": 0, "game": 1}
+_FOR_KILLS = {"success": 7, "timeout": 0, "death": -2, "step": 0}
 register(
     "bomberman-options-v0",
     "multiagent_envs.envs.bomberman.hierarchy:BombermanHierarchy",
     summary="Bomberman, where a high agent picks an option and a low agent plays it",
     bots={"baseline": partial(seat_baseline, "bomberman-options")},
     yardstick="peaceful",
-    training=_BOMBERMAN_TRAINING,
+    training=_BOMBERMAN_TRAINING
+    | {"low_rewards": {"collect": _FOR_POINTS, "destroy": _FOR_POINTS, "kill": _FOR_KILLS}},
 )
 
 _POPULATION_TRAINING = {
-    "minutes": 5,
-    "num_games": 16,
+    "minutes": 1,
+    # Few games, so that a short run plays several whole episodes of each.
+    "num_games": 8,
     "evaluation_games": 2,
     "hidden": [64, 64],
     "squash": True,
-    "gamma": 0.9,
+    "minibatch_size": 2048,
+    "optimizer": "muon",
+    "gamma": 0.95,
     "gae_lambda": 0.8,
-    "lr": 2e-3,
+    "lr": 3e-3,
     "opponents": {"self": 2, "scripted": 1, "random": 1},
 }
-_FOOD_AND_CHILDREN = {"rewards": {"ate": 1, "eaten": -1, "hunter_reproduced": 1}}
+# Without the mask, hunters that are paid for births breed at once, eat the prey out, and starve.
+_LATE_BIRTHS = {"mask": "mature", "rewards": {"ate": 1, "eaten": -1, "hunter_reproduced": 3}}
+# Paid for births alone, prey learn to flee long before hunters learn to hunt, and the hunters starve.
+_FOOD_AND_BIRTHS = {"rewards": {"ate": 1, "reproduced": 3}}
 for _name, _class, _summary, _training in (
-    ("hunter-prey-v0", "HunterPrey", "Hunters and prey that eat, breed and die", _FOOD_AND_CHILDREN),
-    ("hunters-v0", "Hunters", "The same, with scripted prey", _FOOD_AND_CHILDREN),
-    ("ecosystem-v0", "Ecosystem", "The same, with grass, prey energy and windows", {"gamma": 0.97}),
+    ("hunter-prey-v0", "HunterPrey", "Hunters and prey that eat, breed and die", _LATE_BIRTHS),
+    ("hunters-v0", "Hunters", "The same, with scripted prey", _LATE_BIRTHS | {"num_games": 32}),
+    ("ecosystem-v0", "Ecosystem", "The same, with grass, prey energy and windows", _FOOD_AND_BIRTHS),
 ):
     register(
         _name,

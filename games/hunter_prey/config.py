@@ -113,6 +113,10 @@ class Rules(Options):
     prey_birth_energy: Energy = Field(8, description="With grass: a birth needs more than this.")
     prey_birth_cost: Energy = Field(3, description="With grass: and costs this.")
     window: int | None = Field(None, ge=1, le=63, description="An odd side: see this, and not the nearest animal.")
+    mask: Annotated[Literal["possible", "mature"], ANY_CASE] = Field(
+        "possible",
+        description="`mature` also bans reproduction to young hunters, and to those with no energy to spare.",
+    )
     rewards: dict[str, float] = Field({"survived": 1}, description="Values by event. Events left out are worth 0.")
 
     @model_validator(mode="before")
@@ -214,5 +218,8 @@ def make_natures(rules: Rules) -> Any:
         nature["start"], nature["max_age"] = rules.starts[species], getattr(rules, f"{name}_max_age")
         nature["seat"] = SCRIPTED if name == rules.scripted else rules.agent_species.index(species)
         nature["rewards"] = [rules.rewards.get(f"{name}_{event}", rules.rewards.get(event, 0)) for event in EVENTS]
+    if rules.mask == "mature":
+        spare = min(rules.hunter_birth_cost + rules.hunter_energy, rules.hunter_max_energy - rules.hunter_drain)
+        natures["mask_energy"], natures["mask_age"] = spare, rules.hunter_max_age // 2
     natures["birth_chance"] = round(rules.prey_birth_chance * CERTAIN)
     return natures

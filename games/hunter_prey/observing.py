@@ -94,7 +94,8 @@ def observe_itself(animal: Record, nature: Record, species: int, vector: Any, ma
     for action in range(MOVES):
         mask[action] = True
     if species == HUNTER:
-        mask[MOVES], mask[REPRODUCE] = True, can_reproduce(animal, nature)
+        is_offered = (animal.energy >= nature.mask_energy) & (animal.age >= nature.mask_age)
+        mask[MOVES], mask[REPRODUCE] = True, can_reproduce(animal, nature) & is_offered
 
 
 @helper

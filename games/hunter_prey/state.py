@@ -86,6 +86,8 @@ NATURE = np.dtype(
     [
         *((name, np.float64) for name in ("energy", "max_energy", "drain", "meal", "birth_energy", "birth_cost")),
         ("birth_chance", np.int64),  # out of 2**31
+        ("mask_energy", np.float64),  # the least energy and age at which the mask offers reproduction
+        ("mask_age", np.int64),
         ("rewards", np.float64, len(Event)),
         ("start", np.int32),
         ("max_age", np.int32),

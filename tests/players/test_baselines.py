@@ -33,3 +33,20 @@ def test_its_hunters_eat_more_than_random_ones(name):
         for hunter in ("baseline", "random")
     )
     assert trained > 2 * untrained
+
+
+@pytest.mark.parametrize("name", ["hunter-prey-v0", "ecosystem-v0"])
+def test_both_species_last_to_the_limit(name):
+    batch = mae.make_batch(name, 5, 0, autoreset=False)
+    player, steps = mae.make_player("baseline", batch), batch.reset()
+    while len(steps["hunter"].decisions):
+        steps = batch.step({role: player.act(step.decisions) for role, step in steps.items()})
+    assert sum(all(batch.census(game).values()) for game in range(5)) >= 4
+
+
+def test_the_hierarchy_keeps_up_with_the_flat_network():
+    flat, options = (
+        mae.evaluate(name, ["baseline", "coin_collector"], 200).players[0].mean_score
+        for name in ("bomberman-v0", "bomberman-options-v0")
+    )
+    assert options > 0.8 * flat

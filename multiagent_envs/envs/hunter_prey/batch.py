@@ -41,7 +41,7 @@ _ACTIONS = ("reproduce", "up", "right", "down", "left")
 class HunterPreyOptions(CustomisableOptions, Rules):
     family, observations, events = "hunter-prey", ("standard",), tuple(EVENTS)
     reward_prefixes = tuple(f"{species}_" for species in SPECIES)
-    viewing = frozenset({"observation"})
+    viewing = frozenset({"observation", "mask"})
 
     observation: str = Field("standard", description="`standard`, or an observation of your own.")
 

@@ -347,3 +347,16 @@ def test_the_picture_shows_each_animal_on_its_cell_and_the_grass_around():
     for species, colour in zip(("hunter", "prey"), COLOURS, strict=True):
         expected[batch.animals(species)["y"], batch.animals(species)["x"]] = colour
     np.testing.assert_equal(middles, expected)
+
+
+def test_the_mature_mask_offers_births_to_older_hunters_with_energy_to_spare():
+    batch = mae.make_batch("hunter-prey-v0", 2, 0, width=20, height=20, hunter_max_age=30, mask="mature")
+    plain, bot, steps, seen = batch.view(), mae.make_player("scripted", batch, 0), batch.reset(), set()
+    for _ in range(60):
+        rows = steps["hunter"].decisions
+        age, energy = rows.obs[:, :2].T
+        assert (rows.action_mask[:, 0] == ((age >= 15) & (energy >= 80))).all()
+        assert (plain.observe(rows).action_mask[:, 0] == (energy > 40)).all()
+        seen |= set(zip(age >= 15, energy >= 80, strict=True))
+        steps = batch.step({role: bot.act(step.decisions) for role, step in steps.items()})
+    assert len(seen) == 4
