@@ -3,6 +3,7 @@
 from restricted.converter import RestrictedToBaseGameActionSpaceConverter
 from restricted.game import RestrictedGame
 from restricted.masked import MaskedRestrictedGame
+from restricted.mixture import Mixture
 from restricted.solving import solve
 
-__all__ = ["MaskedRestrictedGame", "RestrictedGame", "RestrictedToBaseGameActionSpaceConverter", "solve"]
+__all__ = ["MaskedRestrictedGame", "Mixture", "RestrictedGame", "RestrictedToBaseGameActionSpaceConverter", "solve"]

@@ -19,8 +19,9 @@ PREFIX = "restricted_"
 
 
 class RestrictedGame(Restriction):
-    """`base` is a batch, or an environment of this suite or of another library.
+    """A game in which action k means "do what member k of a population does here".
 
+    `base` is a batch, or an environment of this suite or of another library.
     `converters` is a converter for all of `seats`, or one for each by seat; a list of players stands for a converter.
     If some seats stay free, the others' role is named `restricted_ROLE`. Observations and rewards are unchanged.
     """
@@ -48,10 +49,15 @@ class RestrictedGame(Restriction):
         self, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None
     ) -> "_Switcher":
         """Seats a player of this game at the base game."""
-        return _Switcher(base.view(**viewing), self._seating, self._seating.seat_at(base, _known_seed(seed)), player)
+        delegates = self._seating.seat_at(base, _known_seed(seed), viewing)
+        return _Switcher(base.view(**viewing), self._seating, delegates, player)
 
     def _base_role(self, name: str) -> str:
         return self._restricted.base_of[name]
+
+    def _role_at(self, base_role: str, seat: int) -> str:
+        sizes = self._seating.sizes
+        return PREFIX + base_role if sizes[seat] and not sizes.all() else base_role
 
     def _digest(self, steps: Steps) -> Steps:
         self._keep(steps)

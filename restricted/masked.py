@@ -23,7 +23,9 @@ TABLES = ("none", "cache", "ahead")
 
 
 class MaskedRestrictedGame(Restriction):
-    """`base`, `populations` and `seats` are as for `RestrictedGame`. The info `replaced` flags a masked action.
+    """A game that keeps its actions, and allows only those that some member of a population picks.
+
+    `base`, `populations` and `seats` are as for `RestrictedGame`. The info `replaced` flags a masked action.
 
     `table` says where masks come from: `none` asks the members each time; `cache` remembers answers for the latest
     `cache_size` states; `ahead` asks about every state of a small game at once; and a `Table` is used as is. The last
@@ -61,7 +63,7 @@ class MaskedRestrictedGame(Restriction):
         self, base: Batch[Any], viewing: Mapping[str, Any], player: Player, seed: int | None
     ) -> "_Narrowed":
         """Seats a player of this game at the base game."""
-        return _Narrowed(self, base.view(**viewing), player, self._seating.seat_at(base, seed or 0))
+        return _Narrowed(self, base.view(**viewing), player, self._seating.seat_at(base, seed or 0, viewing))
 
     def narrow(self, rows: Rows, delegates: Sequence[Delegates]) -> NDArray[np.bool_]:
         """Returns masks for base rows. Where the members pick only actions that the base game bans, its mask stands."""

@@ -1,18 +1,15 @@
 """The batches behind `restricted-NAME` and `masked-NAME`, whose options are the base game's and a population."""
 
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model, field_serializer
 
-from games.errors import InputError
 from games.options import ANY_CASE
 from multiagent_envs.core.batch import BatchSettings, EnvOptions
 from multiagent_envs.core.registry import Entry, lookup
-from multiagent_envs.players.policy_format import load_player
-from multiagent_envs.players.tabular_policy import Table
+from restricted.delegates import name_of, require_self_contained, savable
 from restricted.game import RestrictedGame
 from restricted.masked import MaskedRestrictedGame
 
@@ -23,35 +20,17 @@ class PopulationOptions(EnvOptions):
 
     @field_serializer("population", when_used="json")
     def _names(self, population: Any) -> Any:
-        return _each(
-            lambda member: (
-                str(member) if isinstance(member, str | Path) else getattr(member, "__name__", type(member).__name__)
-            ),
-            population,
-        )
+        return _each(name_of, population)
 
     def saved(self) -> dict[str, Any]:
-        return super().saved() | {"population": _each(self._savable, self.population)}
+        as_saved = partial(savable, entry=self._base(), options=_base_options(self))
+        return super().saved() | {"population": _each(as_saved, self.population)}
 
     def require_self_contained(self) -> None:
-        def require(member: Any) -> None:
-            if not hasattr(member, "seat_at") and member not in self._base().bot_names:
-                raise InputError(f"its population names {member!r}, which is neither a bot nor inside the file")
-
-        _each(require, self.population)
+        _each(partial(require_self_contained, entry=self._base()), self.population)
 
     def _base(self) -> Entry:
         return lookup(type(self).__name__.removeprefix(_OPTIONS_OF).partition("-")[2])
-
-    def _savable(self, member: Any) -> Any:
-        if isinstance(member, Mapping):
-            batch = self._base().make_batch(1, **_base_options(self))
-            return Table.from_dict(member, max(role.mask_size for role in batch.roles.values()))
-        if hasattr(member, "seat_at") or (isinstance(member, str) and member in self._base().bot_names):
-            return member
-        if isinstance(member, str | Path):
-            return load_player(member)
-        raise InputError(f"a policy file holds no code, so its population cannot have {member!r}; register it as a bot")
 
 
 class RestrictedOptions(PopulationOptions):

@@ -16,7 +16,8 @@ from multiagent_envs.players.tabular_policy import Table
 from restricted.tabular import Solver, Standing
 from restricted.tree import Tree
 
-FORMAT, FORMAT_VERSION, STATE_FILE = "multiagent-envs solver", 1, "state.safetensors"
+FORMAT, FORMAT_VERSION, STATE_FILE = "multiagent-envs solver", 2, "state.safetensors"  # version 1 has no margins
+JSON_VERSION = 1
 PREVIOUS_STATE_FILE = "state.previous.safetensors"
 
 
@@ -26,6 +27,15 @@ class Row(NamedTuple):
     value: float
     node_visits: float
     seconds: float
+    margin: float = 0.0  # half the width of a sampled exploitability's 95% interval
+
+    @classmethod
+    def of(cls, standing: Standing, seconds: float) -> "Row":
+        return cls(**standing._asdict(), seconds=seconds)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(*(getattr(self, name) for name in Standing._fields))
 
 
 class Record:
@@ -57,11 +67,11 @@ class Record:
             self._require_unchanged(values, defaults | self.with_saved_values({}))
             arrays = dict(self._earlier.arrays)
             self.rows += [Row(int(row[0]), *row[1:]) for row in arrays.pop("history").tolist()]
-            solver.restore(arrays, Standing(*self.rows[-1][:-1]))
+            solver.restore(arrays, self.rows[-1].standing)
         elif self.path:
             self.path.mkdir(parents=True, exist_ok=True)
 
-    def save(self, solver: Solver, tree: Tree | None) -> None:
+    def save(self, solver: Solver, tree: Tree | None, is_exact: bool) -> None:
         """Write the folder's files. Given the tree, also write a tabular strategy as JSON, by its states' names."""
         if self.path is None:
             return
@@ -75,10 +85,11 @@ class Record:
         player.save(self.path / NAMES_IN_A_FOLDER[STRATEGY])
         save_csv(self.path / "progress.csv", [row._asdict() for row in self.rows])
         with replacing(self.path / "exploitability.png") as draft:
-            _draw(self.rows, "{method} on {env}".format(**self._about), draft)
+            subject = "Exploitability" if is_exact else "A lower bound on the exploitability"
+            _draw(self.rows, "{} of {method} on {env}".format(subject, **self._about), draft)
         if tree and isinstance(player, Table):
             probs = dict(zip(map(tree.batch.name_state, player.keys), player.values.tolist(), strict=True))
-            about = {"format_version": FORMAT_VERSION, "env": player.env, "options": player.options}
+            about = {"format_version": JSON_VERSION, "env": player.env, "options": player.options}
             with replacing(self.path / "strategy.json") as draft:
                 draft.write_text(json.dumps({**about, "strategy": dict(sorted(probs.items()))}, indent=1))
 
@@ -112,10 +123,10 @@ def _draw(rows: list[Row], title: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3.6), layout="constrained")
-    gains = [row.exploitability for row in rows]
+    gains, margins = [row.exploitability for row in rows], [row.margin for row in rows]
     for axes, unit in zip(figure.subplots(1, 2, sharey=True), ("iterations", "seconds"), strict=True):
-        axes.plot([getattr(row, unit) for row in rows], gains, ".-", color="#1f9d6b")
+        axes.errorbar([getattr(row, unit) for row in rows], gains, margins, fmt=".-", color="#1f9d6b")
         axes.set(xlabel=unit, yscale="log" if min(gains) > 0 else "linear")
         axes.grid(alpha=0.3)
-    figure.suptitle(f"Exploitability of {title}", parse_math=False)
+    figure.suptitle(title, parse_math=False)
     figure.savefig(path, format="png", dpi=100)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from games.compiler.randomness import child_seed
 from games.errors import InputError
+from multiagent_envs.adapters.lifting import Lifted
 from multiagent_envs.core.actions import check_actions
 from multiagent_envs.core.batch import Batch, EnvOptions, Scope, Steps
 from multiagent_envs.core.rows import Arrays, Role, Rows, merge, split, take
@@ -48,8 +49,8 @@ class Seating:
             self.converter_of_seat
         ]
 
-    def seat_at(self, batch: Batch[Any], seed: int) -> list[Delegates]:
-        return [converter.seat_at(batch, child_seed(seed, index)) for index, converter in enumerate(self.converters)]
+    def seat_at(self, batch: Batch[Any], seed: int, viewing: Mapping[str, Any] | None = None) -> list[Delegates]:
+        return [each.seat_at(batch, child_seed(seed, index), viewing) for index, each in enumerate(self.converters)]
 
     def share(self, delegates: Sequence[Delegates], rows: Rows) -> list[tuple[Delegates, Rows, NDArray[np.intp]]]:
         return split(rows, delegates, self.converter_of_seat[rows.seat])
@@ -69,6 +70,27 @@ class Restriction(Wrapper):
     def adopt(self, player: Player) -> Player:
         """Seats a player of the base game at this batch. No population restricts its actions."""
         return _Unbound(self, player)
+
+    def as_env(self, flat: bool = False, render_mode: str | None = None) -> Any:
+        """Returns this game as an RLlib `MultiAgentEnv`. Around another library's environment, agents keep their ids.
+
+        The arguments, and the form of the observations, are those of `make`.
+        """
+        from multiagent_envs.adapters.own_ids import OwnIdsEnv  # these import Ray
+        from multiagent_envs.adapters.rllib import RLlibEnv
+
+        env, layers = RLlibEnv(self, flat, render_mode), list[Any]([self])
+        while isinstance(layers[0], Wrapper):
+            layers.insert(0, layers[0].inner)
+        if not isinstance(lifted := layers[0], Lifted) or any(role.is_low_level for role in self.roles.values()):
+            return env
+        roles = {(name, seat): name for name, _, seat in lifted.listed.values()}
+        for layer in (layer for layer in layers if isinstance(layer, Restriction)):
+            roles = {key: layer._role_at(name, key[1]) for key, name in roles.items()}
+        return OwnIdsEnv(env, lifted, roles)
+
+    def _role_at(self, base_role: str, seat: int) -> str:
+        return base_role
 
     def overrule(self, rows: Rows, actions: Arrays) -> Arrays:
         """Has the next step play these base actions for these rows. Returns placeholders to pass to `step`."""

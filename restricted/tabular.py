@@ -29,15 +29,16 @@ class Standing(NamedTuple):
     iterations: int
     exploitability: float
     value: float  # to the first player
-    node_visits: float  # as if clones were not merged; or, for NXDO, agent steps
+    node_visits: float  # as if clones were not merged; or, with trained responses, agent steps
+    margin: float = 0.0  # half the width of a sampled exploitability's 95% interval
 
 
 class Solver(Protocol):
     def advance(self, most: int) -> Standing:
-        """Take at least one iteration, and at most `most`."""
+        """Takes at least one iteration, and at most `most`."""
 
     def player(self) -> Any:
-        """The strategy so far, as a `Table` or a `Policy`."""
+        """Returns the strategy so far, as a `Table`, a `Policy` or a `Mixture`."""
 
     def state(self) -> Arrays: ...
 
@@ -176,7 +177,7 @@ class PSRO(_OnTree):
 
 
 def equilibrium(matrix: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Mixes of the rows, which gain the entries, and of the columns."""
+    """Solves a zero-sum matrix game whose entries the row player gains. Returns the two players' mixes."""
     rows, columns = matrix.shape
     costs, guarantees = np.append(np.zeros(rows), -1), np.hstack([-matrix.T, np.ones((columns, 1))])
     solution = linprog(

@@ -72,7 +72,7 @@ def can_walk(batch: Batch[Any]) -> bool:
 
 
 def build_tree(batch: Any) -> Tree:
-    """It counts the nodes first, which takes no memory."""
+    """Returns the game's tree. The nodes are counted first, so a tree that is too large is refused unbuilt."""
     if not can_walk(batch):
         raise InputError(f"{type(batch).__name__} has no game tree; kuhn-v0, leduc-v0 and oshi-zumo-v0 do")
     (role,) = batch.roles.values()
@@ -88,7 +88,7 @@ def build_tree(batch: Any) -> Tree:
     sizes = walk_with_room(0, 0)[0]
     if sizes[0] > limit:
         raise InputError(
-            f"the tree has over {limit:,} nodes, which would not fit in {MAX_TREE_BYTES >> 30} GiB; nxdo needs no tree"
+            f"the tree has over {limit:,} nodes, which would not fit in {MAX_TREE_BYTES >> 30} GiB; use psro or nxdo"
         )
     _, nodes, obs, legal = walk_with_room(*sizes)
     deciding = (nodes["player"] >= 0).nonzero()[0]

@@ -77,6 +77,7 @@ class _Game:
     def reset(self, seed: int | None) -> None:
         self._living: dict[Hashable, _Agent] = {}
         self._gone: set[Hashable] = set()
+        self.keys: dict[tuple[str, int], Hashable] = {}  # the environment's own ids, by role and number
         self._extras: Counter[str] = Counter()
         self._early_rewards: Counter[Hashable] = Counter()
         self.scores = np.zeros(len(self._seating.seat_of))
@@ -131,7 +132,7 @@ class _Game:
             number, place = len(seating.members[name]) + self._extras[name], min(free)
             self._extras[name] += 1
         seat = seating.seat_of.get(key, seating.seat_of[seating.members[name][0]])
-        self._living[key] = _Agent(name, number, seat, place)
+        self._living[key], self.keys[name, number] = _Agent(name, number, seat, place), key
         return self._living[key]
 
 
@@ -146,6 +147,10 @@ class Lifted(FoundByName, Batch[ForeignOptions]):
         seating = _Seating(drivers[0], options.extra_agents)
         super().__init__(options, settings, list(seating.roles.values()), len(seating.seat_of))
         self.games = [_Game(driver, seating) for driver in drivers]
+        self.listed = {  # the role, number and seat of each id in `possible_agents`
+            key: (seating.role_of[key], seating.members[seating.role_of[key]].index(key), seat)
+            for key, seat in seating.seat_of.items()
+        }
 
     def waiting(self, role: str) -> Rows:
         idle = [(index, agent, False) for index, game in enumerate(self.games) for agent in game.waiting()]
@@ -217,7 +222,10 @@ def _rows(role: Role, entries: list[tuple[int, _Agent, bool]]) -> Rows:
 
 
 def lift(env: Any, num_games: int = 1, seed: int | None = None, extra_agents: int = 0, **settings: Any) -> Batch[Any]:
-    """Makes a batch. `env` is an environment, which is copied for each further game, or a function that makes one."""
+    """Returns an RLlib, PettingZoo or Gymnasium environment as a batch.
+
+    `env` is an environment, which is copied for each further game, or a function that makes one.
+    """
     checked = BatchSettings.parse({"num_games": num_games, **settings})
     is_factory = isinstance(env, type) or not hasattr(env, "step")
     if is_factory and not callable(env):

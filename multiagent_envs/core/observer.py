@@ -15,8 +15,9 @@ from games.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Observer:
-    """`function(game, agent, *arrays, mask)` fills in one agent's observation, and its mask if its role has one.
+    """What an agent sees in a compiled game: a name, a space, and a function of the game's state.
 
+    `function(game, agent, *arrays, mask)` fills in one agent's observation, and its mask if its role has one.
     The space is a box, or a dict of boxes, whose arrays come in the order of its keys. They start as zeros, and the
     mask as all true. Any memory, workspace and `args` follow as further arguments, in that order.
     """

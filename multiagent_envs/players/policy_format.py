@@ -20,11 +20,13 @@ from multiagent_envs.files import replacing, user_path
 
 MAX_BYTES = 4 << 30
 POLICY, STRATEGY = "multiagent-envs policy", "multiagent-envs strategy"
+MIXTURE = "multiagent-envs mixture"  # a solver saves it under the name of a strategy
 NAMES_IN_A_FOLDER = {POLICY: "policy.safetensors", STRATEGY: "strategy.safetensors"}
 # The registry of readers by format. Each is imported on first use, since a policy needs torch.
 _PLAYER_READERS = {
     POLICY: "multiagent_envs.learning.policy_file:read_policy",
     STRATEGY: "multiagent_envs.players.tabular_policy:read_table",
+    MIXTURE: "restricted.mixture:read_mixture",
 }
 _CHECKPOINT_READER = "multiagent_envs.learning.rllib_checkpoint:read_rllib_checkpoint"
 RLLIB_CLASS_FILE, _TRIAL_FILE = "class_and_ctor_args.pkl", "params.json"  # these mark a checkpoint, and a Tune trial

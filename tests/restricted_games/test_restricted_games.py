@@ -5,6 +5,7 @@ from playing import contents, play, untrained
 from ray import tune
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
+from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
 import multiagent_envs as mae
 from multiagent_envs.adapters.by_id import agent_space
@@ -219,9 +220,26 @@ def test_a_policy_takes_its_population_along_into_the_base_game(name, tmp_path):
     assert scores("battlesnake-v0") == scores(name, observation="centred-planes")
 
 
-def test_a_population_with_code_cannot_be_saved():
+def test_a_file_names_the_functions_of_its_population(tmp_path):
+    policy = untrained("restricted-kuhn-v0", population=[first_allowed, "random"])
+    policy.save(tmp_path / "policy.safetensors")
+    assert mae.load_player(tmp_path).options["population"] == ["test_restricted_games:first_allowed", "random"]
+    assert (
+        len({mae.evaluate("kuhn-v0", [each, "random"], 99).players[0].mean_score for each in (policy, tmp_path)}) == 1
+    )
     with pytest.raises(mae.InputError, match="holds no code"):
-        mae.train("restricted-kuhn-v0", population=[first_allowed])
+        mae.train("restricted-kuhn-v0", population=[lambda rows: first_allowed(rows)])
+
+
+@pytest.mark.parametrize("seats", [None, [1]])
+def test_a_wrapped_environment_keeps_its_own_agent_ids(seats):
+    env = RestrictedGame(Matching(), [always(1), always(1), always(0)], seats).as_env(flat=True)
+    check_multiagent_environments(env)
+    assert [env.get_action_space(agent).n for agent in env.possible_agents] == [2 if seats else 3, 3]
+    assert set(env.reset()[0]) == {"left", "right"}
+    obs, rewards, terminated, *_ = env.step({"left": 1, "right": 2})
+    assert (rewards, terminated) == ({"left": -1, "right": 1}, {"left": True, "right": True, "__all__": True})
+    assert all(env.get_observation_space(agent).contains(seen) for agent, seen in obs.items())
 
 
 @pytest.mark.usefixtures("ray_started")

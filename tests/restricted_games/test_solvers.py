@@ -114,7 +114,18 @@ def test_a_resumed_run_is_the_same_as_an_unbroken_one(method, tmp_path):
         ("oshi-zumo-v0", {"preset": "medium"}, "would not fit in 4 GiB"),
         ("loss-game-v0", {"method": "xdo"}, "use nxdo"),
         ("loss-game-v0", {"method": "nxdo", "meta": "cfr+"}, "use nfsp"),
-        ("battlesnake-v0", {}, "cannot be solved"),
+        ("battlesnake-v0", {}, "needs the whole tree"),
+        ("battlesnake-v0", {"method": "psro", "num_snakes": 3}, "cannot be solved with 3 seats"),
+        ("hunter-prey-v0", {"method": "nxdo"}, "its agents come and go"),
+        ("kuhn-v0", {"method": "nxdo", "nfsp_steps": 5000}, "nfsp_steps would have no effect"),
+        ("kuhn-v0", {"method": "nxdo", "meta": "nfsp", "scattered": 3}, "scattered would have no effect"),
+        ("kuhn-v0", {"method": "nxdo", "payoff_games": 30}, "payoff_games would have no effect"),
+        ("kuhn-v0", {"method": "psro", "meta": "nfsp"}, "unknown option 'meta'"),
+        ("kuhn-v0", {"method": "psro", "members": [lambda rows: [0] * len(rows)]}, "holds no code"),
+        ("kuhn-v0", {"method": "psro", "members": ["os:getcwd"]}, "a module of your own"),
+        ("kuhn-v0", {"method": "psro", "members": ["textwrap:dedent"]}, "a module of your own"),
+        ("kuhn-v0", {"method": "psro", "members": ["elsewhere:bet"]}, "--import elsewhere"),
+        ("kuhn-v0", {"method": "nxdo", "members": ["random"]}, "go by the observation alone"),
         ("kuhn-v0", {"method": "cfr"}, "did you mean 'cfr\\+'"),
         ("kuhn-v0", {"iterations": 0}, "iterations is 0"),
         ("kuhn-v0", {"resume": True}, "has no state.safetensors"),
@@ -147,7 +158,8 @@ def test_the_command_prints_json_and_fills_a_folder(tmp_path, capsys, monkeypatc
 @pytest.mark.usefixtures("ray_started")
 @pytest.mark.parametrize(("name", "meta"), [("kuhn-v0", "cfr+"), ("kuhn-v0", "nfsp"), ("loss-game-v0", "nfsp")])
 def test_nxdo_improves_resumes_and_saves_a_player_of_the_base_game(name, meta, tmp_path):
-    solve(name, "nxdo", tmp_path, iterations=1, meta=meta, response_steps=100_000, nfsp_steps=150_000, hidden=[32])
+    nfsp = {"nfsp_steps": 150_000} if meta == "nfsp" else {}
+    solve(name, "nxdo", tmp_path, iterations=1, meta=meta, response_steps=100_000, hidden=[32], **nfsp)
     solution = solve(name, "nxdo", tmp_path, resume=True, iterations=4)
     assert solution.exploitability < 0.6 * solution.history[0].exploitability
     scores = [

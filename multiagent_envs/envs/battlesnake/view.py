@@ -20,6 +20,7 @@ from games.battlesnake.state import MOVES, START_LENGTH, UP, fetch_ahead
 from games.compiler.driver import Indices
 from games.errors import InputError
 from multiagent_envs.core.compiled import ObserverView, slots_of
+from multiagent_envs.core.images import with_layout
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.own_code import numpy_part
 from multiagent_envs.core.rows import Rows
@@ -42,7 +43,7 @@ def observer_for(options: BattlesnakeOptions) -> Observer:
 
 def _built_in_observer(options: BattlesnakeOptions, heuristics: int) -> Observer:
     name, (rows, columns) = options.built_in_observation, options.picture_size
-    planes = spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8)
+    planes = with_layout(spaces.Box(0, FULL, (len(Plane), rows, columns), np.uint8), channels_last=False)
     make = partial(Observer, name, prefetch=fetch_ahead, overwrites=True)
     if name == "outlook":
         space = spaces.Dict({"outlook": spaces.Box(-1, 1, (OUTLOOK,)), "planes": planes})
@@ -54,6 +55,7 @@ def _built_in_observer(options: BattlesnakeOptions, heuristics: int) -> Observer
         return make(planes, observe_planes, (heuristics, options.is_centred), workspace=(MARKS,), prepare=list_marks)
     is_numbered, shape = name.endswith("num"), (rows, columns, 2 * CHANNELS)
     frames = spaces.Box(BORDER, rows * columns + START_LENGTH if is_numbered else HEAD, shape, np.float32)
+    frames = with_layout(frames, channels_last=True)
     return make(frames, observe_frames, (heuristics, is_numbered), memory=np.dtype((np.int16, shape)))
 
 

@@ -13,6 +13,7 @@ from games.compiler.compiling import helper, specialised
 from games.compiler.driver import Indices, Job, Threads, for_slots
 from games.compiler.intrinsics import clear
 from games.errors import InputError
+from multiagent_envs.core.images import is_image, with_layout
 from multiagent_envs.core.observer import Observer
 from multiagent_envs.core.own_code import OwnCode
 from multiagent_envs.envs.custom.calling import OutOfRange, blaming, call_numpy, compiled, named_after
@@ -53,8 +54,9 @@ def extended_space(base: Observer, code: OwnCode, options: Any, takes_planes: bo
     if code.planes:
         if not takes_planes:
             raise InputError(f"{code} has planes, but {code.extends!r} has none to add them to; give it a space")
-        key, picture = next((key, box) for key, box in boxes.items() if len(box.shape) == 3)
-        boxes[key] = spaces.Box(0, BRIGHTEST, (picture.shape[0] + code.planes, *picture.shape[1:]), np.uint8)
+        key, picture = next((key, box) for key, box in boxes.items() if is_image(box))
+        shape = picture.shape[0] + code.planes, *picture.shape[1:]
+        boxes[key] = with_layout(spaces.Box(0, BRIGHTEST, shape, np.uint8), channels_last=False)
     elif (key := code.name) in boxes:
         raise InputError(f"{code} needs another name, since {code.extends!r} has an array called {key!r}")
     else:
