@@ -8,7 +8,7 @@ import numpy as np
 import multiagent_envs as mae
 from games.battlesnake.state import x_of, y_of
 from games.compiler.bits import is_in
-from multiagent_envs.core.own_code import register_observation, register_reward
+from multiagent_envs import register_observation, register_reward
 
 ENV, GAMES, STEPS, REPEATS = "battlesnake-v0", 1024, 60, 9
 

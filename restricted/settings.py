@@ -37,7 +37,8 @@ class ResponseSettings(Options):
         [], max_length=100, description="The first population. By default it is one response to `random`."
     )
     payoff: Annotated[Literal["auto", "score", "win"], ANY_CASE] = Field(
-        "auto", description="Half the lead in score, or 1 for a win and -1 for a loss. `auto` is `win` in the duels."
+        "auto",
+        description="Half the lead in score, or 1 for a win and -1 for a loss. `auto` picks `win` only in duels.",
     )
     payoff_games: int = Field(
         1000, ge=2, le=10**7, description="Games for each sampled payoff. The reported figures use four times as many."

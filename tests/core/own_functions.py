@@ -5,7 +5,7 @@ from gymnasium import spaces
 
 from games.battlesnake.state import cell_at, has_food
 from games.compiler.bits import is_in
-from multiagent_envs.core.own_code import register_observation, register_reward
+from multiagent_envs import register_observation, register_reward
 
 SNAKES, BOMBS, HUNT = "battlesnake-v0", "bomberman-v0", "hunter-prey-v0"
 PAIR = spaces.Box(-1000, 1000, (2,))

@@ -2,16 +2,25 @@
 
 import importlib
 import pickle
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 from gymnasium import spaces
 from own_functions import BOMBS, HUNT, PAIR, SNAKES
 from playing import contents, play, random_actions, untrained
 
 import multiagent_envs as mae
+from multiagent_envs.arena.battlesnake.server import make_app
 from multiagent_envs.core.own_code import playing_options, register_observation, register_reward
+from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import leaves
+from multiagent_envs.players.loading import find_entrant
 
 BOTH = pytest.mark.parametrize("way", ["numpy", "compiled"])
 SMALL_WORLD = {"width": 12, "height": 12, "num_hunters": 4, "num_prey": 30, "max_steps": 12, "prey_birth_chance": 0.2}
@@ -154,6 +163,45 @@ def test_copies_pickles_and_saved_states_carry_on_alike(way, env, observation, r
 def test_a_saved_policy_with_its_own_observation_meets_the_baseline(env, observation, options, tmp_path):
     untrained(env, observation=observation, **options).save(tmp_path / "mine.safetensors")
     assert mae.evaluate(env, [tmp_path / "mine.safetensors", "baseline"], games=2, seed=0)
+
+
+def test_team_mates_are_not_rivals():
+    register_reward(SNAKES, "sides", lambda state: state.rivals @ [1, 2, 4, 8] + 100 * state.mates.argmax(axis=1))
+    *_, steps = play(mae.make_batch(SNAKES, 1, 0, teams=[[0, 2], [1, 3]], rewards={"sides": 1}), 2)
+    assert steps["snake"].decisions.reward.tolist() == [210, 305, 10, 105]
+
+
+def test_the_manuals_commands_train_and_evaluate_from_an_empty_folder(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/customising.md").read_text()
+    (tmp_path / "mine.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
+    train, evaluate, _ = (shlex.split(line)[1:] for line in page.splitlines() if line.startswith("multiagent-envs "))
+
+    def run(*words):
+        return subprocess.run(
+            [sys.executable, "-m", "multiagent_envs", *words], cwd=tmp_path, capture_output=True, text=True
+        )
+
+    trained = run(*train, "--set", "steps=20000", "--set", "evaluation_games=2", "--set", "runners=1")
+    assert trained.returncode == 0, trained.stderr
+    assert "runs/mine" in run(*evaluate, "--games", "2").stdout
+    assert "--import mine" in run("evaluate", "--player", "runs/mine").stderr
+
+
+def test_a_served_snake_sees_its_own_observation_of_the_real_board():
+    seen = []
+
+    def spy(state):
+        seen.append((state.length.tolist(), np.argwhere(state.food[0]).tolist(), state.food.shape))
+        return state.food[:, None]
+
+    register_observation(SNAKES, "spy", spy, extends="outlook", planes=1)
+    app = make_app(find_entrant(lookup(SNAKES), untrained(observation="spy", window=5)))
+    bodies = [{"x": 1, "y": y} for y in (3, 2, 1)], [{"x": 5, "y": y} for y in (4, 3, 2, 1)]
+    snakes = [{"id": str(len(body)), "health": 90, "body": body} for body in bodies]
+    board = {"width": 7, "height": 9, "food": [{"x": 3, "y": 8}], "hazards": [], "snakes": snakes}
+    with TestClient(app) as client:
+        assert client.post("/move", json={"game": {"id": "a"}, "turn": 5, "board": board, "you": snakes[0]}).is_success
+    assert ([[3, 4]], [[8, 3]], (1, 9, 7)) in seen
 
 
 def test_a_policy_plays_without_the_rewards_that_it_was_trained_on():

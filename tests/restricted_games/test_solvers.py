@@ -161,12 +161,15 @@ def test_nxdo_improves_resumes_and_saves_a_player_of_the_base_game(name, meta, t
     nfsp = {"nfsp_steps": 150_000} if meta == "nfsp" else {}
     solve(name, "nxdo", tmp_path, iterations=1, meta=meta, response_steps=100_000, hidden=[32], **nfsp)
     solution = solve(name, "nxdo", tmp_path, resume=True, iterations=4)
-    assert solution.exploitability < 0.6 * solution.history[0].exploitability
     scores = [
         mae.evaluate(name, [player, "random"], 500).players[0].mean_score for player in (str(tmp_path), solution.player)
     ]
     assert scores[0] == scores[1] > 0
-    if name == "kuhn-v0":
+    if name == "loss-game-v0":
+        # Responses this brief gain nothing but noise. Members that each play one random action would only draw.
+        assert scores[0] > 1
+    else:
+        assert solution.exploitability < 0.6 * solution.history[0].exploitability
         # CFR+ improves on untrained members too. The first member responds to `random`, and can earn 11/24.
         first = read_player(load_file(tmp_path / "state.safetensors")["member.0"].tobytes())
         assert mae.evaluate(name, [first, "random"], 100_000).players[0].mean_score > 0.42

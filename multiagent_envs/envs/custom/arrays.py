@@ -35,7 +35,11 @@ class SeatedArrays:
 
     @cached_property
     def rivals(self) -> NDArray[np.bool_]:
-        return self.alive & (self._seats != self.seat[:, None])
+        return self.alive & ~self.mates & (self._seats != self.seat[:, None])
+
+    @cached_property
+    def mates(self) -> NDArray[np.bool_]:
+        return bits_of(self._states["mates"][self.game, self.seat], len(self._seats))
 
     @cached_property
     def _seats(self) -> Indices:
