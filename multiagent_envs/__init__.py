@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from multiagent_envs.arena.census import take_census
     from multiagent_envs.arena.datasets import record_dataset
     from multiagent_envs.arena.evaluation import evaluate
+    from multiagent_envs.arena.export_player import export
     from multiagent_envs.arena.hosting.client import RemoteEnv
     from multiagent_envs.arena.replay import load_replay
     from multiagent_envs.arena.tournament import tournament
@@ -75,6 +76,7 @@ __all__ = [
     "batched_config",
     "check_env",
     "evaluate",
+    "export",
     "global_state",
     "lift",
     "load_player",
@@ -115,6 +117,7 @@ _HOMES = {
     "record_dataset": "arena.datasets",
     "batched_config": "learning.rllib.configs",
     "evaluate": "arena.evaluation",
+    "export": "arena.export_player",
     "lift": "adapters.lifting",
     "register_foreign": "adapters.lifting",
     "make_parallel": "adapters.pettingzoo",

@@ -91,15 +91,23 @@ def analyse(
 
 
 @app.command("export")
-def export_agent_folder(
-    player: Annotated[str, typer.Argument(help="`baseline`, or a Bomberman run folder or policy file.")],
-    folder: Annotated[Path | None, typer.Argument(help="A new folder, such as agent_code/NAME.")] = None,
+def export_folder(
+    player: Annotated[str, typer.Argument(help="A Battlesnake or Bomberman player, such as a run folder.")],
+    folder: Annotated[Path | None, typer.Argument(help="A new folder, such as my-snake or agent_code/NAME.")] = None,
     out: Annotated[Path | None, typer.Option(help="The folder, as a flag.")] = None,
-    seat: Annotated[int, typer.Option(help="Whose policy, if each seat has its own.")] = 0,
+    env: Annotated[str | None, typer.Option(help="The game. `baseline` is Bomberman's, unless this says so.")] = None,
+    seat: Annotated[int, typer.Option(help="For Bomberman: whose policy, if each seat has its own.")] = 0,
+    search: Annotated[bool | None, typer.Option(help="For a snake: whether it searches, as in `serve`.")] = None,
+    author: Author = None,
+    color: Color = None,
+    head: Head = None,
+    tail: Tail = None,
 ) -> None:
-    """Write a trained player as a BombeRLe agent folder."""
-    from multiagent_envs.arena.bomberle.export import export_agent
+    """Write a snake as a folder with a Dockerfile, or a Bomberman player as a BombeRLe agent."""
+    from multiagent_envs.arena.export_player import export
 
     if (folder is None) == (out is None):
-        raise InputError("name one folder to write the agent into")
-    print(f"Saved {export_agent(player, folder or out or '', seat)}")
+        raise InputError("name one folder to write the player into")
+    serving = _given(search=search, author=author, color=color, head=head, tail=tail)
+    saved = export(player, folder or out or "", env, seat=seat, **serving)
+    print(f"Saved {saved}, {'a Battlesnake server' if (saved / 'Dockerfile').exists() else 'a Bomberman agent'}")

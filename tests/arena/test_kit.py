@@ -3,6 +3,7 @@
 import csv
 import json
 import threading
+import time
 from collections import Counter
 
 import httpx
@@ -186,6 +187,21 @@ def test_games_against_a_url_run_together_and_each_hears_of_its_end():
         assert (paths[0], set(paths[1:-1]), paths[-1]) == ("/start", {"/move"}, "/end")
 
 
+def test_the_timeout_flag_decides_what_is_late(capsys):
+    def answer(request):
+        time.sleep(0.6)
+        return json.dumps({"move": MOVES[0]})
+
+    def faults(*flags):
+        game = "--games", 1, "--set", "max_turns=1", "--json"
+        return json.loads(run(capsys, "evaluate", "--player", url, *game, *flags)[1])["players"][0]["faults"]
+
+    with mock_snake(answer) as (url, _):
+        assert (faults(), faults("--timeout", PATIENT)) == ({"too slow": 1}, {})
+        assert "timeout is 0" in run(capsys, "evaluate", "--player", url, "--timeout", 0)[2]
+    assert "none of these is" in run(capsys, "evaluate", "--player", "random", "--timeout", 100)[2]
+
+
 @pytest.mark.parametrize("share", [0.001, 0.02, 0.1, 0.24, 0.3, 0.9])
 def test_the_pace_never_makes_a_server_with_one_thread_late(share):
     serial, threaded = Pace(None), Pace(None)
@@ -203,7 +219,8 @@ def test_squads_pass_through_requests_records_and_logs(ruleset, tmp_path, capsys
     with serving(make_app("safe_random", record=tmp_path)) as url:
         replay = record(Lineup(ENV, [url_player(url, PATIENT)], **rules), 0)
     rows = sorted(table_in(tmp_path), key=lambda row: row["snake"])
-    assert [row["result"] for row in rows] == ["lost" if cause else "won" for cause in replay.frames[-1].causes]
+    causes = replay.frames[-1].causes
+    assert [row["result"] for row in rows] == ["drew" if all(causes) else "lost" if each else "won" for each in causes]
     assert {row["ruleset"] for row in rows} == {ruleset.replace("standard", "squad")}
     replay.save(tmp_path / "own.jsonl")
     run(capsys, "replay", tmp_path / "own.jsonl", "--battlesnake-log", tmp_path / "log")
@@ -211,8 +228,8 @@ def test_squads_pass_through_requests_records_and_logs(ruleset, tmp_path, capsys
     assert (
         rules_of(imported.header).items() >= {name: rules[name] for name in rules.keys() - {"width", "height"}}.items()
     )
-    assert json.loads((tmp_path / "log").read_text().splitlines()[-1])["isDraw"] is False
-    for true, given in zip(replay.frames[-1].causes, imported.frames[-1].causes, strict=True):
+    assert json.loads((tmp_path / "log").read_text().splitlines()[-1])["isDraw"] == all(causes)
+    for true, given in zip(causes, imported.frames[-1].causes, strict=True):
         assert (given is None, given == "eliminated") == (true is None, False)
     assert len(analyse(imported, "safe_random").snakes) == 4
 
