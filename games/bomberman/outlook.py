@@ -73,7 +73,7 @@ def would_trap(game: State, agent: int, near: int) -> bool:
     """Whether a bomb laid now leaves one of the rivals in `near` no way out, unless somebody steps aside."""
     forecast = scratch(FORECAST)
     for rival in range(MAX_AGENTS):
-        if is_in(game.armed, agent) and is_in(near, rival):
+        if is_in(game.armed, agent) and is_in(near & ~game.mates[agent], rival):
             others = rivals_of(game, rival)
             fill_forecast(game, rival, forecast)
             if not escapable_actions(game, rival, forecast, others, 1 << agent, NOBODY) & ~(1 << BOMB):

@@ -34,6 +34,12 @@ def rivals_of(game: State, agent: int) -> int:
 
 
 @helper
+def _targets_of(game: State, agent: int) -> int:
+    """The living agents of the other teams."""
+    return rivals_of(game, agent) & ~game.mates[agent]
+
+
+@helper
 def _row_bits(size: int) -> int:
     return 8 << (size > 9) + (size > 17) + (size > 33)
 
@@ -86,13 +92,13 @@ def _pack_goals(game: State, agent: int, goal: int, goals: Any) -> None:
             owners &= owners - 1
     else:
         for other in range(MAX_AGENTS):
-            _add_row(goals, size, game.y[other], is_in(rivals_of(game, agent), other) << game.x[other])
+            _add_row(goals, size, game.y[other], is_in(_targets_of(game, agent), other) << game.x[other])
 
 
 @large_helper
 def find_way(game: State, agent: int, goal: int, ground: Any) -> tuple[int, int]:
     """Returns the steps to the nearest goal and the moves that begin a shortest path, or (0, 0) if there is no path."""
-    if (game.coin_count if goal == COIN else game.crate_count if goal == CRATE else rivals_of(game, agent)) == 0:
+    if (game.coin_count if goal == COIN else game.crate_count if goal == CRATE else _targets_of(game, agent)) == 0:
         return 0, 0
     reached, size, x, y = scratch(PACKED), game.size, game.x[agent], game.y[agent]
     _pack_goals(game, agent, goal, reached)
