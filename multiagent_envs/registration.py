@@ -3,7 +3,7 @@
 from functools import partial
 
 from multiagent_envs.core.registry import register
-from multiagent_envs.players.baselines import BaselineSnake, seat_baseline
+from multiagent_envs.players.baselines import seat_baseline
 
 register(
     "battlesnake-v0",
@@ -13,7 +13,7 @@ register(
         name: f"multiagent_envs.envs.battlesnake.bots:{name}_bot"
         for name in ("random", "safe_random", "territory", "eater", "spacer", "attacker")
     }
-    | {"baseline": BaselineSnake},
+    | {"baseline": partial(seat_baseline, "snakes")},
     yardstick="safe_random",
     # Ratings are from games between neighbours on the ladder. Changing one would change the scale of every curve.
     ladder={"safe_random": 0, "eater": 320, "territory": 1150},
@@ -67,7 +67,10 @@ register(
     # `peaceful` is never ahead of `coin_collector`, so the width of that gap is a convention.
     ladder={"peaceful": 0, "coin_collector": 800, "tactician": 880},
     training=_BOMBERMAN_TRAINING,
-    finders=["multiagent_envs.arena.bomberle.player:find_agent_folder"],
+    finders=[
+        "multiagent_envs.arena.bomberman_search:find_search",
+        "multiagent_envs.arena.bomberle.player:find_agent_folder",
+    ],
 )
 # A timeout costs nothing here, so that a low agent has a reason to stay alive. `kill` is not paid for coins or crates:
 # it would learn the whole game, and the high agent would never pick another option.

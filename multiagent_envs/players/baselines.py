@@ -16,9 +16,6 @@ def seat_baseline(name: str, batch: Batch[Any], seed: int | None, sample: bool =
     return load_baseline(name).seat_at(batch, seed, sample)
 
 
-BaselineSnake = partial(seat_baseline, "snakes")
-
-
 def is_baseline(bot: Any) -> bool:
     """Whether a registered bot is one of the trained players here, which also take `sample`."""
     return isinstance(bot, partial) and bot.func is seat_baseline
