@@ -10,6 +10,7 @@ from numba.core import event, types
 from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import infer_global, make_concrete_template
 
+from games.compiler.helper_library import HelperCompiler
 from games.compiler.kernel_cache import LabelledFiles, folder_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,7 +49,7 @@ def helper(function: Function, forceinline: bool = True, boundscheck: bool = Fal
     if function not in _helpers:
         flags = {**_FLAGS, "nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline}
         flags |= {"boundscheck": True} if boundscheck else {}  # otherwise NUMBA_BOUNDSCHECK decides
-        _helpers[function] = _Widening(function, targetoptions=flags)
+        _helpers[function] = _Widening(function, targetoptions=flags, pipeline_class=HelperCompiler)
         infer_global(function, types.Dispatcher(_helpers[function]))
     return function
 

@@ -112,8 +112,9 @@ def test_bomberman_team_mates_pool_their_points_and_see_each_other_dimmer():
 
 
 def test_the_command_takes_a_player_for_each_team(capsys):
+    players = ["--player", "safe_random", "--player", "random"]
     with pytest.raises(SystemExit, match="0"):
-        main([*"evaluate --player safe_random --player random --games 20 --json --set".split(), f"teams={PAIRS}"])
+        main(["evaluate", *players, "--games", "20", "--json", "--set", f"teams={PAIRS}"])
     report = json.loads(capsys.readouterr().out)
     assert (report["options"]["teams"], [each["name"] for each in report["players"]]) == (
         PAIRS,
