@@ -24,6 +24,7 @@ class Entry:
     yardstick: str = "random"  # the bot that training measures its progress against
     ladder: Mapping[str, float] = field(default_factory=dict)  # bots by Elo rating, which training is rated against
     training: Mapping[str, Any] = field(default_factory=dict)  # options and settings that `train` starts from
+    image_training: Mapping[str, Any] = field(default_factory=dict)  # laid over those for a run that needs an image
     headlines: Mapping[str, str] = field(default_factory=dict)  # where seats are roles: each one's statistic to plot
     # Each is given a player's name, and returns an `Entrant`, or None if the name is not of its kind.
     finders: Sequence[str] = ()
@@ -70,7 +71,7 @@ def register(name: str, batch: str | type[Batch[Any]], bots: Mapping[str, Any] |
     if name in _entries and str(_entries[name].batch).startswith("multiagent_envs.") and _entries[name] != entry:
         raise InputError(f"the name {name!r} is taken by one of the suite's own games")
     enter(entry, replaces=True)  # a notebook's cell may be run twice
-    inherited = {key: getattr(entry, key) for key in ("yardstick", "training", "headlines")}
+    inherited = {key: getattr(entry, key) for key in ("yardstick", "training", "image_training", "headlines")}
     for derived in (prefix + name for prefix in DERIVED):
         enter(Entry(derived, f"restricted.named:{derived}", bots=_RANDOM_BOT, **inherited), replaces=True)
     for prefix in ("", *DERIVED):

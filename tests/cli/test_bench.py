@@ -18,8 +18,7 @@ def run(capsys, *arguments):
     return stopped.value.code, capsys.readouterr()
 
 
-def test_every_section_gives_a_full_table(capsys, monkeypatch):
-    monkeypatch.setattr("multiagent_envs.cli.bench.training.BATCH", 1024)
+def test_every_section_gives_a_full_table(capsys):
     code, printed = run(capsys, "--env", "leduc-v0", "--seconds", "0.001", "--rounds", "1", "--json")
     report = json.loads(printed.out)
     assert code == (report["missed"] > 0)
@@ -47,8 +46,9 @@ def test_every_driver_counts_the_same_turns_and_actions():
     assert units(drivers.batch_steps(mae.make_batch(name, 5), per_agent=True)) == {10}
     assert units(drivers.rllib_steps(mae.make(name), per_agent=True)) == {2}
     assert units(drivers.parallel_steps(mae.make_parallel(name), per_agent=True)) == {2}
-    assert units(drivers.aec_steps(mae.make_aec(name))) == units(drivers.single_steps(mae.make_single(name))) == {1}
-    assert units(drivers.vector_steps(mae.make_vector(name, 1))) == {0, 2}  # none on the step that resets
+    assert units(drivers.aec_steps(mae.make_aec(name))) == {2}
+    assert units(drivers.single_steps(mae.make_single(name))) == {1}
+    assert units(drivers.vector_steps(mae.make_vector(name, 1))) == {0, 1}  # none on the step that resets
 
 
 def test_a_missed_target_is_counted_and_marked():
@@ -70,5 +70,5 @@ def test_a_speed_up_compares_the_same_turns_when_they_grow_dearer():
 
 def test_the_aec_driver_plays_on_while_dead_agents_wait():
     env = mae.make_aec("bomberman-v0")
-    assert sum(turns for _, turns in islice(drivers.aec_steps(env), 300)) == 300
+    assert len(list(islice(drivers.aec_steps(env), 300))) == 300
     assert env.batch.state()["step"] < 300  # so it has seen the end of a round

@@ -8,7 +8,7 @@ from multiagent_envs.cli.bench.sheet import Sheet
 from multiagent_envs.cli.bench.timing import Request
 
 # Start-up comes first and training last: with Ray running, or torch loaded, the rest would be measured beside them.
-SECTIONS = ("startup", "peers", "sizes", "interfaces", "wrappers", "watching", "training")
+SECTIONS = ("startup", "peers", "sizes", "interfaces", "training")
 
 
 def bench(request: Request, sections: Sequence[str] = ()) -> Iterator[Sheet]:

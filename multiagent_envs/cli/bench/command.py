@@ -26,7 +26,7 @@ def bench(
     rounds: Annotated[int, typer.Option(help="A figure is the median of these.")] = _USUAL["rounds"].default,
     as_json: AsJson = False,
 ) -> None:
-    """Time every game through every interface, beside the peers that are installed. Exits with 1 on a missed target."""
+    """Measure training and the games on this machine, beside any installed peers. Exits with 1 on a missed target."""
     request = Request.parse({"seconds": seconds, "rounds": rounds} | ({"envs": envs} if envs else {}))
     log = logging.getLogger("multiagent_envs.envs")
     context.call_on_close(partial(log.setLevel, log.level))

@@ -5,7 +5,6 @@ A unit is a turn of one game or, with `per_agent`, one agent's action.
 
 import random
 from collections.abc import Mapping
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,20 +12,18 @@ import numpy as np
 
 from multiagent_envs.cli.bench.timing import Driver, clock
 from multiagent_envs.core.batch import Batch
-from multiagent_envs.players.loading import make_player
 from multiagent_envs.players.sampling import RandomPlayer
 
 # So that a large batch is not timed on its openings alone.
 WARM_UP_STEPS = 20
-RECORDED_STEPS = 1000
 
 
-def batch_steps(batch: Batch[Any], per_agent: bool = False, player: str | None = None, skip: int = 0) -> Driver:
-    return islice(_batch_steps(batch, per_agent, player), skip or WARM_UP_STEPS, None)
+def batch_steps(batch: Batch[Any], per_agent: bool = False, skip: int = WARM_UP_STEPS) -> Driver:
+    return islice(_batch_steps(batch, per_agent), skip, None)
 
 
-def _batch_steps(batch: Batch[Any], per_agent: bool, name: str | None) -> Driver:
-    player, steps = make_player(name, batch, 0) if name else RandomPlayer(batch, 0), batch.reset(0)
+def _batch_steps(batch: Batch[Any], per_agent: bool) -> Driver:
+    player, steps = RandomPlayer(batch, 0), batch.reset(0)
     while True:
         deciding = {role: step.decisions for role, step in steps.items() if len(step.decisions)}
         actions = {role: player.act(rows) for role, rows in deciding.items()}
@@ -35,28 +32,6 @@ def _batch_steps(batch: Batch[Any], per_agent: bool, name: str | None) -> Driver
         start = clock()
         steps = batch.step(actions)
         yield clock() - start, agents if per_agent else batch.num_games * batch.took_time
-
-
-def rules_alone(batch: Any) -> Driver:
-    """Replays recorded actions through the batch's core, with no gathering, observations or masks."""
-    (role,), core, script = batch.roles, batch.core, []
-    player, rows = RandomPlayer(batch, 0), batch.reset(0)[role].decisions
-    opening = core.get_state()
-    for _ in range(RECORDED_STEPS):
-        chosen, by_slot = player.act(rows), np.zeros((batch.num_games, batch.num_seats), np.int64)
-        by_slot[rows.game, rows.seat] = chosen
-        script.append({role: by_slot})
-        rows = batch.step({role: chosen})[role].decisions
-    ending = core.states["rng"].copy()
-    while True:
-        core.set_state(opening)
-        start = clock()
-        for actions in script:
-            core.step(actions, are_checked=True)
-            core.reset(core.finished)
-        yield clock() - start, batch.num_games * RECORDED_STEPS
-        if (core.states["rng"] != ending).any():
-            raise RuntimeError("the replay went another way than the recording")
 
 
 def rllib_steps(env: Any, per_agent: bool = False) -> Driver:
@@ -97,7 +72,7 @@ def aec_steps(env: Any) -> Driver:
             env.step(None)
         if not env.agents:
             env.reset()
-        yield clock() - start, 1
+        yield clock() - start, len(actions)
 
 
 def single_steps(env: Any) -> Driver:
@@ -112,26 +87,19 @@ def single_steps(env: Any) -> Driver:
 
 
 def vector_steps(env: Any) -> Driver:
-    """A unit is any agent's action, and the opponents' choosing is timed."""
+    """A unit is a step of the learner in one game, and the opponents' choosing is timed."""
     return islice(_vector_steps(env), WARM_UP_STEPS, None)
 
 
 def _vector_steps(env: Any) -> Driver:
-    rng, (_, infos), counts = np.random.default_rng(0), env.reset(seed=0), list[int]()
-    for solo in env._solos:
-        solo.batch._step_games = partial(_counted, solo.batch._step_games, counts)
+    rng, (_, infos), restarting = np.random.default_rng(0), env.reset(seed=0), 0
     while True:
         masks = infos.get("action_mask")
         actions = env.action_space.sample() if masks is None else (rng.random(masks.shape) + masks).argmax(axis=1)
         start = clock()
-        _, _, _, _, infos = env.step(actions)
-        yield clock() - start, sum(counts)
-        counts.clear()
-
-
-def _counted(step: Any, counts: list[int], actions: Mapping[str, Any], scope: Any) -> Any:
-    counts += map(len, actions.values())
-    return step(actions, scope)
+        _, _, terminated, truncated, infos = env.step(actions)
+        yield clock() - start, env.num_envs - restarting  # a game that restarts ignores its action
+        restarting = np.count_nonzero(terminated | truncated)
 
 
 def _choose(rng: random.Random, seen: Any, space: Any) -> Any:

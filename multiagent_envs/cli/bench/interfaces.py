@@ -1,4 +1,4 @@
-"""Every game through every view of it."""
+"""Every game through every interface, with the observation that training uses."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,33 +6,28 @@ from typing import Any
 
 import multiagent_envs as mae
 from multiagent_envs.cli.bench import drivers
-from multiagent_envs.cli.bench.sheet import Figure, Sheet
-from multiagent_envs.cli.bench.timing import Driver, Request
+from multiagent_envs.cli.bench.sheet import Sheet
+from multiagent_envs.cli.bench.timing import Request, training_observation
 
-BOARDS, WORLDS = (1024, 4096, 8192), (16, 64)
-HEADINGS = ("Game", "Batch", "VectorEnv", "Of batch", "Dict", "Parallel", "Of dict", "AEC", "Env")
+BOARDS, WORLDS = 1024, 16  # games at once
+HEADINGS = ("Game", "Batch", "VectorEnv", "Dict", "Parallel", "AEC", "Env")
 
 
 def measure(request: Request) -> Iterator[Sheet]:
     rows = [_row(request, name) for name in request.envs]
-    yield Sheet("interfaces", "Turns a second through each interface", HEADINGS, rows)
+    yield Sheet("interfaces", "Decisions that the caller receives each second", HEADINGS, rows)
 
 
 def _row(request: Request, name: str) -> list[Any]:
-    """The batch and the vector each count at their better size."""
-    sizes = WORLDS if mae.make_batch(name, 1).seats_are_roles else BOARDS
-    arrays: dict[Any, Driver] = {}
-    for size in sizes:
-        arrays["batch", size] = drivers.batch_steps(mae.make_batch(name, size), per_agent=True)
-        arrays["vector", size] = drivers.vector_steps(mae.make_vector(name, size))
-    dicts = {"dict": drivers.rllib_steps(mae.make(name))}
-    others = {"env": drivers.single_steps(mae.make_single(name))}
+    options = training_observation(name)
+    size = WORLDS if mae.make_batch(name, 1).seats_are_roles else BOARDS
+    views = {
+        "Batch": drivers.batch_steps(mae.make_batch(name, size, **options), per_agent=True),
+        "VectorEnv": drivers.vector_steps(mae.make_vector(name, size, **options)),
+        "Dict": drivers.rllib_steps(mae.make(name, **options), per_agent=True),
+        "Env": drivers.single_steps(mae.make_single(name, **options)),
+    }
     with suppress(mae.InputError):  # not every game has these
-        others["aec"] = drivers.aec_steps(mae.make_aec(name))
-        dicts["parallel"] = drivers.parallel_steps(mae.make_parallel(name))
-    rates = request.rates(arrays) | request.rates(dicts) | request.rates(others)
-    batch, vector = (max(rates[view, size] for size in sizes) for view in ("batch", "vector"))
-    parallel = rates.get("parallel")
-    of_batch = Figure(vector / batch)
-    of_dict = parallel and Figure(parallel / rates["dict"])
-    return [name, batch, vector, of_batch, rates["dict"], parallel, of_dict, rates.get("aec"), rates["env"]]
+        views["AEC"] = drivers.aec_steps(mae.make_aec(name, **options))
+        views["Parallel"] = drivers.parallel_steps(mae.make_parallel(name, **options), per_agent=True)
+    return [name, *map(request.rates(views).get, HEADINGS[1:])]

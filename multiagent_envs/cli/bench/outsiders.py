@@ -1,11 +1,9 @@
 """Other projects' games, under the same random play as ours. Each is imported only when its driver starts."""
 
 import random
-from typing import Any
 
 import numpy as np
 
-from multiagent_envs.cli.bench.drivers import parallel_steps
 from multiagent_envs.cli.bench.timing import Driver, calls, clock
 
 LEDUC = "leduc_poker"
@@ -23,12 +21,10 @@ def hisss_steps() -> Driver:
         yield clock() - start, 1
 
 
-def magent_dicts() -> Driver:
-    yield from parallel_steps(_tiger_deer(), per_agent=True)
-
-
 def magent_arrays() -> Driver:
-    env, rng = _tiger_deer(), np.random.default_rng(0)
+    from magent2.environments import tiger_deer_v4
+
+    env, rng = tiger_deer_v4.parallel_env(), np.random.default_rng(0)
     env.reset()
     while True:
         engine = env.env
@@ -45,12 +41,6 @@ def magent_arrays() -> Driver:
         yield clock() - start, sum(map(len, actions))
         if is_over:
             env.reset()  # not timed: its reset builds dicts
-
-
-def _tiger_deer() -> Any:
-    from magent2.environments import tiger_deer_v4
-
-    return tiger_deer_v4.parallel_env()
 
 
 def openspiel_steps() -> Driver:

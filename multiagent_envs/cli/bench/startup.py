@@ -11,7 +11,7 @@ from multiagent_envs.cli.bench.sheet import Figure, Sheet
 from multiagent_envs.cli.bench.timing import Request, clock
 
 HEADINGS = ("Game", "First start", "Later starts", "Memory then", "Growth in a long run")
-LONG_RUN = 5e8  # turns, or animals' actions, for each of a request's seconds: 100 million by default
+LONG_RUN = 5e7  # turns, or animals' actions, for each of a request's seconds: 10 million by default
 
 _FIRST_STEP = """
 import resource, sys, multiagent_envs as mae

@@ -55,9 +55,14 @@ class Request(Options):
         return done / spent
 
 
-def calls(work: Callable[[], Any], units: float | None = 1) -> Driver:
-    """With no `units`, the work returns them."""
+def training_observation(name: str) -> dict[str, Any]:
+    """Returns the observation options that `train` starts a game from."""
+    entry = lookup(name)
+    return {key: value for key, value in entry.training.items() if key in entry.batch_type.options_type.viewing}
+
+
+def calls(work: Callable[[], Any], units: float = 1) -> Driver:
     while True:
         start = clock()
-        result = work()
-        yield clock() - start, result if units is None else units
+        work()
+        yield clock() - start, units

@@ -9,7 +9,7 @@ from games.errors import InputError
 from games.options import ANY_CASE, Options
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.global_state import global_state
-from multiagent_envs.core.registry import lookup
+from multiagent_envs.core.registry import Entry, lookup
 from multiagent_envs.learning.settings import (
     LEAGUE,
     SELF,
@@ -87,8 +87,7 @@ class Plan:
             values = {**init.settings_of(self._initial_policy), **values}
         # A run that stock PPO began, as 0.1.0 did for an lstm, has none of the batched PPO's settings.
         self.is_batched = "num_games" in values if is_resumed else _is_batched({**self.entry.training, **values})
-        usual = {**self.entry.training, **(_ON_A_GPU if str(values.get("device")).lower() == "cuda" else {})}
-        defaults = {} if is_resumed else _defaults_beside(values, usual, self.is_batched)
+        defaults = {} if is_resumed else _defaults_beside(values, _usual(self.entry, values), self.is_batched)
         self.run, rest = RunSettings.take_from({**defaults, **values}, PPOSettings, options_type)
         self.ppo, options = PPOSettings.take_from(rest, options_type)
         self._options = self.entry.parse_options(options)
@@ -200,6 +199,13 @@ def _stages(curriculum: list[dict[str, Any]], opponents: dict[str, float]) -> li
         opponents = PPOSettings.parse({"opponents": changes.get("opponents", opponents)}).opponents
         stages.append(Stage(options, opponents))
     return stages
+
+
+def _usual(entry: Entry, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The game's training defaults for these values. A window, a convolution or a user's module needs an image."""
+    needs_image = "window" in values or str(values.get("network", "mlp")).lower() not in ("mlp", "lstm")
+    for_image = entry.image_training if needs_image and "observation" not in values else {}
+    return {**entry.training, **for_image, **(_ON_A_GPU if str(values.get("device")).lower() == "cuda" else {})}
 
 
 def _defaults_beside(values: Mapping[str, Any], defaults: Mapping[str, Any], is_batched: bool) -> dict[str, Any]:
