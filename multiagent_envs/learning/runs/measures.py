@@ -23,7 +23,7 @@ class Evaluator:
     def __init__(self, entry: Entry, options: Mapping[str, Any]) -> None:
         self._entry, self._options = entry, options
         batch = entry.make_batch(1, **options)
-        self._seats, self._seats_are_roles = batch.num_seats, batch.seats_are_roles
+        self._seats, self._seats_are_roles = batch.num_teams, batch.seats_are_roles
         self.ladder = ladder_of(entry) if self._seats > 1 and not self._seats_are_roles else {}
 
     def compile_bots(self) -> None:
@@ -64,7 +64,7 @@ class Evaluator:
             match = Match(roster, numbers, seed, seating[numbers])
             for _ in match.play():
                 pass
-            scores[game[numbers][:, None], player_of_seat[numbers]] = match.batch.outcome.score
+            scores[game[numbers][:, None], player_of_seat[numbers]] = match.scores
         return scores.reshape(len(bots), games, self._seats)
 
     def _measure_roles(self, policy: Policy, games: int, seed: int) -> dict[str, float]:
