@@ -1,8 +1,10 @@
-"""Repeat the training of the `baseline` snake, in about 25 minutes: `python train/baseline_snake.py OUT`."""
+"""Repeat the training of the `baseline` snake, in half an hour: `python train/baseline_snake.py OUT`."""
 
 import sys
 from dataclasses import replace
 from typing import Any
+
+import torch
 
 import multiagent_envs as mae
 from multiagent_envs.learning.expert_iteration import train_with_search
@@ -51,6 +53,7 @@ SETTINGS: dict[str, Any] = {
 }
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # the order of a sum, and so the result, depends on the number of threads
     run = train_with_search(sys.argv[1], **SETTINGS)
     # A match takes its default rules from a policy's file, so the package's copy names the standard game.
     standard = mae.make_batch("battlesnake-v0", 1, observation="features").options.saved()
