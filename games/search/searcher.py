@@ -61,7 +61,7 @@ class Searcher:
 
     def has_choice(self, player: int) -> bool:
         """Whether the player has several actions at the root."""
-        return np.count_nonzero(self.priors(player)) > 1
+        return bool(np.count_nonzero(self.priors(player)) > 1)
 
     def advise(self, player: int, probs: NDArray[Any]) -> None:
         """Replaces the player's priors at the root by these weights, unless they ban all that the model allows."""
@@ -112,7 +112,7 @@ def teach(model: Model, games: Any, tree: Tree, settings: Settings, step_args: A
     shape = len(games), len(tree.values)
     lesson = Lesson(
         np.zeros((*shape, model.actions), np.float32),
-        *(np.zeros(shape, kind) for kind in (np.float32, np.int64, np.float32)),  # type: ignore[arg-type]
+        *(np.zeros(shape, kind) for kind in (np.float32, np.int64, np.float32)),
     )
     job = Job(_teacher(model), (tree, settings, step_args, args, nodes))
     for_games(job, games, np.arange(len(games)), tuple(lesson))
