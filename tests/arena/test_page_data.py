@@ -6,7 +6,7 @@ import re
 import signal
 import zlib
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,6 +25,7 @@ from multiagent_envs.arena.match import Lineup
 from multiagent_envs.arena.pages import viewer
 from multiagent_envs.arena.pages.narration import stand_in
 from multiagent_envs.arena.recording import record
+from multiagent_envs.arena.replay_format import Decision, Note
 from multiagent_envs.arena.serving import own_addresses
 
 
@@ -90,11 +91,33 @@ def test_a_replay_from_the_first_release_tells_its_story():
     assert story_of(poker).frames[0]["text"].startswith("Kuhn poker: dealt")
 
 
+def test_an_analysis_shows_its_advice_and_its_notes():
+    opening, *rest = (replay := mae.load_replay(Path(__file__).parents[1] / "data/replay-v1.jsonl")).frames
+    advice = Decision(seat=1, agent="snake_1", chances={"up": 0.9, "left": 0.1}, value=0.5, analyst="coach")
+    opening = opening.model_copy(update={"decisions": [advice], "notes": [Note(seat=1, text="lost here")]})
+    story = story_of(replay._replace(frames=[opening, *rest]))
+    assert story.frames[0]["cards"][1]["remark"] == "Plays left; coach would play up"
+    assert (story.events[0]["frame"], story.texts[0]) == (0, "B: lost here")
+
+
 def test_a_page_that_stops_short_names_no_winner(monkeypatch, caplog):
     monkeypatch.setattr(viewer, "MAX_FRAMES", 2)
     story = story_of(record(Lineup("leduc-v0", ["random"]), 0))
     assert (len(story.frames), story.texts) == (2, ["This replay is cut off: it ends before the game does"])
     assert "stops after the game's first 2 steps" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["battlesnake-v0", "bomberman-v0", "ecosystem-v0", "leduc-v0", "oshi-zumo-v0"])
+def test_a_frame_with_a_field_missing_or_odd_is_shown_or_refused(name):
+    replay = record(Lineup(name, ["random"], **({"max_steps": 2} if name == "ecosystem-v0" else {})), 0)
+    first, last, refusals = replay.frames[0], replay.frames[-1], 0
+    for key, odd in product(last.state, [None, -1, "x", [], [None], [[99, 99]], [{"by": 99}], {}]):
+        frames = [first, last.model_copy(update={"state": last.state | {key: odd}})]
+        try:
+            assert len(story_of(replay._replace(frames=frames)).frames) == 2
+        except mae.InputError:
+            refusals += 1
+    assert refusals
 
 
 def test_a_game_without_shapes_shows_its_own_pixels_or_its_text():

@@ -89,7 +89,8 @@ class _Story:
             if following or not picture.result:  # which says the same
                 self._add_event(index, f"{mention(card.tag, card.name)} {card.fate}", card)
         for note in recorded.notes:
-            self._add_event(index, note.text, None if note.seat is None else seated.get(note.seat))
+            about = None if note.seat is None else seated.get(note.seat)
+            self._add_event(index, f"{about.tag}: {note.text}" if about and about.tag else note.text, about)
         frame = self._narrator.frame(self._sprites)
         afterwards = {card.seat: card for card in following.cards} if following else {}
         for card, fields in zip(picture.cards, frame["cards"], strict=True):
