@@ -1,12 +1,14 @@
 """Repeat the training of the `baseline` snake, in half an hour: `python train/baseline_snake.py OUT`."""
 
-import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
+import typer
 
 import multiagent_envs as mae
+from multiagent_envs.files import require_unused
 from multiagent_envs.learning.expert_iteration import train_with_search
 
 WALLS = {"hazard_damage": 100}
@@ -40,21 +42,36 @@ KINDS: list[tuple[dict[str, Any], int]] = [
     ({"map": "hz_castle_wall_lg"}, 1),
     ({"map": "hz_rivers_bridges_lg"} | WALLS, 1),
 ]
+# A second, short stage has many more games of the rulesets that the first learns worst.
+HARD_KINDS: list[tuple[dict[str, Any], int]] = [
+    ({"ruleset": "constrictor"}, 330),
+    ({"ruleset": "wrapped_constrictor"}, 330),
+    (WRAPPED, 30),
+]
 SETTINGS: dict[str, Any] = {
-    "steps": 44_000_000,
-    "seed": 1,
     "hidden": [192, 64, 64],
     "num_games": 1024,
     "minibatch_size": 2048,
-    "lr": 0.0012,
     "num_snakes": 8,
     "max_turns": 1000,
-    "mix": [{"num_snakes": 4} | kind for kind, weight in KINDS for _ in range(weight)],
 }
 
-if __name__ == "__main__":
+
+def train(out: Path, kinds: list[tuple[dict[str, Any], int]], **settings: Any) -> Path:
+    mix = [{"num_snakes": 4} | kind for kind, weight in kinds for _ in range(weight)]
+    return train_with_search(out, mix=mix, **SETTINGS, **settings)
+
+
+def main(out: Path) -> None:
+    """Train the baseline snake in a new folder, and save it there as snakes.safetensors."""
+    require_unused(out)
     torch.set_num_threads(1)  # the order of a sum, and so the result, depends on the number of threads
-    run = train_with_search(sys.argv[1], **SETTINGS)
+    first = train(out / "first", KINDS, steps=44_000_000, seed=1, lr=0.0012)
+    second = train(out / "second", KINDS + HARD_KINDS, steps=5_000_000, seed=2, lr=0.0005, init=first)
     # A match takes its default rules from a policy's file, so the package's copy names the standard game.
     standard = mae.make_batch("battlesnake-v0", 1, observation="features").options.saved()
-    replace(mae.load_policy(run), options=standard).save(run / "snakes.safetensors")
+    replace(mae.load_policy(second), options=standard).save(out / "snakes.safetensors")
+
+
+if __name__ == "__main__":
+    typer.run(main)
