@@ -7,7 +7,7 @@ from typing import Any
 import multiagent_envs
 
 project, release = "multiagent-envs", multiagent_envs.__version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.viewcode"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
 exclude_patterns = ["_build"]
 html_theme, html_title, html_show_copyright = "furo", project, False
 myst_heading_anchors = 4

@@ -137,7 +137,10 @@ def test_a_cause_that_the_log_leaves_open_lists_the_possibilities(pocket, tmp_pa
     assert mae.load_replay(pocket).frames[-1].causes == ["snake-self-collision or wall-collision", None]
     short, long = [[2, 3], [1, 3], [0, 3]], [[4, 3], [5, 3], [6, 3], [6, 4]]
     last = mae.load_replay(log_of(tmp_path / "heads.jsonl", [short, long], [["right", "left"]])).frames[-1]
-    assert (last.causes, last.state["deaths"]) == (["head-collision", None], [{"snake": 0, "by": 1}])
+    assert (last.causes, last.state["deaths"]) == (
+        ["head-collision", None],
+        [{"snake": 0, "by": 1, "body": [(3, 3), (2, 3), (1, 3)]}],
+    )
 
 
 @pytest.mark.parametrize("player", ["territory", "baseline"])

@@ -16,6 +16,7 @@ State = Mapping[str, Any]  # a frame's state: a position, with its board's `widt
 class Death(NamedTuple):
     cause: str  # the engine's name for it, or several such names joined by "or"
     by: int | None = None  # the seat of the snake that it ran into
+    move: str | None = None  # its last, if only one fits
 
 
 def move_between(start: Sequence[int], end: Sequence[int], state: State) -> str | None:
@@ -53,11 +54,13 @@ def explain_deaths(
     if dying and len(living - known.keys()) <= MAX_UNKNOWN_MOVES:
         for moves, deaths, food in _possible_turns(before, rules, known):
             if dying <= deaths.keys() <= missing:
-                by_likelihood.setdefault(_likelihood(before, after, moves, deaths, food), []).append(deaths)
+                by_likelihood.setdefault(_likelihood(before, after, moves, deaths, food), []).append(
+                    {seat: death | {"move": moves[seat]} for seat, death in deaths.items()}
+                )
     explained = dict.fromkeys(missing, Death(UNKNOWN))
     for seat in dying if by_likelihood else ():
-        causes, culprits = ({each[seat][key] for each in by_likelihood[max(by_likelihood)]} for key in ("cause", "by"))
-        explained[seat] = Death(" or ".join(sorted(causes)), culprits.pop() if len(culprits) == 1 else None)
+        causes, *details = ({each[seat][key] for each in by_likelihood[max(by_likelihood)]} for key in Death._fields)
+        explained[seat] = Death(" or ".join(sorted(causes)), *(own.pop() if len(own) == 1 else None for own in details))
     return explained
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from games.battlesnake.config import Rules
 from games.battlesnake.scene import Scene
-from games.battlesnake.state import MAX_SNAKES, MOVES
+from games.battlesnake.state import MAX_SNAKES, MOVES, STEP_X, STEP_Y
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake import api
-from multiagent_envs.arena.battlesnake.deaths import UNKNOWN, State, explain_deaths, move_between
+from multiagent_envs.arena.battlesnake.deaths import UNKNOWN, Death, State, explain_deaths, move_between
 from multiagent_envs.arena.replay_format import Frame, Header, Replay, reading_frame
 
 ENV = "battlesnake-v0"
@@ -42,12 +42,13 @@ def replay_of(lines: Sequence[tuple[int, Any]]) -> Replay:
     ids, rules, frames = list(snakes), rules_of(header), list[Frame]()
     scores, causes = [0] * len(ids), dict[int, str]()
     for index, request in enumerate(requests):
-        state = _state_of(request, ids)
+        state = _state_of(request, ids) | ({"teams": rules["teams"]} if "teams" in rules else {})
         if frames:
             recorded = _recorded_move(turns[index - 1][1], turns[index][1], frames[-1].state, ids)
             deaths = explain_deaths(frames[-1].state, state, rules, recorded)
             causes |= {seat: death.cause for seat, death in deaths.items()}
-            state |= {"deaths": [{"snake": seat, "by": death.by} for seat, death in deaths.items()]} if deaths else {}
+            if deaths:
+                state["deaths"] = [_shown(seat, death, frames[-1].state, rules) for seat, death in deaths.items()]
         state["causes"] = [None if snake else causes.get(seat, UNKNOWN) for seat, snake in enumerate(state["snakes"])]
         scores = [request["turn"] if snake else score for snake, score in zip(state["snakes"], scores, strict=True)]
         frames.append(Frame(state=state, scores=scores, causes=state["causes"]))
@@ -82,6 +83,16 @@ def _state_of(request: api.Request, ids: Sequence[str]) -> dict[str, Any]:
         "hazards": api.points(board.get("hazards")),
         "snakes": [*map(living.get, ids)],
     }
+
+
+def _shown(seat: int, death: Death, before: State, rules: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a death as a frame holds it, with the snake's body after its last move if that move is known."""
+    if death.move is None:
+        return {"snake": seat, "by": death.by}
+    body, move = before["snakes"][seat]["body"], MOVES.index(death.move)
+    x, y = body[0][0] + int(STEP_X[move]), body[0][1] + int(STEP_Y[move])
+    head = (x % before["width"], y % before["height"]) if "wrapped" in rules["ruleset"] else (x, y)
+    return {"snake": seat, "by": death.by, "body": [head, *body[:-1]]}
 
 
 def _recorded_move(line: Any, next_line: Any, state: State, ids: Sequence[str]) -> tuple[int, str | None] | None:

@@ -1,6 +1,7 @@
 """Writing a snake as a folder that stands alone, with a Dockerfile."""
 
 import ast
+import json
 import re
 import shutil
 import sys
@@ -19,7 +20,6 @@ from multiagent_envs.arena.search_budget import split_search_name
 from multiagent_envs.core.plugins import SCRIPT, find_imported, modules_behind
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.files import require_unused, user_path
-from multiagent_envs.players.baselines import BaselineSnake
 from multiagent_envs.players.loading import find_entrant, load_player, registered_players
 from multiagent_envs.players.mlp_policy import find_mlp_policy
 from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, POLICY
@@ -45,6 +45,7 @@ from pathlib import Path
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent
     sys.path.insert(0, str(folder / "lib"))
+    sys.dont_write_bytecode = True  # once modules load from bytecode, Numba misses the kernels that it cached before
 
     from multiagent_envs.arena.battlesnake.exported import main
 
@@ -110,7 +111,9 @@ def _save_player(player: Any, folder: Path) -> tuple[dict[str, Any], bool]:
 
 
 def _save_policy(policy: Any, folder: Path) -> tuple[dict[str, Any], bool]:
-    imports = sorted(modules_behind([policy.env, {**policy.options, "rewards": None}]))  # playing needs no rewards
+    options = {name: value for name, value in policy.options.items() if name != "rewards"}  # playing needs no rewards
+    members = re.findall(r'"([\w.]+):[\w.]+"', json.dumps(options, default=lambda _: None))  # a population's functions
+    imports = sorted({*modules_behind([policy.env, options]), *members})
     networks = [network for by_seat in getattr(policy, "networks", {}).values() for network in by_seat]
     if hasattr(policy, "seal") and not any(callable(network.options.network) for network in networks):
         policy.seal().save(path := folder / NAMES_IN_A_FOLDER[POLICY])
@@ -119,7 +122,6 @@ def _save_policy(policy: Any, folder: Path) -> tuple[dict[str, Any], bool]:
         raise InputError(f"a {type(policy).__name__} cannot be saved; export a policy, a bot or a function")
     from multiagent_envs.learning.torch_program import save_program
 
-    options = {name: value for name, value in policy.options.items() if name != "rewards"}
     save_program(policy, "snake", 0, folder / "snake.pt2")
     return {"kind": "program", "player": "snake.pt2", "imports": imports, "trained_on": (policy.env, options)}, True
 
@@ -132,7 +134,7 @@ def _copy_suite(target: Path) -> None:
     """Copies this release's own source, so that the snake plays as it does here whatever is installed later."""
 
     def is_unused(name: str) -> bool:
-        is_other_weights = name.endswith(".safetensors") and Path(name).stem not in BaselineSnake.args
+        is_other_weights = name.endswith(".safetensors") and not name.startswith("snake")
         return name in ("__pycache__", "cli", "pages") or is_other_weights
 
     for package in SUITE:
