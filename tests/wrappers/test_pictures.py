@@ -27,6 +27,12 @@ def test_a_gif_keeps_a_colour_that_only_one_frame_has(tmp_path):
     assert abs(gif_of(pictures, tmp_path / "flash.gif") - pictures).max() < 8
 
 
+def test_a_gif_keeps_its_background_exactly_among_many_colours(tmp_path):
+    pictures = np.random.default_rng(0).integers(256, size=(2, 120, 120, 3), dtype=np.uint8)
+    pictures[:, :60] = CELL
+    assert (np.array(gif_of(pictures, tmp_path / "busy.gif"))[:, :60] == CELL).all()
+
+
 def test_a_gif_takes_frames_of_any_size_and_with_alpha(tmp_path):
     pictures = [np.full((8, 6, 3), 40, np.uint8), np.full((16, 12, 4), 255, np.uint8), np.full((4, 3), 120, np.uint8)]
     frames = gif_of(pictures, tmp_path / "mixed.gif")
