@@ -11,7 +11,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import infer_global, make_concrete_template
 
 from games.compiler.helper_library import HelperCompiler
-from games.compiler.kernel_cache import LabelledFiles, folder_for
+from games.compiler.kernel_cache import LabelledFiles, folder_for, key_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -79,6 +79,7 @@ def cached(function: Callable[..., Any], jit: Callable[..., Any], config: Any) -
         config.CACHE_DIR = usual_folder
     if folder:
         compiled._cache._cache_file = LabelledFiles(compiled._cache._cache_file)
+        compiled._cache._index_key = partial(key_for, function)
     _kernels.add(compiled)
     return compiled
 

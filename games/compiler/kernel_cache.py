@@ -10,8 +10,11 @@ from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
+from numba.core.serialize import dumps
+
 _GAMES = Path(__file__).parents[1]
 _SHARED = (_GAMES, _GAMES / "compiler")
+_OUR_PACKAGES = ("games", "multiagent_envs", "restricted")
 
 
 def folder_for(function: Callable[..., Any], root: str) -> str | None:
@@ -46,6 +49,25 @@ def _first_writable(packages: tuple[Path, ...], root: str) -> str | None:
             tempfile.TemporaryFile(dir=folder).close()
             return str(folder)
     return None
+
+
+def key_for(function: Callable[..., Any], signature: Any, codegen: Any) -> Any:
+    """Stands in for Numba's key. That pickles a closure whole, which gives other bytes once its module has a `.pyc`."""
+    cells = [_fingerprint(cell.cell_contents) for cell in function.__closure__ or ()]
+    return signature, codegen.magic_tuple(), hashlib.sha256(repr((function.__code__.co_code, cells)).encode()).digest()
+
+
+def _fingerprint(value: Any) -> Any:
+    """Our own functions go by their names, since the cache's folder stands for their source."""
+    if isinstance(value, tuple):
+        return type(value).__qualname__, [*map(_fingerprint, value)]
+    if isfunction(value) and value.__module__.partition(".")[0] in _OUR_PACKAGES:
+        return (
+            value.__module__,
+            value.__qualname__,
+            [_fingerprint(cell.cell_contents) for cell in value.__closure__ or ()],
+        )
+    return dumps(value)
 
 
 class LabelledFiles:

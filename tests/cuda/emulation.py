@@ -66,6 +66,7 @@ def _built_for_this_cpu(library):
     for source in library.llvm_strs:
         source = re.sub(r"^target (triple|datalayout).*", "", source, flags=re.MULTILINE)
         source = source.replace("llvm.nvvm.read.ptx.sreg", "read")
+        source = source.replace("__nv_isfinited", "finite")
         source = re.sub(rf"__nv_((?:{'|'.join(_MATHS)})f?)\b", r"\1", source)
         module.link_in(llvm.parse_assembly(source))
     missing = [each.name for each in module.functions if each.is_declaration and "nv" in each.name[:9]]

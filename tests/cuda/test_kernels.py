@@ -34,6 +34,7 @@ def test_battlesnake_rulesets(ruleset):
         {"observation": "outlook", "width": 19, "height": 19, "num_snakes": 8},
         {"observation": "outlook", "teams": [[0, 1], [2, 3]]},
         {"observation": "centred-planes", "mix": [{"num_snakes": 2}, {"ruleset": "wrapped", "width": 7, "height": 7}]},
+        {"observation": "features", "ruleset": "royale"},
         {"observation": "planes"},
         {"observation": "centred-planes", "window": 9},
         {"observation": "max-bordered-num"},
@@ -69,7 +70,9 @@ def test_a_thread_plays_several_games(monkeypatch):
     assert_plays_alike("battlesnake-v0", {"observation": "outlook", "max_turns": 20}, games=8)
 
 
-@pytest.mark.parametrize("options", [{}, {"window": 5, "mask": "escapable"}, {"observation": "outlook"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"window": 5, "mask": "escapable"}, {"observation": "kill", "teams": [[0, 1], [2, 3]]}], ids=str
+)
 def test_bomberman(options):
     assert_plays_alike("bomberman-v0", {"max_steps": 60, "scenario": "loot-crate"} | options)
 

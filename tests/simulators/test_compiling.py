@@ -131,3 +131,14 @@ def test_turning_the_compiler_off_is_refused_by_name():
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run([sys.executable, "-c", "import games.battlesnake"], env=environment, capture_output=True)
     assert b"NUMBA_DISABLE_JIT" in done.stderr.splitlines()[-1]
+
+
+def test_a_second_start_compiles_nothing_once_the_modules_have_bytecode(tmp_path):
+    environment = os.environ | {
+        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
+        "PYTHONPYCACHEPREFIX": str(tmp_path / "pyc"),
+    }
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    command = [sys.executable, "-c", PLAY, "kuhn-v0"]
+    starts = [subprocess.run(command, env=environment, capture_output=True, text=True, check=True) for _ in range(2)]
+    assert ["Compiling" in start.stderr for start in starts] == [True, False]
