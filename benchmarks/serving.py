@@ -13,7 +13,12 @@ import numpy as np
 import multiagent_envs as mae
 from multiagent_envs.arena.battlesnake import api
 
-CASES = (("baseline", 50), ("baseline", 1), ("baseline+search:20", 4), ("baseline+search:200", 4))
+CASES = (
+    ("baseline --no-search", 50),
+    ("baseline --no-search", 1),
+    ("baseline+search:20", 4),
+    ("baseline+search:200", 4),
+)
 
 
 def requests_by_turn(games: int, turns: int) -> list[list[bytes]]:
@@ -59,7 +64,7 @@ def main() -> None:
     print("| Player | Games | First | Median | 99th percentile | Longest |\n|---|---|---|---|---|---|")
     for player, games in CASES:
         script = requests_by_turn(games, 40 if player.endswith("200") else 200)
-        command = [sys.executable, "-m", "multiagent_envs", "serve", player, "--port", "0"]
+        command = [sys.executable, "-m", "multiagent_envs", "serve", *player.split(), "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 port = int(next(iter(server.stdout or ())).rpartition(":")[2])

@@ -80,7 +80,7 @@ def analyse(
     with counting_games(len(replay.frames) + len(replay.header.players)) as on_step:
         result = analysis.analyse(replay, player, seed, on_step)
     if as_json:
-        parts = {"snakes": result.snakes, "opinions": result.opinions}
+        parts: dict[str, Any] = {"snakes": result.snakes, "opinions": result.opinions}
         chosen = {name: [asdict(each) for each in own if seat in (None, each.seat)] for name, own in parts.items()}
         print(json.dumps({"player": result.player, **chosen}, indent=2))
     else:

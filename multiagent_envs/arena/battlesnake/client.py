@@ -93,7 +93,8 @@ class Snake:
 
     def post_all(self, path: str, requests: Sequence[dict[str, Any]]) -> list[Any]:
         """Sends the requests, some games at a time. Returns each one's answer, or the error that it met."""
-        games, answers = [list(own) for _, own in groupby(requests, lambda request: request["game"]["id"])], []
+        games = [list(own) for _, own in groupby(requests, lambda request: request["game"]["id"])]
+        answers: list[Any] = []
         while games:
             now, games, started = games[: self.pace.games], games[self.pace.games :], time.monotonic()
             answers += self._post_together(path, [request for game in now for request in game])

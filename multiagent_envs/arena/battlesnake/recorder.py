@@ -95,7 +95,7 @@ class GameRecorder:
         key = request["game"]["id"], request["you"]["id"]
         if key in self._games and request["turn"] < self._games[key].last_turn:  # a new game under an old id
             self._summarise(self._games.pop(key), "unfinished")
-        game = self._games[key] = self._games.pop(key, None) or self._open(request, sent["game"])
+        game = self._games[key] = self._games.pop(key) if key in self._games else self._open(request, sent["game"])
         _note_round_trip(game, sent)
         game.milliseconds.append(milliseconds)
         game.last_turn = request["turn"]
