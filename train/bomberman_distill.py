@@ -21,7 +21,8 @@ from multiagent_envs.learning.ppo import make_optimizers, minibatches
 from multiagent_envs.players.loading import make_player
 from multiagent_envs.players.protocol import Choice, PlayerWrapper
 
-NAME, VIEW, HIDDEN = "bomberman-options-v0", {"window": 7, "mask": "escapable"}, [128, 64]
+NAME, HIDDEN = "bomberman-options-v0", [128, 64]
+VIEW: dict[str, Any] = {"window": 7, "mask": "escapable"}
 LR, EPOCHS, MINIBATCH, VALUE_WEIGHT = 3e-3, 2, 1024, 0.02
 GAMES = 192  # in each pass
 RIVALS = [["coin_collector", "tactician"], ["coin_collector"], ["peaceful", "coin_collector"]]  # beside two teachers
@@ -59,27 +60,27 @@ class Teacher(PlayerWrapper):
         return choice
 
 
-def play(seed: int) -> dict[str, Any]:
+def play(games: int, seed: int) -> dict[str, Any]:
     """Returns the examples of some whole rounds, by role."""
     examples: dict[str, list[Any]] = defaultdict(list)
 
     def teacher(batch: Any, seed: int | None) -> Teacher:
         return Teacher(examples, batch, seed)
 
-    mae.evaluate("bomberman-v0", [teacher, teacher, *RIVALS[seed % len(RIVALS)]], GAMES, seed)
+    mae.evaluate("bomberman-v0", [teacher, teacher, *RIVALS[seed % len(RIVALS)]], games, seed)
     return {role: to_tensors(concatenate(parts)) for role, parts in examples.items()}
 
 
-def distill(passes: int) -> Policy:
+def distill(passes: int, games: int = GAMES) -> Policy:
     torch.manual_seed(0)
     batch, shape = mae.make_batch(NAME, 1, **VIEW), NetworkOptions.parse({"hidden": HIDDEN})
     roles = {name: batch.roles[name] for name in OBSERVATIONS}
     networks = {name: Network(role.observation_space, role.action_space, shape) for name, role in roles.items()}
     optimizers = {name: make_optimizers(network, "muon").values() for name, network in networks.items()}
     for done in range(passes):
-        for role, columns in play(done).items():
+        for role, columns in play(games, done).items():
             network = networks[role]
-            for minibatch in minibatches(columns | {"advantages": columns["values"]}, EPOCHS, MINIBATCH):
+            for _, minibatch in minibatches(columns | {"advantages": columns["values"]}, EPOCHS, MINIBATCH):
                 embeddings = network.embed(minibatch["obs"])
                 loss = torch.nn.functional.cross_entropy(
                     network.logits(embeddings, minibatch["obs"]), minibatch["probs"]
