@@ -20,7 +20,7 @@ LEAST_UPDATES = 4
 def ppo_settings(game: SampledGame, settings: ResponseSettings) -> PPOSettings:
     """Returns the game's own training settings, where it has any, fitted to training one response."""
     own = {name: value for name, value in game.entry.training.items() if name in PPOSettings.model_fields}
-    values = {"num_games": COMPILED_GAMES if isinstance(game.batch, CoreBatch) else PYTHON_GAMES}
+    values: dict[str, Any] = {"num_games": COMPILED_GAMES if isinstance(game.batch, CoreBatch) else PYTHON_GAMES}
     values |= own if game.is_symmetric else _SHORT_GAMES | own
     values.pop("opponents", None)
     batch_size = min(PPOSettings.parse(values).batch_size, settings.response_steps // LEAST_UPDATES)

@@ -18,7 +18,9 @@ class OwnIdsEnv(MultiAgentEnv):
     def __init__(self, env: RLlibEnv, lifted: Lifted, roles: Mapping[tuple[str, int], str]) -> None:
         self.env, self.batch, self._lifted = env, env.batch, lifted
         self._lifted_role = {outer: inner for (inner, _), outer in roles.items()}
-        self._listed = {key: f"{roles[role, seat]}_{number}" for key, (role, number, seat) in lifted.listed.items()}
+        self._listed: dict[Any, str] = {
+            key: f"{roles[role, seat]}_{number}" for key, (role, number, seat) in lifted.listed.items()
+        }
         self._shown_as = dict(self._listed)
         self.metadata, self.render_mode = env.metadata, env.render_mode
         self.agents, self.possible_agents = list(self._listed), list(self._listed)

@@ -165,11 +165,11 @@ def test_nxdo_improves_resumes_and_saves_a_player_of_the_base_game(name, meta, t
         mae.evaluate(name, [player, "random"], 500).players[0].mean_score for player in (str(tmp_path), solution.player)
     ]
     assert scores[0] == scores[1] > 0
+    first = read_player(load_file(tmp_path / "state.safetensors")["member.0"].tobytes())
     if name == "loss-game-v0":
-        # Responses this brief gain nothing but noise. Members that each play one random action would only draw.
-        assert scores[0] > 1
+        # Responses this brief gain about nothing against a solution, so those gains show no trend. They do learn.
+        assert mae.evaluate(name, [first, "random"], 2000).players[0].mean_score > 2
     else:
         assert solution.exploitability < 0.6 * solution.history[0].exploitability
         # CFR+ improves on untrained members too. The first member responds to `random`, and can earn 11/24.
-        first = read_player(load_file(tmp_path / "state.safetensors")["member.0"].tobytes())
         assert mae.evaluate(name, [first, "random"], 100_000).players[0].mean_score > 0.42
