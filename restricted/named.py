@@ -15,7 +15,9 @@ from restricted.masked import MaskedRestrictedGame
 
 
 class PopulationOptions(EnvOptions):
-    population: list[Any] | dict[int, list[Any]] = Field([], description="A list of players, or a dict from each seat to its own list.")
+    population: list[Any] | dict[int, list[Any]] = Field(
+        [], description="A list of players, or a dict from each seat to its own list."
+    )
     seats: list[int] | None = Field(None, description="The seats that the list restricts. By default, all.")
 
     @field_serializer("population", when_used="json")
