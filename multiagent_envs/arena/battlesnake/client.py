@@ -117,8 +117,10 @@ class Snake:
         with self._client.stream(method, self._url + path, json=request, timeout=seconds) as response:
             for chunk in response.raise_for_status().iter_bytes():
                 body += chunk
-                if len(body) > MAX_ANSWER_BYTES or time.monotonic() > deadline:
-                    raise httpx.ReadError("the answer goes on too long")
+                if len(body) > MAX_ANSWER_BYTES:
+                    raise httpx.ReadError(f"the answer is over the limit of {MAX_ANSWER_BYTES:,} bytes")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the answer came too late")
         return json.loads(body) if path in ("/", "/move") else None
 
 

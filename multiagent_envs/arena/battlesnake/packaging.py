@@ -28,6 +28,7 @@ SUITE = ("games", "multiagent_envs", "restricted")
 SERVER_NEEDS = (
     "fastapi",
     "gymnasium",
+    "ifaddr",
     "llvmlite",
     "numba",
     "numpy",
@@ -45,7 +46,6 @@ from pathlib import Path
 if __name__ == "__main__":
     folder = Path(__file__).resolve().parent
     sys.path.insert(0, str(folder / "lib"))
-    sys.dont_write_bytecode = True  # once modules load from bytecode, Numba misses the kernels that it cached before
 
     from multiagent_envs.arena.battlesnake.exported import main
 
