@@ -9,6 +9,7 @@ from games.battlesnake.state import MOVES
 from games.drawing.palette import printable
 from games.errors import InputError
 from multiagent_envs.arena.battlesnake.analysis import Analysis, Fate
+from multiagent_envs.arena.battlesnake.deaths import UNKNOWN
 from multiagent_envs.arena.replay_format import Header
 
 TURNS_AROUND = 3  # on each side of a lost turn
@@ -29,7 +30,7 @@ def analysis_tables(analysis: Analysis, seat: int | None) -> Iterator[Table]:
     for fate in analysis.snakes:
         if fate.seat == seat:
             yield _turns_table(analysis, fate, range(fate.last_turn + 1))
-        elif seat is None and fate.cause:
+        elif seat is None and (fate.lost_on is not None or fate.cause not in (None, UNKNOWN)):
             middle = fate.last_turn if fate.lost_on is None else fate.lost_on
             yield _turns_table(analysis, fate, range(middle - TURNS_AROUND, middle + TURNS_AROUND + 1))
     headings = "Seat", "Snake", "Last turn", "Cause of death", "Lost on turn", "Saved by"

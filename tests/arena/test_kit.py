@@ -150,6 +150,13 @@ def test_the_lost_turn_is_the_step_into_the_pocket(player, pocket):
     assert (bob.cause, bob.lost_on) == (None, None)
 
 
+def test_a_death_in_a_gap_of_the_record_gets_no_lost_turn(pocket):
+    lines = pocket.read_text().splitlines()
+    pocket.write_text("\n".join(lines[:3] + lines[-2:]))
+    ann = analyse(pocket, "territory").snakes[0]
+    assert (ann.cause, ann.last_turn, ann.lost_on) == ("eliminated", 1, None)
+
+
 def test_a_network_has_the_opinions_that_it_had_in_the_game():
     replay = record(Lineup(ENV, ["baseline"], ruleset="wrapped", max_turns=15), 3)
     opinions = analyse(replay).opinions

@@ -13,7 +13,7 @@ from games.battlesnake.config import Rules
 from games.battlesnake.state import MOVES
 from games.errors import InputError
 from games.ledger import ACTING, GONE
-from multiagent_envs.arena.battlesnake.deaths import moves_between
+from multiagent_envs.arena.battlesnake.deaths import UNKNOWN, moves_between
 from multiagent_envs.arena.battlesnake.logs import ENV, rules_of
 from multiagent_envs.arena.replay import load_replay
 from multiagent_envs.arena.replay_format import Decision, Note, Replay, reading_frame
@@ -45,7 +45,7 @@ class Fate:
     seat: int
     name: str
     id: str | None  # in an official log
-    last_turn: int
+    last_turn: int  # the last on which the record shows it
     cause: str | None  # None if it survived
     lost_on: int | None  # the last turn on which another move would have saved it; None if none was found
     saving_moves: dict[str, float]  # those moves, each with the share of playouts that it saved
@@ -182,6 +182,8 @@ def _fate_of(seat: int, replay: Replay, table: _Table, positions: Sequence[Any],
     if last == len(positions) - 1:
         return Fate(*about, None, None, {})
     cause = replay.frames[last + 1].causes[seat]
+    if cause == UNKNOWN and turns[last + 1] > turns[last] + 1:  # it died at some time in a gap of the record
+        return Fate(*about, cause, None, {})
     for index in range(last, max(last - MAX_TURNS_BACK, -1), -1):
         if saving := table.saving_moves(positions[index], seat, played[index], turns[last] + 1 + TURNS_TO_OUTLIVE):
             return Fate(*about, cause, turns[index], saving)
