@@ -18,9 +18,9 @@ register(
     # Ratings are from games between neighbours on the ladder. Changing one would change the scale of every curve.
     ladder={"safe_random": 0, "eater": 320, "territory": 1150},
     finders=[f"multiagent_envs.arena.finders:find_{kind}" for kind in ("search", "url", "mxnet_snake")],
+    image_training={"observation": "outlook", "window": 5},
     training={
-        "observation": "outlook",
-        "window": 5,
+        "observation": "features",
         # Without a taste for food, self-play settles on short snakes that lose every meeting of heads.
         "rewards": {"won": 1, "died": -1, "ate_food": 0.03},
         "hidden": [64, 64],

@@ -101,4 +101,5 @@ def register_wrapped(
     entry = lookup(base)
     build, options_type = build or partial(wrap, **options), entry.batch_type.options_type
     kind = type("Wrapped", (_Named,), {"base": base, "build": staticmethod(build), "options_type": options_type})
-    register(name, kind, yardstick=entry.yardstick, training=entry.training, headlines=entry.headlines)
+    training = {**entry.training, **entry.image_training}  # many wrappers work on an image
+    register(name, kind, yardstick=entry.yardstick, training=training, headlines=entry.headlines)
