@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from multiagent_envs.learning.runs.training import train
     from multiagent_envs.wrappers.stack import register_wrapped, wrap
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ACTING",
