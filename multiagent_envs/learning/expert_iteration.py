@@ -17,7 +17,7 @@ from games.errors import InputError
 from games.options import Options
 from games.search.network import Layer, compile_network
 from games.search.searcher import teach
-from games.search.tree import Settings, make_tree
+from games.search.tree import Settings, Tree, make_tree
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.envs.battlesnake.view import ROLE
@@ -102,8 +102,9 @@ class _Teacher:
         if settings.num_games * settings.turns * parsed.num_snakes > MAX_BATCH:
             raise InputError(f"num_games x turns x num_snakes is over the limit of {MAX_BATCH:,}; lower one of them")
         self.batch: Any = lookup(BATTLESNAKE).make_batch(settings.num_games, settings.seed, **parsed.given())
-        self._settings, self._step = settings, self.batch.reset()[ROLE]
-        self._tree = make_tree(MODEL, self.batch.games.dtype, self.batch.num_seats, settings.nodes + 1)
+        self._settings = settings
+        self._step: Any = self.batch.reset()[ROLE]
+        self._tree: Tree = make_tree(MODEL, self.batch.games.dtype, self.batch.num_seats, settings.nodes + 1)
         self._tree.header["rng"] = child_seed(settings.seed, 0)
         self._rewards, self._work = np.array([parsed.rewards.get(e, 0.0) for e in EVENTS]), working_memory(OBSERVATION)
         self._rollout = Rollout(settings.num_games * self.batch.num_seats, SEARCH.discount, settings.td_lambda)

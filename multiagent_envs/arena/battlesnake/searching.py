@@ -81,7 +81,7 @@ class SearchingPlayer(Player):
         if not len(rows):
             return Choice([])
         seen = self._view.observe(rows)
-        advice = self._guide and self._guide.choose(rows)
+        advice = self._guide.choose(rows) if self._guide else None
         found = [self._run_on_the_clock(search) for search in self._searches(rows, seen, advice)]
         moves, priors, values, _ = (np.array(column) for column in zip(*found, strict=True))
         outputs = advice.outputs if advice else [PolicyOutput(seen, priors, values)]
@@ -89,7 +89,7 @@ class SearchingPlayer(Player):
 
     def prepare(self, rows: Rows) -> list[Search]:
         """Asks the guide, and returns a search for each row. The batch may move on before they are run."""
-        return self._searches(rows, self._view.observe(rows), self._guide and self._guide.choose(rows))
+        return self._searches(rows, self._view.observe(rows), self._guide.choose(rows) if self._guide else None)
 
     def finish(self) -> None:
         if self._guide:

@@ -41,7 +41,7 @@ def serve(
     *,
     search: bool = True,
     record: str | Path | None = None,
-    **looks: str,
+    **looks: Any,
 ) -> None:
     """Serves a player on the Battlesnake API until Ctrl-C.
 
