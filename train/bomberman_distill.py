@@ -42,7 +42,8 @@ class Teacher(PlayerWrapper):
 
     def choose(self, rows: Rows) -> Choice:
         choice = self.player.choose(rows)
-        seen, probs, values = choice.outputs[0]
+        output: Any = choice.outputs[0]
+        seen, probs, values = output
         coin, crate, rival = seen.obs["status"][:, STATUS + MOVES :: MOVES + 1][:, :3].T  # each is 4 / (3 + steps)
         # `collect` cannot bomb, and goes on for 20 steps if a rival takes its coin. So it is for sure coins alone.
         is_sure = (coin >= 4 / (3 + SURE_COIN)) & (rival < 4 / (3 + 2 * SURE_COIN))

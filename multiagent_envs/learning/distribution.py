@@ -147,7 +147,7 @@ class ActionHead:
         low, high = self._bounds[key]
         values = low + (actions + 1) / 2 * (high - low) if space.is_bounded() else actions
         values = values.round() if np.issubdtype(space.dtype, np.integer) else values
-        return values.clamp(low, high).to(getattr(torch, space.dtype.name))
+        return values.clamp(low, high).to(getattr(torch, space.low.dtype.name))
 
 
 class ActionDistribution:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from games.errors import InputError
-from multiagent_envs.core.rows import Rows, leaves, map_arrays, scale_of, space_tree
+from multiagent_envs.core.rows import leaves, map_arrays, scale_of, space_tree
 from multiagent_envs.learning.distribution import BANNED, ActionHead, sizes_of
 from multiagent_envs.learning.network_options import NetworkOptions
 from multiagent_envs.learning.torsos import Convolutions, is_image
@@ -128,7 +128,8 @@ class Network(nn.Module):
         return torch.cat([nn.functional.one_hot(column - start, size) for column, start, size in columns], 1).float()
 
 
-def observation_of(rows: Rows) -> dict[str, Any]:
+def observation_of(rows: Any) -> dict[str, Any]:
+    """Returns a network's input, from rows or anything else that has `obs` and `action_mask`."""
     return {"state": rows.obs} if rows.action_mask is None else {"state": rows.obs, "action_mask": rows.action_mask}
 
 

@@ -99,7 +99,7 @@ def _vector_steps(env: Any) -> Driver:
         start = clock()
         _, _, terminated, truncated, infos = env.step(actions)
         yield clock() - start, env.num_envs - restarting  # a game that restarts ignores its action
-        restarting = np.count_nonzero(terminated | truncated)
+        restarting = int(np.count_nonzero(terminated | truncated))
 
 
 def _choose(rng: random.Random, seen: Any, space: Any) -> Any:

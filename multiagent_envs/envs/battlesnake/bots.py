@@ -15,16 +15,16 @@ from games.battlesnake.territory import move_for_territory
 from games.compiler.driver import Job, Workspace
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.battlesnake.batch import Battlesnake
-from multiagent_envs.envs.battlesnake.view import ActionMap, action_map
+from multiagent_envs.envs.battlesnake.view import action_map
 from multiagent_envs.envs.compiled_bot import CompiledBot
 
 
 class Bot(CompiledBot):
     """It chooses a move on the board, which the batch may number in its own way."""
 
-    @property
-    def action_map(self) -> ActionMap:
-        return action_map(False, self.batch.options.is_centred)
+    def __init__(self, job: Job, batch: Battlesnake, seed: int | None) -> None:
+        super().__init__(job, batch, seed)
+        self.action_map = action_map(False, batch.options.is_centred)
 
     def act(self, rows: Rows) -> NDArray[Any]:
         return self.batch.to_actions(rows, super().act(rows))
