@@ -69,7 +69,6 @@ def test_the_report_names_only_the_observations_and_masks_that_were_used(caplog)
     ("name", "player"),
     [
         ("battlesnake-v0", "baseline"),
-        ("battlesnake-v0", "baseline+search:5nodes"),
         ("timed-snakes-v0", "baseline"),
         ("hunters-v0", "baseline"),
     ],

@@ -75,6 +75,16 @@ def test_the_search_does_not_use_a_network_that_it_would_misread(options):
     assert load_snake(untrained(**options))[1] is None
 
 
+def test_a_search_samples_only_when_asked():
+    """The search itself draws on its seed, so the seed is the same throughout."""
+    batch, rows = midgame()
+
+    def actions(sample):
+        return mae.make_player("baseline+search:5nodes", batch, 1, sample).act(rows).tolist()
+
+    assert actions(None) == actions(False) != actions(True) == actions(True)
+
+
 def test_it_keeps_to_the_batchs_mask_functions():
     batch, rows = midgame(4, heuristics=[lambda state, seat: [False, True, True, True]])
     moves = mae.make_player("baseline+search:20nodes", batch, 0).act(rows)
