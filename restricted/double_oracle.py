@@ -47,7 +47,7 @@ class DoubleOracle(ABC):
         return self._strategy
 
     def state(self) -> Arrays:
-        strategy = np.frombuffer(self._strategy.seal().to_bytes(), np.uint8)
+        strategy = np.frombuffer(self._strategy.file_contents().to_bytes(), np.uint8)
         return {**pack_members(self._members, self._game.env, self._game.options), "strategy": strategy}
 
     def restore(self, state: Arrays, standing: Standing) -> None:

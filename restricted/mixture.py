@@ -17,7 +17,7 @@ from multiagent_envs.core.own_code import playing_options
 from multiagent_envs.core.plugins import modules_behind
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Arrays, Rows, merge, split
-from multiagent_envs.players.policy_format import MIXTURE, Sealed, read_player
+from multiagent_envs.players.policy_format import MIXTURE, FileContents, read_player
 from multiagent_envs.players.protocol import Player
 from restricted.converter import MAX_MEMBERS, Delegates, RestrictedToBaseGameActionSpaceConverter
 from restricted.delegates import require_self_contained, savable
@@ -43,18 +43,18 @@ class Mixture:
         delegates = converter.seat_at(batch, int(rng.integers(1 << 62)), viewing)
         return _MixturePlayer(delegates, self.weights, batch, rng)
 
-    def seal(self) -> Sealed:
+    def file_contents(self) -> FileContents:
         """Returns the contents of this mixture's file."""
         arrays = pack_members(self.members, self.env, self.options)
         about = {"env": self.env, "options": json.dumps(self.options), "weights": json.dumps(self.weights.tolist())}
         names = [member for member in self.members if isinstance(member, str)]
         if modules := modules_behind([self.env, self.options, names]):
             about["imports"] = json.dumps(sorted(modules))
-        return Sealed(MIXTURE, FORMAT_VERSION, about, arrays)
+        return FileContents(MIXTURE, FORMAT_VERSION, about, arrays)
 
     def save(self, path: str | Path) -> None:
         """Writes a file that holds the members' networks, and only the names of those that are code."""
-        self.seal().save(path)
+        self.file_contents().save(path)
 
     def __repr__(self) -> str:
         return f"mixture of {len(self.members)} members"
@@ -80,7 +80,9 @@ def pack_members(members: Sequence[Any], env: str, options: Mapping[str, Any]) -
     """Returns each member as bytes: those of its own file, or those of its name."""
     arrays = {}
     for index, member in enumerate(savable(each, lookup(env), options) for each in members):
-        kind, data = ("name", member.encode()) if isinstance(member, str) else ("member", member.seal().to_bytes())
+        kind, data = (
+            ("name", member.encode()) if isinstance(member, str) else ("member", member.file_contents().to_bytes())
+        )
         arrays[f"{kind}.{index}"] = np.frombuffer(data, np.uint8)
     return arrays
 
@@ -102,11 +104,11 @@ class _Description(Checked):
     )
 
 
-def read_mixture(sealed: Sealed) -> Mixture:
-    sealed.require_version(FORMAT_VERSION)
-    parts = {name: json.loads(sealed.description.get(name, "null")) for name in ("options", "weights")}
-    about = _Description.parse({**sealed.description, **parts})
-    options, members = playing_options(about.env, about.options), unpack_members(sealed.arrays, about.env)
+def read_mixture(contents: FileContents) -> Mixture:
+    contents.require_version(FORMAT_VERSION)
+    parts = {name: json.loads(contents.description.get(name, "null")) for name in ("options", "weights")}
+    about = _Description.parse({**contents.description, **parts})
+    options, members = playing_options(about.env, about.options), unpack_members(contents.arrays, about.env)
     lookup(about.env).parse_options(options).require_self_contained()
     if any(len(weights) != len(members) or abs(sum(weights) - 1) > 1e-6 for weights in about.weights):
         raise InputError(f"each seat should have {len(members)} weights that add up to 1")

@@ -76,9 +76,9 @@ class SampledGame:
 
     def _scores(self, players: Sequence[Any], seating: NDArray[Any], seed: int) -> NDArray[np.float64]:
         roster, scores = Roster(self.env, players, False, self.options), []
-        entrants = np.array(roster.entrant_of_player)[seating]
+        loaded_players = np.array(roster.loaded_of_player)[seating]
         for games in roster.split_games(len(seating)):
-            match = Match(roster, games, seed, entrants[games.start : games.stop])
+            match = Match(roster, games, seed, loaded_players[games.start : games.stop])
             for _ in match.play():
                 pass
             scores.append(match.batch.outcome.score)

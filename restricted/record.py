@@ -11,7 +11,7 @@ import numpy as np
 from games.errors import InputError
 from games.options import Options
 from multiagent_envs.files import file_to_resume_from, replacing, require_unused, save_csv
-from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, STRATEGY, Sealed, reading, unseal
+from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, STRATEGY, FileContents, parse_contents, reading
 from multiagent_envs.players.tabular_policy import Table
 from restricted.tabular import Solver, Standing
 from restricted.tree import Tree
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 class Record:
     def __init__(self, path: Path | None, env: str, method: str, resume: bool) -> None:
         self.path, self.rows, self._about = path, list[Row](), {"env": env, "method": method}
-        self._earlier: Sealed | None = None
+        self._earlier: FileContents | None = None
         self._has_whole_state = False
         if resume:
             self._earlier = self._newest_state()
@@ -75,7 +75,7 @@ class Record:
         """Write the folder's files. Given the tree, also write a tabular strategy as JSON, by its states' names."""
         if self.path is None:
             return
-        state = Sealed(FORMAT, FORMAT_VERSION, self._about, {**solver.state(), "history": np.array(self.rows)})
+        state = FileContents(FORMAT, FORMAT_VERSION, self._about, {**solver.state(), "history": np.array(self.rows)})
         with replacing(self.path / STATE_FILE) as draft:
             draft.write_bytes(state.to_bytes())
             if self._has_whole_state:
@@ -93,7 +93,7 @@ class Record:
             with replacing(self.path / "strategy.json") as draft:
                 draft.write_text(json.dumps({**about, "strategy": dict(sorted(probs.items()))}, indent=1))
 
-    def _newest_state(self) -> Sealed:
+    def _newest_state(self) -> FileContents:
         try:
             state = _read_state(file_to_resume_from(self.path, STATE_FILE))
         except InputError as fault:
@@ -114,9 +114,9 @@ class Record:
                 )
 
 
-def _read_state(file: Path) -> Sealed:
+def _read_state(file: Path) -> FileContents:
     with reading(file) as data:
-        return unseal(data, FORMAT)
+        return parse_contents(data, FORMAT)
 
 
 def _draw(rows: list[Row], title: str, path: Path) -> None:

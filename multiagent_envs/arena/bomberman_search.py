@@ -17,7 +17,7 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.players.baselines import load_baseline_mlp
-from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.loading import LoadedPlayer, find_player
 from multiagent_envs.players.mlp_policy import MlpPolicy, find_mlp_policy
 from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper
 
@@ -64,20 +64,20 @@ class SearchingPlayer(PlayerWrapper):
         return int(self._rng.choice(NUM_ACTIONS, p=probs / probs.sum()) if self._sample else probs.argmax())
 
 
-def find_search(name: str) -> Entrant | None:
+def find_search(name: str) -> LoadedPlayer | None:
     """Finds `PLAYER+search`, `PLAYER+search:MILLISECONDS` or `PLAYER+search:COUNTnodes`."""
     if not (found := split_search_name(name)):
         return None
     (player, budget), entry, baseline = found, lookup(BOMBERMAN), load_baseline_mlp("bomberman", BOMBERMAN)
-    entrant = find_entrant(entry, player, None)
+    loaded = find_player(entry, player, None)
     own = baseline if player == "baseline" else None if player in entry.bots else find_mlp_policy(player, BOMBERMAN)
     policy = own if own and _is_searchable(own) else baseline
 
     def seat(batch: Any, seed: int | None, sample: bool) -> Player:
-        seat_player = entrant.seat_sampling if sample and entrant.seat_sampling else entrant.seat_at
+        seat_player = loaded.seat_sampling if sample and loaded.seat_sampling else loaded.seat_at
         return SearchingPlayer(seat_player(batch, seed), policy, policy is not own, budget, batch, seed, sample)
 
-    return entrant._replace(name=name, seat_at=partial(seat, sample=False), seat_sampling=partial(seat, sample=True))
+    return loaded._replace(name=name, seat_at=partial(seat, sample=False), seat_sampling=partial(seat, sample=True))
 
 
 def _is_searchable(policy: MlpPolicy) -> bool:

@@ -56,7 +56,7 @@ def record_lineup(
     require_unused(folder)
     lineup.games_at_once = min(lineup.games_at_once, GAMES_AT_ONCE)
     about = {"format": FORMAT, "format_version": FORMAT_VERSION, "env": lineup.entry.name, "games": games, "seed": seed}
-    players = [lineup.entrants[index].name for index in lineup.entrant_of_team]
+    players = [lineup.loaded_players[index].name for index in lineup.loaded_of_team]
     about |= {"options": lineup.options.model_dump(mode="json"), "players": players}
     roles = lineup.entry.make_batch(1, **lineup.options.given()).roles
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -99,7 +99,7 @@ def evaluate_lineup(
             if on_games:
                 on_games(int(match.batch.finished.sum()))
         tally.count_outcomes(match)
-    names = [lineup.entrants[index].name for index in lineup.entrant_of_team]
+    names = [lineup.loaded_players[index].name for index in lineup.loaded_of_team]
     standings = [tally.standing(place, name, games) for place, name in enumerate(names)]
     draws = games - int(tally.wins.sum()) if tally.is_contest else 0
     options = match.options_in_use()

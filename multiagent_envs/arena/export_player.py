@@ -7,7 +7,7 @@ from games.errors import InputError
 from multiagent_envs.arena.battlesnake.logs import ENV as BATTLESNAKE
 from multiagent_envs.arena.battlesnake.packaging import export_snake
 from multiagent_envs.core.registry import Entry, lookup
-from multiagent_envs.players.loading import find_entrant
+from multiagent_envs.players.loading import find_player
 
 BOMBERMAN = "bomberman-v0"
 
@@ -46,7 +46,7 @@ def _is_snake(player: Any) -> bool:
     if isinstance(player, str) and (player in lookup(BOMBERMAN).bots or "://" in player):
         return "://" in player
     try:
-        find_entrant(lookup(BATTLESNAKE), player)
+        find_player(lookup(BATTLESNAKE), player)
     except InputError:
         if isinstance(player, str) and "+search" in player:
             raise

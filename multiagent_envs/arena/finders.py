@@ -3,10 +3,10 @@
 from games.errors import InputError
 from multiagent_envs.arena.search_budget import split_search_name
 from multiagent_envs.files import user_path
-from multiagent_envs.players.loading import Entrant
+from multiagent_envs.players.loading import LoadedPlayer
 
 
-def find_mxnet_snake(name: str) -> Entrant | None:
+def find_mxnet_snake(name: str) -> LoadedPlayer | None:
     path = user_path(name)
     if path.suffix.lower() != ".params":
         return None
@@ -14,10 +14,10 @@ def find_mxnet_snake(name: str) -> Entrant | None:
         raise InputError(f"there is no MXNet file at {path}")
     from multiagent_envs.learning.mxnet_snake import MXNetSnake
 
-    return Entrant(name, MXNetSnake(path).seat_at)
+    return LoadedPlayer(name, MXNetSnake(path).seat_at)
 
 
-def find_url(name: str) -> Entrant | None:
+def find_url(name: str) -> LoadedPlayer | None:
     if not name.lower().startswith(("http://", "https://")):
         return None
     from multiagent_envs.arena.battlesnake.client import url_player
@@ -25,7 +25,7 @@ def find_url(name: str) -> Entrant | None:
     return url_player(name)
 
 
-def find_search(name: str) -> Entrant | None:
+def find_search(name: str) -> LoadedPlayer | None:
     """Finds `PLAYER+search`, `PLAYER+search:MILLISECONDS` or `PLAYER+search:COUNTnodes`."""
     if not (found := split_search_name(name)):
         return None

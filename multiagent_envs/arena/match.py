@@ -14,7 +14,7 @@ from multiagent_envs.arena.rules import merge_rules
 from multiagent_envs.core.batch import Batch, Step
 from multiagent_envs.core.registry import Entry, lookup
 from multiagent_envs.core.rows import Arrays, Rows, split
-from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.loading import LoadedPlayer, find_player
 from multiagent_envs.players.protocol import Choice, Player, PlayerWrapper, PolicyOutput, merge_choices
 
 GAMES_AT_ONCE, AGENTS_AT_ONCE = 1024, 1 << 16
@@ -28,18 +28,20 @@ class Roster:
         self.entry = lookup(name)
         keys = [player if isinstance(player, str) else id(player) for player in players]
         distinct = dict(zip(keys, players, strict=True))
-        self.entrant_of_player = [list(distinct).index(key) for key in keys]
-        self.entrants: list[Entrant] = [find_entrant(self.entry, each, sample or None) for each in distinct.values()]
-        trained_under = next((entrant.options for entrant in self.entrants if entrant.options), {})
+        self.loaded_of_player = [list(distinct).index(key) for key in keys]
+        self.loaded_players: list[LoadedPlayer] = [
+            find_player(self.entry, each, sample or None) for each in distinct.values()
+        ]
+        trained_under = next((loaded.options for loaded in self.loaded_players if loaded.options), {})
         self.options = merge_rules(self.entry.batch_type.options_type, trained_under, options).for_matches()
-        if sample and not any(entrant.seat_sampling for entrant in self.entrants):
+        if sample and not any(loaded.seat_sampling for loaded in self.loaded_players):
             _log.warning("Sampling has no effect, since none of these players is a policy.")
         batch = self.entry.make_batch(1, **self.options.given())
         self.seats, self.roles = batch.num_seats, list(batch.roles) if batch.seats_are_roles else None
         self.teams, self.team_of_seat, self.num_teams = batch.teams, batch.team_of_seat, batch.num_teams
         agents = sum(role.slots for role in batch.roles.values() if not role.is_low_level)
-        is_in_turn = any(entrant.plays_games_in_turn for entrant in self.entrants)
-        limits = [entrant.games_at_once for entrant in self.entrants if entrant.games_at_once]
+        is_in_turn = any(loaded.plays_games_in_turn for loaded in self.loaded_players)
+        limits = [loaded.games_at_once for loaded in self.loaded_players if loaded.games_at_once]
         self.games_at_once = 1 if is_in_turn else min(max(AGENTS_AT_ONCE // agents, 1), GAMES_AT_ONCE, *limits)
 
     def split_games(self, games: int) -> Iterator[range]:
@@ -57,7 +59,7 @@ class Roster:
 class Lineup(Roster):
     """A player for each seat, or for each team if the game has teams. The last player fills the rest.
 
-    Where seats are roles, give a dict, or `ROLE=PLAYER`. `names` and `entrant_of_place` are by seat in the first game.
+    Where seats are roles, give a dict, or `ROLE=PLAYER`. `names` and `loaded_of_place` are by seat in the first game.
     """
 
     def __init__(self, name: str, players: Any, sample: bool = False, **options: Any) -> None:
@@ -67,9 +69,9 @@ class Lineup(Roster):
         if len(players) > self.num_teams:
             places = "teams; give one player for each team" if self.teams else "seats"
             raise InputError(f"got {len(players)} players for {self.num_teams} {places}")
-        self.entrant_of_team = np.pad(self.entrant_of_player, (0, self.num_teams - len(players)), "edge")
-        self.entrant_of_place = self.entrant_of_team[self.team_of_seat]
-        self.names = [self.entrants[index].name for index in self.entrant_of_place]
+        self.loaded_of_team = np.pad(self.loaded_of_player, (0, self.num_teams - len(players)), "edge")
+        self.loaded_of_place = self.loaded_of_team[self.team_of_seat]
+        self.names = [self.loaded_players[index].name for index in self.loaded_of_place]
 
 
 def _in_seat_order(entry: Entry, players: Any, options: Mapping[str, Any]) -> Sequence[Any]:
@@ -89,7 +91,7 @@ def _in_seat_order(entry: Entry, players: Any, options: Mapping[str, Any]) -> Se
 class Match:
     """One episode of each game of a batch.
 
-    `seating` gives the index of the entrant for each [game, team], where a game without teams has one for each seat.
+    `seating` gives the index of the player for each [game, team]. Without teams, each seat is a team.
     Without it, a lineup rotates by one team each game. `observe` asks for observations that no player may need.
     """
 
@@ -101,11 +103,11 @@ class Match:
         # A place is a position in the list of players. These two are by [game, team] and by [game, seat].
         self.place_of_team = (teams - np.array(games)[:, None] * (not roster.roles)) % len(teams)
         self.place_of_seat = self.place_of_team[:, roster.team_of_seat]
-        seating = roster.entrant_of_team[self.place_of_team] if seating is None else seating
+        seating = roster.loaded_of_team[self.place_of_team] if seating is None else seating
         self._seating = seating[:, roster.team_of_seat]
         self._roster = roster
         self.players: list[Player] = [
-            entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(roster.entrants)
+            loaded.seat_at(self.batch, child_seed(seed, index)) for index, loaded in enumerate(roster.loaded_players)
         ]
         self._observes = observe or any(player.reads_obs for player in self.players)
         self.outputs: list[PolicyOutput] = []  # those behind the latest step
@@ -127,7 +129,7 @@ class Match:
         Those are the batch's, if any player reads them, and otherwise the ones on which all the networks agree.
         """
         options, values = self._roster.options, self._roster.options.model_dump(mode="json")
-        networks = [entrant.observation_options for entrant in self._roster.entrants]
+        networks = [loaded.observation_options for loaded in self._roster.loaded_players]
         if any(own is None and _reads_obs(player) for own, player in zip(networks, self.players, strict=True)):
             return values
         first, *others = [own for own in networks if own is not None] or [{}]

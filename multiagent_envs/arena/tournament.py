@@ -68,7 +68,7 @@ def tournament(
     if isinstance(players, str) or not 2 <= len(players) <= MAX_PLAYERS:
         raise InputError(f"a tournament takes a list of 2 to {MAX_PLAYERS} players")
     roster = Roster(name, players, False, options)
-    if len(roster.entrants) < len(players):
+    if len(roster.loaded_players) < len(players):
         raise InputError("a player is given twice")
     if roster.num_teams < 2 or roster.roles:
         raise InputError(f"the seats of {name} do not compete, so it has no tournament")
@@ -85,7 +85,7 @@ def tournament(
         faults += [sum(player.faults.values()) for player in match.players]
     options = match.options_in_use()
     roster.warn_of_unused_options(options)
-    ratings = _rate([entrant.name for entrant in roster.entrants], seating, scores, faults, seed)
+    ratings = _rate([loaded.name for loaded in roster.loaded_players], seating, scores, faults, seed)
     order = sorted(range(len(ratings)), key=lambda player: -ratings[player].rating)
     shares = [
         [None if np.isnan(share) else float(share) for share in row]

@@ -26,7 +26,7 @@ class Entry:
     training: Mapping[str, Any] = field(default_factory=dict)  # options and settings that `train` starts from
     image_training: Mapping[str, Any] = field(default_factory=dict)  # laid over those for a run that needs an image
     headlines: Mapping[str, str] = field(default_factory=dict)  # where seats are roles: each one's statistic to plot
-    # Each is given a player's name, and returns an `Entrant`, or None if the name is not of its kind.
+    # Each is given a player's name, and returns a `LoadedPlayer`, or None if the name is not of its kind.
     finders: Sequence[str] = ()
 
     @property

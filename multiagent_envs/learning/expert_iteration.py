@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from games.battlesnake.search_model import EVERYONE, MODELS, working_memory
+from games.battlesnake.state import GAME
 from games.compiler.randomness import child_seed
 from games.errors import InputError
 from games.options import Options
@@ -104,7 +105,7 @@ class _Teacher:
         self.batch: Any = lookup(BATTLESNAKE).make_batch(settings.num_games, settings.seed, **parsed.given())
         self._settings = settings
         self._step: Any = self.batch.reset()[ROLE]
-        self._tree: Tree = make_tree(MODEL, self.batch.games.dtype, self.batch.num_seats, settings.nodes + 1)
+        self._tree: Tree = make_tree(MODEL, GAME, self.batch.num_seats, settings.nodes + 1)
         self._tree.header["rng"] = child_seed(settings.seed, 0)
         self._rewards, self._work = np.array([parsed.rewards.get(e, 0.0) for e in EVENTS]), working_memory(OBSERVATION)
         self._rollout = Rollout(settings.num_games * self.batch.num_seats, SEARCH.discount, settings.td_lambda)

@@ -45,11 +45,11 @@ class ModulePolicy:
             except InputError:
                 raise misfit from None
 
-    def seal(self) -> NoReturn:
+    def file_contents(self) -> NoReturn:
         raise InputError("only this suite's networks and RLlib's default MLP fit in a policy file; use the checkpoint")
 
     def save(self, _: Any) -> NoReturn:
-        self.seal()
+        self.file_contents()
 
 
 def reader_for(module: Any, role: Role) -> Callable[[Rows], Arrays] | None:

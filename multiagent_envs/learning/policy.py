@@ -17,7 +17,7 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Role, Rows, map_arrays, space_tree, split
 from multiagent_envs.learning.memory import Memory
 from multiagent_envs.learning.network import Network, observation_of, to_tensors
-from multiagent_envs.players.policy_format import POLICY, Sealed
+from multiagent_envs.players.policy_format import POLICY, FileContents
 from multiagent_envs.players.protocol import Choice, Player, PolicyOutput, ViewingPlayer, merge_choices
 
 FORMAT_VERSION = 1
@@ -51,7 +51,7 @@ class Policy:
             self.env, self.options, batch, seed, lambda _: NetworkPlayer(self.networks, seed, sample)
         )
 
-    def seal(self) -> Sealed:
+    def file_contents(self) -> FileContents:
         """Returns the contents of this policy's file."""
         arrays = {
             f"{role}.{seat}.{name}": tensor.numpy()
@@ -63,7 +63,7 @@ class Policy:
         def attach(member: Any) -> dict[str, str]:
             """A population's policies and tables go inside the file, so that it stands alone."""
             name = f"attached.{len(arrays)}"
-            arrays[name] = np.frombuffer(member.seal().to_bytes(), np.uint8)
+            arrays[name] = np.frombuffer(member.file_contents().to_bytes(), np.uint8)
             return {ATTACHED: name}
 
         shapes = {role: [net.options.model_dump(mode="json") for net in nets] for role, nets in self.networks.items()}
@@ -75,11 +75,11 @@ class Policy:
         }
         if modules := modules_behind([self.env, self.options]):
             description["imports"] = json.dumps(sorted(modules))
-        return Sealed(POLICY, FORMAT_VERSION, description, arrays)
+        return FileContents(POLICY, FORMAT_VERSION, description, arrays)
 
     def save(self, path: str | Path) -> None:
         """Writes a policy file, which holds no code and can be shared."""
-        self.seal().save(path)
+        self.file_contents().save(path)
 
 
 def seat_as_trained(

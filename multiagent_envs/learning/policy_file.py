@@ -24,7 +24,7 @@ from multiagent_envs.learning.network_options import KINDS, NetworkOptions
 from multiagent_envs.learning.own_network import check_own_network
 from multiagent_envs.learning.policy import ATTACHED, FORMAT_VERSION, Policy
 from multiagent_envs.players.loading import load_player
-from multiagent_envs.players.policy_format import Sealed, read_player
+from multiagent_envs.players.policy_format import FileContents, read_player
 
 given_network: ContextVar[Any] = ContextVar("given_network", default=None)  # the `network` of `load_policy`
 
@@ -67,7 +67,7 @@ def load_policy(path: Any, network: Callable[..., Any] | None = None, env: str |
     return policy
 
 
-def read_policy(contents: Sealed) -> Policy:
+def read_policy(contents: FileContents) -> Policy:
     def detach(value: dict[str, Any]) -> Any:
         if given_network.get() and value.get("network", KINDS[0]) not in KINDS:
             return value | {"network": given_network.get()}

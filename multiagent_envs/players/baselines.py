@@ -6,7 +6,7 @@ from typing import Any
 
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.players.mlp_policy import read_mlp_policy
-from multiagent_envs.players.policy_format import POLICY, read_player, unseal
+from multiagent_envs.players.policy_format import POLICY, parse_contents, read_player
 from multiagent_envs.players.protocol import Player
 
 BATTLESNAKE = "battlesnake-v0"
@@ -30,7 +30,7 @@ def load_baseline(name: str) -> Any:
 @cache
 def load_baseline_mlp(name: str, env: str) -> Any:
     """Returns the same as an `MlpPolicy`, which needs no torch."""
-    return read_mlp_policy(unseal(_read_file(name), POLICY), env)
+    return read_mlp_policy(parse_contents(_read_file(name), POLICY), env)
 
 
 def _read_file(name: str) -> bytes:

@@ -25,7 +25,7 @@ _RESERVED = ("self", "league", "human", "remote")
 _RLLIB_READER = "multiagent_envs.learning.rllib_checkpoint:adopt_rllib_object"
 
 
-class Entrant(NamedTuple):
+class LoadedPlayer(NamedTuple):
     """A player that is loaded, but not yet seated at a batch."""
 
     name: str
@@ -119,7 +119,7 @@ def make_player(player: Any, batch: Batch[Any], seed: int | None = None, sample:
 def seater(player: Any, batch: Batch[Any], sample: bool | None = None) -> Callable[[int | None], Player]:
     """Loads the player once. Returns a function that seats it at the batch with a given seed."""
     if entry := entry_of(batch):
-        return partial(find_entrant(entry, player, sample).seat_at, batch)
+        return partial(find_player(entry, player, sample).seat_at, batch)
     if _is_function(player) or player == "random":
         return partial(_seat_own, player if callable(player) else RandomPlayer, batch)
     wrapper: Any = batch
@@ -129,17 +129,17 @@ def seater(player: Any, batch: Batch[Any], sample: bool | None = None) -> Callab
     return lambda seed: wrapper.adopt(seat_inside(seed))
 
 
-def find_entrant(entry: Entry, player: Any, sample: bool | None = None) -> Entrant:
+def find_player(entry: Entry, player: Any, sample: bool | None = None) -> LoadedPlayer:
     """Loads a player for a registered game. `player` and `sample` are as `make_player` takes them."""
     loaded = _find_any(entry, player, sample)
     return loaded._replace(seat_at=loaded.seat_sampling) if sample and loaded.seat_sampling else loaded
 
 
-def _find_any(entry: Entry, player: Any, sample: bool | None) -> Entrant:
-    if isinstance(player, Entrant):
+def _find_any(entry: Entry, player: Any, sample: bool | None) -> LoadedPlayer:
+    if isinstance(player, LoadedPlayer):
         return player
     if _is_function(player):
-        return Entrant(getattr(player, "__name__", type(player).__name__), partial(_seat_own, player))
+        return LoadedPlayer(getattr(player, "__name__", type(player).__name__), partial(_seat_own, player))
     if not isinstance(player, str | Path):
         return _find_saved(entry, type(player).__name__.lower(), load_player(player), sample)
     if loaded := _find_named(entry, player):
@@ -147,7 +147,7 @@ def _find_any(entry: Entry, player: Any, sample: bool | None) -> Entrant:
     if player in (registered := registered_players()):
         name, own = str(player), registered[str(player)]
         if _is_function(own):
-            return Entrant(name, partial(_seat_registered, name, own))
+            return LoadedPlayer(name, partial(_seat_registered, name, own))
         return _find_any(entry, own, sample)._replace(name=name)
     path = user_path(player)
     if not path.exists() and len(path.parts) <= 1 and not path.suffix:
@@ -167,12 +167,12 @@ def _seat_registered(name: str, make: PlayerFactory, batch: Batch[Any], seed: in
         raise InputError(f"player {label} cannot be made: {describe_exception(error)}") from error
 
 
-def _find_named(entry: Entry, player: str | Path) -> Entrant | None:
+def _find_named(entry: Entry, player: str | Path) -> LoadedPlayer | None:
     if isinstance(player, str) and player in entry.bots:
         bot: Any = entry.bots[player]
         if is_baseline(bot):
-            return Entrant(player, bot, seat_sampling=partial(bot, sample=True), observation_options={})
-        return Entrant(player, partial(_seat_own, partial(entry.make_bot, player)))
+            return LoadedPlayer(player, bot, seat_sampling=partial(bot, sample=True), observation_options={})
+        return LoadedPlayer(player, partial(_seat_own, partial(entry.make_bot, player)))
     for finder in entry.finders:
         if loaded := resolve_name(finder)(str(player)):
             return loaded
@@ -180,7 +180,7 @@ def _find_named(entry: Entry, player: str | Path) -> Entrant | None:
     return loaded and _in_wrapper(loaded)
 
 
-def _in_wrapper(loaded: Entrant) -> Entrant:
+def _in_wrapper(loaded: LoadedPlayer) -> LoadedPlayer:
     """Turns a player of a base game into one of a game that wraps it."""
     return loaded._replace(
         seat_at=partial(_seat_in_wrapper, loaded.seat_at),
@@ -194,7 +194,7 @@ def _seat_in_wrapper(seat_at: SeatAt, batch: Any, seed: int | None) -> Player:
     return batch.adopt(seat_at(inner, seed) if entry_of(inner) else _seat_in_wrapper(seat_at, inner, seed))
 
 
-def _find_saved(entry: Entry, name: str, saved: Any, sample: bool | None) -> Entrant:
+def _find_saved(entry: Entry, name: str, saved: Any, sample: bool | None) -> LoadedPlayer:
     """`saved` comes from `load_player`."""
     trained = saved.env and lookup(saved.env).batch_type
     if trained and entry.name not in (saved.env, hasattr(trained, "in_base_game") and trained.base):
@@ -207,7 +207,7 @@ def _find_saved(entry: Entry, name: str, saved: Any, sample: bool | None) -> Ent
     rule_names = options_type.model_fields.keys() - (options_type.viewing if has_views else set())
     rules = {key: value for key, value in saved.options.items() if key in rule_names}
     observation_options = {key: value for key, value in saved.options.items() if key in options_type.viewing}
-    return Entrant(
+    return LoadedPlayer(
         name,
         lambda batch, seed: saved.seat_at(batch, seed, samples),
         rules,

@@ -20,7 +20,7 @@ from multiagent_envs.core.own_code import playing_options
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows, leaves, space_tree
 from multiagent_envs.files import user_path
-from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, POLICY, Sealed, reading, unseal
+from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, POLICY, FileContents, parse_contents, reading
 from multiagent_envs.players.protocol import Choice, Player, PolicyOutput, ViewingPlayer
 
 FORMAT_VERSION = 1
@@ -78,18 +78,18 @@ def find_mlp_policy(player: Any, env: str) -> MlpPolicy | None:
             path = user_path(player)
             if (file := path / NAMES_IN_A_FOLDER[POLICY] if path.is_dir() else path).is_file():
                 with reading(file) as data:
-                    return read_mlp_policy(unseal(data, POLICY), env)
-        elif hasattr(player, "seal"):
-            return read_mlp_policy(player.seal(), env)
+                    return read_mlp_policy(parse_contents(data, POLICY), env)
+        elif hasattr(player, "file_contents"):
+            return read_mlp_policy(player.file_contents(), env)
     return None
 
 
-def read_mlp_policy(sealed: Sealed, env: str) -> MlpPolicy | None:
+def read_mlp_policy(contents: FileContents, env: str) -> MlpPolicy | None:
     """Returns a file's policy if it is one plain MLP for the game `env`, and None for any other policy or strategy."""
-    if sealed.format != POLICY or sealed.description.get("env") != env:
+    if contents.format != POLICY or contents.description.get("env") != env:
         return None
-    sealed.require_version(FORMAT_VERSION)
-    description = _Description.parse({name: sealed.description.get(name) for name in _Description.model_fields})
+    contents.require_version(FORMAT_VERSION)
+    description = _Description.parse({name: contents.description.get(name) for name in _Description.model_fields})
     shapes = [shape for by_seat in description.networks.values() for shape in by_seat]
     if len(shapes) != 1 or not is_plain_mlp(shapes[0]):
         return None
@@ -101,7 +101,7 @@ def read_mlp_policy(sealed: Sealed, env: str) -> MlpPolicy | None:
         raise InputError(f"its hidden layers should be a list of widths, but are {hidden!r}")
 
     def array(parameter: str, *shape: int) -> NDArray[np.float32]:
-        values = sealed.arrays.get(f"{name}.0.{parameter}", np.zeros(0))
+        values = contents.arrays.get(f"{name}.0.{parameter}", np.zeros(0))
         if values.shape != shape or values.dtype != np.float32 or not np.isfinite(values).all():
             raise InputError(f"{name}.0.{parameter} should be finite float32 of shape {list(shape)}, and is not")
         return values

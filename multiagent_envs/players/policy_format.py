@@ -32,7 +32,7 @@ _CHECKPOINT_READER = "multiagent_envs.learning.rllib_checkpoint:read_rllib_check
 RLLIB_CLASS_FILE, _TRIAL_FILE = "class_and_ctor_args.pkl", "params.json"  # these mark a checkpoint, and a Tune trial
 
 
-class Sealed(NamedTuple):
+class FileContents(NamedTuple):
     """The contents of such a file. Writing it adds the checksum."""
 
     format: str
@@ -58,7 +58,7 @@ class _Imports(Checked):
     imports: list[str]  # the modules that registered the game, observations and rewards that a file names
 
 
-def unseal(data: bytes, *formats: str) -> Sealed:
+def parse_contents(data: bytes, *formats: str) -> FileContents:
     """Reads a file of one of these formats, and verifies its checksum."""
     try:
         metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
@@ -67,7 +67,7 @@ def unseal(data: bytes, *formats: str) -> Sealed:
         arrays = safetensors.numpy.load(data)
         if metadata.pop("sha256", None) != _digest(metadata, arrays):
             raise InputError("it is damaged: its contents do not match its checksum")
-        return Sealed(metadata.pop("format"), int(metadata.pop("format_version")), metadata, arrays)
+        return FileContents(metadata.pop("format"), int(metadata.pop("format_version")), metadata, arrays)
     except InputError:
         raise
     except (SafetensorError, ValueError, AttributeError, KeyError, RecursionError) as error:
@@ -87,7 +87,7 @@ def reading(path: Path) -> Iterator[bytes]:
 
 def read_player(data: bytes) -> Any:
     """Returns the `Policy` or `Table` that a file's bytes hold."""
-    contents = unseal(data, *_PLAYER_READERS)
+    contents = parse_contents(data, *_PLAYER_READERS)
     try:
         return resolve_name(_PLAYER_READERS[contents.format])(contents)
     except InputError as error:

@@ -14,7 +14,7 @@ from games.errors import InputError
 from games.options import Checked
 from multiagent_envs.core.batch import Batch
 from multiagent_envs.core.rows import Arrays, Rows, leaves, take
-from multiagent_envs.players.policy_format import STRATEGY, Sealed
+from multiagent_envs.players.policy_format import STRATEGY, FileContents
 from multiagent_envs.players.protocol import Choice, Player, PolicyOutput
 from multiagent_envs.players.sampling import draw_actions
 
@@ -82,12 +82,12 @@ class Table:
     def seat_at(self, batch: Batch[Any], seed: int | None, sample: bool) -> "TablePlayer":
         return TablePlayer(self, batch, seed, sample)
 
-    def seal(self) -> Sealed:
+    def file_contents(self) -> FileContents:
         description = {"env": json.dumps(self.env), "options": json.dumps(self.options)}
-        return Sealed(STRATEGY, FORMAT_VERSION, description, {"keys": self.keys, "values": self.values})
+        return FileContents(STRATEGY, FORMAT_VERSION, description, {"keys": self.keys, "values": self.values})
 
     def save(self, path: str | Path) -> None:
-        self.seal().save(path)
+        self.file_contents().save(path)
 
     def __repr__(self) -> str:
         return f"table of {len(self.keys)} states"
@@ -98,7 +98,7 @@ class _Description(Checked):
     options: dict[str, Any]
 
 
-def read_table(contents: Sealed) -> Table:
+def read_table(contents: FileContents) -> Table:
     contents.require_version(FORMAT_VERSION)
     about = _Description.parse({name: json.loads(text) for name, text in contents.description.items()})
     if contents.arrays.keys() != {"keys", "values"}:

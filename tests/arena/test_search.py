@@ -49,8 +49,8 @@ def test_a_budget_in_nodes_repeats_and_does_not_see_the_future():
 @pytest.mark.parametrize("view", [{"observation": "features"}, {"observation": "outlook", "window": 7}])
 def test_all_three_ways_to_run_a_network_agree(view):
     policy, (batch, rows) = untrained(**view), midgame(4)
-    entrant, mlp = load_snake(policy)
-    (expected,), (plain,) = (mae.make_player(each, batch).choose(rows).outputs for each in (policy, entrant))
+    loaded, mlp = load_snake(policy)
+    (expected,), (plain,) = (mae.make_player(each, batch).choose(rows).outputs for each in (policy, loaded))
     searches = SearchingPlayer(mlp, None, Budget(nodes=0), False, batch, 0).prepare(rows)
     found = [search(time.monotonic) for search in searches]
     for probs in (plain.probs, [each.priors for each in found]):
@@ -144,7 +144,7 @@ def test_serving_the_baseline_imports_no_torch():
 def test_the_search_teaches_a_new_network_and_a_seed_repeats_it(tmp_path):
     settings = {"steps": 30_000, "num_games": 64, "minibatch_size": 256, **SMALL}
     first, again = (mae.load_policy(train_with_search(tmp_path / name, **settings)) for name in "ab")
-    assert first.seal().to_bytes()[-10_000:] == again.seal().to_bytes()[-10_000:]
+    assert first.file_contents().to_bytes()[-10_000:] == again.file_contents().to_bytes()[-10_000:]
     assert mae.evaluate(NAME, [first, "safe_random"], 100).players[0].win_rate > 0.85
     with pytest.raises(mae.InputError, match="in use"):
         train_with_search(tmp_path / "a")

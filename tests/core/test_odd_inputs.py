@@ -18,7 +18,7 @@ from multiagent_envs.arena.match import Lineup
 from multiagent_envs.arena.recording import record
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows, map_arrays
-from multiagent_envs.players.loading import find_entrant
+from multiagent_envs.players.loading import find_player
 
 NUMBERS = [*range(5), 6, 10, 11, 17, 25, 63, 64, 100, 101, 127, 128, 255, 256, 32768, -1, -128, 2**31, 2**63, 10**400]
 ODD = [*NUMBERS, 0.5, 1e308, float("nan"), None, True, "", "x", "#x.", [], [0], [0, 0], [[1, 1]], {}, {"x": 1}]
@@ -104,7 +104,7 @@ def test_odd_battlesnake_positions_play_or_are_refused(ruleset):
 
 def test_odd_requests_get_a_move_or_are_refused():
     options = mae.make_batch("battlesnake-v0", 1, ruleset="royale").options.saved()
-    movers = [Mover(find_entrant(lookup("battlesnake-v0"), player)) for player in ("territory", "baseline")]
+    movers = [Mover(find_player(lookup("battlesnake-v0"), player)) for player in ("territory", "baseline")]
     boards = [api.write_board(state, 11, 11, "abcd") for state in positions(ruleset="royale", shrink_every=3)]
 
     def attempt(rng):

@@ -20,7 +20,7 @@ from multiagent_envs.arena.battlesnake.server import make_app
 from multiagent_envs.core.own_code import playing_options, register_observation, register_reward
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import leaves
-from multiagent_envs.players.loading import find_entrant
+from multiagent_envs.players.loading import find_player
 
 BOTH = pytest.mark.parametrize("way", ["numpy", "compiled"])
 SMALL_WORLD = {"width": 12, "height": 12, "num_hunters": 4, "num_prey": 30, "max_steps": 12, "prey_birth_chance": 0.2}
@@ -195,7 +195,7 @@ def test_a_served_snake_sees_its_own_observation_of_the_real_board():
         return state.food[:, None]
 
     register_observation(SNAKES, "spy", spy, extends="outlook", planes=1)
-    app = make_app(find_entrant(lookup(SNAKES), untrained(observation="spy", window=5)))
+    app = make_app(find_player(lookup(SNAKES), untrained(observation="spy", window=5)))
     bodies = [{"x": 1, "y": y} for y in (3, 2, 1)], [{"x": 5, "y": y} for y in (4, 3, 2, 1)]
     snakes = [{"id": str(len(body)), "health": 90, "body": body} for body in bodies]
     board = {"width": 7, "height": 9, "food": [{"x": 3, "y": 8}], "hazards": [], "snakes": snakes}

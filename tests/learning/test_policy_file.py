@@ -7,7 +7,7 @@ from playing import untrained
 
 import multiagent_envs as mae
 from multiagent_envs.learning.policy_file import load_policy, save_policy
-from multiagent_envs.players.policy_format import POLICY, unseal
+from multiagent_envs.players.policy_format import POLICY, parse_contents
 
 
 def standings(player, *others, **options):
@@ -72,7 +72,7 @@ def test_any_damage_is_refused(path):
     ],
 )
 def test_a_file_that_describes_itself_wrongly_is_refused(path, changes, message):
-    contents = unseal(path.read_bytes(), POLICY)
+    contents = parse_contents(path.read_bytes(), POLICY)
     contents._replace(description={**contents.description, **changes}).save(path)
     with pytest.raises(mae.InputError, match=message):
         load_policy(path)

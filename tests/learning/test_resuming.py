@@ -116,7 +116,7 @@ def test_a_run_of_the_first_release_trains_on(kind, old_runs):
     assert lifetime_steps(new) > lifetime_steps(old)
     assert optimizer_state(new)[0]["step"] > optimizer_state(old)[0]["step"]
     for snapshot in old.glob("update-*"):
-        assert_same_arrays(*(mae.load_policy(each / snapshot.name).seal().arrays for each in (old, new)))
+        assert_same_arrays(*(mae.load_policy(each / snapshot.name).file_contents().arrays for each in (old, new)))
     assert progress_of(new)["league"]["members"].keys() == progress_of(old)["league"]["members"].keys()
 
 

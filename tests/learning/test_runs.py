@@ -35,7 +35,7 @@ def rows_of(folder):
 
 
 def distance(one, other):
-    one, other = (mae.load_policy(path).seal().arrays for path in (one, other))
+    one, other = (mae.load_policy(path).file_contents().arrays for path in (one, other))
     return max(np.abs(array - other[name]).max() for name, array in one.items())
 
 

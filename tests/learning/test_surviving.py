@@ -33,7 +33,7 @@ def steps_logged(folder):
 @pytest.mark.usefixtures("ray_started")
 def test_the_same_seed_gives_the_same_policy(tmp_path):
     one, same, other = (
-        mae.load_policy(mae.train(NAME, tmp_path / out, steps=4000, **SMALL | LEAGUE | {"seed": seed})).seal()
+        mae.load_policy(mae.train(NAME, tmp_path / out, steps=4000, **SMALL | LEAGUE | {"seed": seed})).file_contents()
         for out, seed in (("a", 1), ("b", 1), ("c", 2))
     )
     assert all((array == same.arrays[name]).all() for name, array in one.arrays.items())

@@ -131,7 +131,7 @@ def test_a_duels_payoff_counts_wins():
     ],
 )
 def test_a_bad_mixture_file_is_refused(changes, fault, tmp_path):
-    contents = Mixture("kuhn-v0", {}, [first, "random"], np.eye(2)).seal()
+    contents = Mixture("kuhn-v0", {}, [first, "random"], np.eye(2)).file_contents()
     for name, value in changes.items():
         if isinstance(value, bytes):
             contents.arrays[name] = np.frombuffer(value, np.uint8)

@@ -275,7 +275,7 @@ def test_pixels_show_each_seat_only_what_it_may_know():
 def test_a_wrapped_name_keeps_its_games_defaults_and_seats_its_own_policy():
     mae.register_wrapped("stacked-snakes-v0", "battlesnake-v0", time_limit=20, frame_stack=2)
     entry, base = lookup("stacked-snakes-v0"), lookup("battlesnake-v0")
-    assert (entry.training, entry.yardstick) == (base.training, base.yardstick)
+    assert (entry.training, entry.yardstick) == (base.training | base.image_training, base.yardstick)
     seeing = {"observation": "outlook", "window": 5}
     assert mae.check_env("stacked-snakes-v0", **seeing) is None
     report = mae.evaluate("stacked-snakes-v0", [untrained("stacked-snakes-v0", **seeing), "territory"], 8)

@@ -19,7 +19,7 @@ from multiagent_envs.arena.replay import load_replay
 from multiagent_envs.arena.replay_format import Decision, Note, Replay, reading_frame
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows
-from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.loading import LoadedPlayer, find_player
 
 PLAYOUTS = 8  # of each move
 TURNS_TO_OUTLIVE = 20  # a playout saves a snake that wins, or lives this long past its real death
@@ -74,23 +74,23 @@ def analyse(
     replay = game if isinstance(game, Replay) else load_replay(game)
     if replay.header.drawn_by != ENV:
         raise InputError(f"this is a replay of {replay.header.env}; only Battlesnake games can be analysed")
-    entrant, positions, on_step = find_entrant(lookup(ENV), player), _positions(replay), on_step or (lambda _: None)
+    loaded, positions, on_step = find_player(lookup(ENV), player), _positions(replay), on_step or (lambda _: None)
     states = [frame.state for frame in replay.frames]
     played = [*map(moves_between, states, states[1:]), {}]
     options = _batch_options(replay)
-    table, opinions, fates = _Table(entrant, options, 1, seed), [], []
+    table, opinions, fates = _Table(loaded, options, 1, seed), [], []
     for index, position in enumerate(positions):
         is_over = replay.is_whole and index == len(positions) - 1
         opinions.append([] if is_over else list(table.opinions(position, played[index], index == 0)))
         on_step(1)
     table.player.finish()
-    table = _Table(entrant, options, len(MOVES) * PLAYOUTS, seed)
+    table = _Table(loaded, options, len(MOVES) * PLAYOUTS, seed)
     for seat in range(len(replay.header.players)):
         fates.append(_fate_of(seat, replay, table, positions, played))
         on_step(1)
     table.player.finish()
-    annotated = _annotated(replay, entrant.name, opinions, fates)
-    return Analysis(entrant.name, fates, [each for own in opinions for each in own], annotated)
+    annotated = _annotated(replay, loaded.name, opinions, fates)
+    return Analysis(loaded.name, fates, [each for own in opinions for each in own], annotated)
 
 
 def _positions(replay: Replay) -> list[Any]:
@@ -119,10 +119,10 @@ def _batch_options(replay: Replay) -> dict[str, Any]:
 class _Table:
     """The analysing player, seated at a batch whose games can all be put into one position."""
 
-    def __init__(self, entrant: Entrant, options: Mapping[str, Any], games: int, seed: int) -> None:
+    def __init__(self, loaded: LoadedPlayer, options: Mapping[str, Any], games: int, seed: int) -> None:
         self._batch: Any = lookup(ENV).make_batch(games, seed, autoreset=False, **options)
         self._batch.reset(observe=False)
-        self.player = entrant.seat_at(self._batch, seed)
+        self.player = loaded.seat_at(self._batch, seed)
 
     def opinions(self, position: Any, played: Mapping[int, str], is_first: bool) -> Iterator[Opinion]:
         if not len(rows := self._load(position, is_first)):

@@ -20,7 +20,7 @@ from games.options import Options
 from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.arena.fault_log import FaultLog
 from multiagent_envs.core.rows import Rows
-from multiagent_envs.players.loading import Entrant
+from multiagent_envs.players.loading import LoadedPlayer
 from multiagent_envs.players.protocol import Choice, Player
 
 MAX_ANSWER_BYTES, GREETING_SECONDS = 1 << 16, 10
@@ -35,14 +35,14 @@ class Limits(Options):
     parallel: int | None = Field(None, ge=1, le=MAX_GAMES_AT_ONCE)
 
 
-def url_player(url: str, timeout: int = api.TIMEOUT_MS, parallel: int | None = None) -> Entrant:
+def url_player(url: str, timeout: int = api.TIMEOUT_MS, parallel: int | None = None) -> LoadedPlayer:
     """Returns a player that asks the Battlesnake server at `url` for its moves.
 
     `timeout` is the milliseconds that a move may take, and is sent with each request. `parallel` is how many games the
     server is asked about at once. By default that number grows from 1 to 16, for as long as the answers stay quick.
     """
     snake = Snake(url, Limits.parse({"timeout": timeout, "parallel": parallel}))
-    return Entrant(url, snake.seat_at, games_at_once=parallel or GAMES_AT_ONCE)
+    return LoadedPlayer(url, snake.seat_at, games_at_once=parallel or GAMES_AT_ONCE)
 
 
 class Pace:

@@ -13,7 +13,7 @@ from multiagent_envs.arena.battlesnake import api
 from multiagent_envs.arena.battlesnake.searching import Search, SearchingPlayer
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows
-from multiagent_envs.players.loading import Entrant
+from multiagent_envs.players.loading import LoadedPlayer
 
 ENV, STAND_IN = "battlesnake-v0", "territory"
 MAX_GAMES, MAX_BOARDS = 512, 8  # the least recent are forgotten, so that memory is bounded when `/end` never comes
@@ -33,7 +33,7 @@ class Turn(NamedTuple):
 class _Board:
     """A batch for one size of board, in which each snake that is served has a game of its own."""
 
-    def __init__(self, entrant: Entrant, width: int, height: int) -> None:
+    def __init__(self, loaded: LoadedPlayer, width: int, height: int) -> None:
         starts = [divmod(cell, height) for cell in range(min(MAX_SNAKES, width * height))]
         self.batch: Any = lookup(ENV).make_batch(
             MAX_GAMES,
@@ -49,14 +49,14 @@ class _Board:
         self.places: OrderedDict[Key, tuple[int, list[str]]] = OrderedDict()
         self._free = list(range(MAX_GAMES))
         try:
-            self.player = entrant.seat_at(self.batch, 0)
+            self.player = loaded.seat_at(self.batch, 0)
         except InputError as error:
             _log.warning(
                 "The %s bot plays on the %d x %d board, since %s cannot: %s",
                 STAND_IN,
                 width,
                 height,
-                entrant.name,
+                loaded.name,
                 error,
             )
             self.player = lookup(ENV).make_bot(STAND_IN, self.batch, 0)
@@ -92,8 +92,8 @@ class _Board:
 
 
 class Mover:
-    def __init__(self, entrant: Entrant) -> None:
-        self._entrant, self.boards = entrant, OrderedDict[tuple[int, int], _Board]()
+    def __init__(self, loaded: LoadedPlayer) -> None:
+        self._loaded, self.boards = loaded, OrderedDict[tuple[int, int], _Board]()
 
     def check(self, request: api.Request) -> Turn:
         """A snake keeps the seat that it had when its game was first seen."""
@@ -118,7 +118,7 @@ class Mover:
             board.forget(key)
 
     def board(self, size: tuple[int, int]) -> _Board:
-        self.boards[size] = self.boards.pop(size) if size in self.boards else _Board(self._entrant, *size)
+        self.boards[size] = self.boards.pop(size) if size in self.boards else _Board(self._loaded, *size)
         if len(self.boards) > MAX_BOARDS:
             self.boards.popitem(last=False)
         return self.boards[size]

@@ -20,7 +20,7 @@ from multiagent_envs.arena.search_budget import split_search_name
 from multiagent_envs.core.plugins import SCRIPT, find_imported, modules_behind
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.files import require_unused, user_path
-from multiagent_envs.players.loading import find_entrant, load_player, registered_players
+from multiagent_envs.players.loading import find_player, load_player, registered_players
 from multiagent_envs.players.mlp_policy import find_mlp_policy
 from multiagent_envs.players.policy_format import NAMES_IN_A_FOLDER, POLICY
 
@@ -73,7 +73,7 @@ def export_snake(player: Any, folder: str | Path, search: bool = True, **looks: 
     require_unused(folder)
     if isinstance(player, str) and re.match(r"https?://", player, re.IGNORECASE):
         raise InputError(f"{player} is a server; export the player behind it")
-    find_entrant(lookup(ENV), player)  # refuses a player that cannot play Battlesnake
+    find_player(lookup(ENV), player)  # refuses a player that cannot play Battlesnake
     if isinstance(player, str) and (found := split_search_name(player)):
         player, settings["suffix"] = found[0], player.removeprefix(found[0])
     with tempfile.TemporaryDirectory() as temporary:
@@ -115,8 +115,8 @@ def _save_policy(policy: Any, folder: Path) -> tuple[dict[str, Any], bool]:
     members = re.findall(r'"([\w.]+):[\w.]+"', json.dumps(options, default=lambda _: None))  # a population's functions
     imports = sorted({*modules_behind([policy.env, options]), *members})
     networks = [network for by_seat in getattr(policy, "networks", {}).values() for network in by_seat]
-    if hasattr(policy, "seal") and not any(callable(network.options.network) for network in networks):
-        policy.seal().save(path := folder / NAMES_IN_A_FOLDER[POLICY])
+    if hasattr(policy, "file_contents") and not any(callable(network.options.network) for network in networks):
+        policy.file_contents().save(path := folder / NAMES_IN_A_FOLDER[POLICY])
         return {"kind": "file", "player": path.name, "imports": imports}, find_mlp_policy(path, ENV) is None
     if not (networks or hasattr(policy, "modules")):
         raise InputError(f"a {type(policy).__name__} cannot be saved; export a policy, a bot or a function")

@@ -20,7 +20,7 @@ from multiagent_envs.core.registry import lookup
 from multiagent_envs.core.rows import Rows
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.players.baselines import BATTLESNAKE, load_baseline_mlp
-from multiagent_envs.players.loading import Entrant, find_entrant
+from multiagent_envs.players.loading import LoadedPlayer, find_player
 from multiagent_envs.players.mlp_policy import MlpPolicy, find_mlp_policy
 from multiagent_envs.players.protocol import Choice, Player, PolicyOutput
 
@@ -61,7 +61,7 @@ class SearchingPlayer(Player):
     def __init__(
         self,
         policy: MlpPolicy,
-        guide: Entrant | None,
+        guide: LoadedPlayer | None,
         budget: Budget,
         sample: bool,
         batch: Any,
@@ -140,7 +140,7 @@ def _own_searcher(observation: str) -> Searcher:
     return getattr(_own, observation)
 
 
-def load_snake(player: Any, sample: bool | None = None) -> tuple[Entrant, MlpPolicy | None]:
+def load_snake(player: Any, sample: bool | None = None) -> tuple[LoadedPlayer, MlpPolicy | None]:
     """Loads a player, without torch if it is an MLP. Also returns its network, if the search can use it."""
     entry = lookup(BATTLESNAKE)
     if isinstance(player, str) and player in entry.bots:
@@ -148,11 +148,13 @@ def load_snake(player: Any, sample: bool | None = None) -> tuple[Entrant, MlpPol
     else:
         policy = find_mlp_policy(player, BATTLESNAKE)
     if policy is None:
-        return find_entrant(entry, player, sample), None
-    entrant = find_entrant(entry, policy, sample)._replace(name="policy" if hasattr(player, "seal") else str(player))
+        return find_player(entry, player, sample), None
+    loaded = find_player(entry, policy, sample)._replace(
+        name="policy" if hasattr(player, "file_contents") else str(player)
+    )
     if player == "baseline":  # it plays under any rules, so it brings none to a match
-        entrant = entrant._replace(options={}, observation_options={})
-    return entrant, policy if _is_searchable(policy) else None
+        loaded = loaded._replace(options={}, observation_options={})
+    return loaded, policy if _is_searchable(policy) else None
 
 
 def _is_searchable(policy: MlpPolicy) -> bool:
@@ -167,8 +169,10 @@ def _is_searchable(policy: MlpPolicy) -> bool:
     )
 
 
-def with_search(entrant: Entrant, policy: MlpPolicy | None, budget: Budget, sample: bool | None = None) -> Entrant:
+def with_search(
+    loaded: LoadedPlayer, policy: MlpPolicy | None, budget: Budget, sample: bool | None = None
+) -> LoadedPlayer:
     """Adds a search to what `load_snake` returned. A player without a usable network guides the baseline's search."""
-    guide = None if policy else entrant
+    guide = None if policy else loaded
     seat = partial(SearchingPlayer, policy or load_baseline_mlp("snakes", BATTLESNAKE), guide, budget)
-    return entrant._replace(seat_at=partial(seat, bool(sample)), seat_sampling=partial(seat, True))
+    return loaded._replace(seat_at=partial(seat, bool(sample)), seat_sampling=partial(seat, True))

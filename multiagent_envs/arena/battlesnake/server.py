@@ -27,7 +27,7 @@ from multiagent_envs.arena.search_budget import Budget
 from multiagent_envs.arena.serving import Listener
 from multiagent_envs.core.registry import lookup
 from multiagent_envs.files import user_path
-from multiagent_envs.players.loading import find_entrant
+from multiagent_envs.players.loading import find_player
 
 Handler = Callable[[bytes], Awaitable[Any]]  # from a request's body to the answer
 MAX_REQUEST_BYTES = 1 << 20
@@ -62,13 +62,13 @@ def make_app(
 ) -> FastAPI:
     """Builds the application, and plays a trial move so that the first request waits for no compiling."""
     info = {"apiversion": "1", **Looks.parse(looks).model_dump(), "version": __version__}
-    entrant, network = load_snake(player, sample)
+    loaded, network = load_snake(player, sample)
     if search and network:
-        entrant = with_search(entrant, network, Budget(), sample)
+        loaded = with_search(loaded, network, Budget(), sample)
     recorder = None if record is None else GameRecorder(user_path(record))
-    snake = _Snake(Mover(entrant))
-    for warming in (_Snake(Mover(find_entrant(lookup(ENV), STAND_IN))), snake):
-        warming.warm_up(entrant.options.get("width", 11), entrant.options.get("height", 11))
+    snake = _Snake(Mover(loaded))
+    for warming in (_Snake(Mover(find_player(lookup(ENV), STAND_IN))), snake):
+        warming.warm_up(loaded.options.get("width", 11), loaded.options.get("height", 11))
     gc.freeze()  # a full collection over all that torch has loaded would hold up a move
 
     @asynccontextmanager
@@ -78,7 +78,7 @@ def make_app(
             recorder.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
-    app.state.mover, app.state.name = snake.mover, entrant.name
+    app.state.mover, app.state.name = snake.mover, loaded.name
     app.add_route("/", lambda _: _reply(info))
     # Plain routes: FastAPI's own handling of a body takes longer than a move.
     for path, handler in (("/start", snake.start), ("/move", snake.move), ("/end", snake.end)):

@@ -15,16 +15,16 @@ from games.errors import InputError
 from multiagent_envs.arena.bomberle.process import AgentProcess, Fault
 from multiagent_envs.arena.fault_log import FaultLog
 from multiagent_envs.core.rows import Rows
-from multiagent_envs.players.loading import Entrant
+from multiagent_envs.players.loading import LoadedPlayer
 from multiagent_envs.players.protocol import Player
 
 
-def find_agent_folder(name: str) -> Entrant | None:
+def find_agent_folder(name: str) -> LoadedPlayer | None:
     path = Path(os.path.abspath(os.path.expanduser(name)))  # not resolved, since a link gives the agent its name
     folder = path.parent if path.name == "callbacks.py" else path
     if not (folder / "callbacks.py").is_file():
         return None
-    return Entrant(name, _Folder(folder, name).seat_at, plays_games_in_turn=True)
+    return LoadedPlayer(name, _Folder(folder, name).seat_at, plays_games_in_turn=True)
 
 
 class _Folder:

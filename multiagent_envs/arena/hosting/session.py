@@ -152,7 +152,8 @@ class Session:
     def _seat_players(self, seed: int) -> None:
         self.batch.seed(seed)
         self._players = [
-            entrant.seat_at(self.batch, child_seed(seed, index)) for index, entrant in enumerate(self._lineup.entrants)
+            loaded.seat_at(self.batch, child_seed(seed, index))
+            for index, loaded in enumerate(self._lineup.loaded_players)
         ]
 
     async def _play_game(self, seed: int) -> None:
@@ -217,7 +218,7 @@ class Session:
         return not any(guest.is_watching or (guest.is_in_play and guest.is_present) for guest in self.guests)
 
     def _play(self, rows: Rows) -> Arrays:
-        return ask_all(rows, self._players, self._lineup.entrant_of_place[rows.seat]).actions
+        return ask_all(rows, self._players, self._lineup.loaded_of_place[rows.seat]).actions
 
     def _with_guests(self, rows: Rows, actions: Arrays) -> Arrays:
         actions = map_arrays(np.array, actions)
