@@ -26,7 +26,8 @@ class Estimate(NamedTuple):
 def usual_options(entry: Entry) -> dict[str, Any]:
     """Returns the options that the game is trained with by default, for two seats."""
     options_type = entry.batch_type.options_type
-    options = {name: value for name, value in entry.training.items() if name in options_type.model_fields}
+    usual = {**entry.training, **entry.image_training}  # a member that is a function finds an image easier to read
+    options = {name: value for name, value in usual.items() if name in options_type.model_fields}
     return options | ({seats: 2} if (seats := _seats_option(entry)) else {})
 
 

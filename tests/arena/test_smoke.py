@@ -44,8 +44,8 @@ def test_a_served_snake_plays_by_its_url():
 
 
 def test_a_remote_guest_plays_a_hosted_game():
-    hosted, results = session.Session("kuhn-v0", ["remote", "random"], None, 0, {}), []
-    app = server.make_app(hosted, 1, results.append, lambda: None)
+    hosted, results = session.Session("kuhn-v0", ["remote", "random"], None, 0, {}, games=1), []
+    app = server.make_app(hosted, results.append, lambda: None)
     with serving(app) as url, mae.RemoteEnv(f"{url}/seat/{hosted.guests[0].token}") as env:
         env.reset(seed=0)
         _, reward, terminated, *_ = env.step(1)

@@ -1,6 +1,8 @@
 """A setting of a run either takes effect or is refused before anything starts."""
 
+import importlib
 import json
+import sys
 
 import pytest
 import ray
@@ -12,6 +14,7 @@ import multiagent_envs as mae
 from multiagent_envs.cli import main
 from multiagent_envs.envs.zero_sum import Kuhn
 from multiagent_envs.learning.runs import loop
+from multiagent_envs.learning.runs.plan import Plan
 from restricted import solve
 
 NAME = "battlesnake-v0"
@@ -152,3 +155,25 @@ def test_stock_ppo_refuses_a_batched_config(tmp_path):
     stop = {"training_iteration": 1}
     (trial,) = tune.run("PPO", config=config, stop=stop, storage_path=str(tmp_path), raise_on_failed_trial=False).trials
     assert "write tune.run(config.algo_class" in str(trial.get_error())
+
+
+def test_a_plugin_that_a_runner_cannot_import_does_not_stop_its_games(tmp_path, monkeypatch):
+    from ray import cloudpickle
+
+    from multiagent_envs.learning.rllib.ray_setup import _Creator
+
+    (tmp_path / "only_here.py").write_text("def nothing(state):\n    return 0 * state.turn")
+    with monkeypatch.context() as here:
+        here.syspath_prepend(tmp_path)
+        here.setattr("multiagent_envs.core.plugins._plugins", {})
+        mae.register_reward(NAME, "nothing", importlib.import_module("only_here").nothing)
+        sent = cloudpickle.dumps(_Creator(NAME))
+    del sys.modules["only_here"]
+    assert cloudpickle.loads(sent)({"num_snakes": 2}).possible_agents == ["snake_0", "snake_1"]
+
+
+def test_the_default_observation_is_an_image_where_a_setting_needs_one():
+    def observation(**values):
+        return Plan(NAME, values).final_options.observation
+
+    assert [observation(), observation(window=7), observation(network="conv")] == ["features", "outlook", "outlook"]

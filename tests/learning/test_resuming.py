@@ -124,7 +124,7 @@ def test_a_run_of_the_first_release_trains_on(kind, old_runs):
 @pytest.mark.parametrize(("kind", "method"), [("cfr", "cfr+"), ("nxdo", "nxdo")])
 def test_a_solver_of_the_first_release_resumes(kind, method, old_runs):
     with (old_runs / kind / "progress.csv").open() as lines:
-        before = [tuple(map(float, row)) for row in list(csv.reader(lines))[1:]]
+        before = [(*map(float, row), 0.0) for row in list(csv.reader(lines))[1:]]  # an exact figure has no margin
     iterations = int(before[-1][0]) + 1
     *earlier, last = solve("kuhn-v0", method, old_runs / kind, resume=True, iterations=iterations).history
     assert (earlier, last.iterations) == (before, iterations)

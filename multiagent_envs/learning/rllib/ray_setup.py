@@ -3,12 +3,13 @@
 import atexit
 import logging
 import os
+import pickle
 import secrets
 import site
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -81,11 +82,28 @@ def _cluster_address(address: str | None) -> str | None:
     return address if address and address != "local" else None
 
 
+class _SeparatelyPickled(dict[Any, Any]):
+    """Unpickling leaves out a plug-in that the process cannot import, so that it stops only a run that uses it."""
+
+    def __reduce__(self) -> Any:
+        from ray import cloudpickle
+
+        return _importable, ({key: cloudpickle.dumps(plugin) for key, plugin in self.items()},)
+
+
+def _importable(pickles: Mapping[Any, bytes]) -> _SeparatelyPickled:
+    plugins = _SeparatelyPickled()
+    for key, data in pickles.items():
+        with suppress(ImportError):
+            plugins[key] = pickle.loads(data)
+    return plugins
+
+
 class _Creator:
     """Makes an environment for Tune. It carries the user's own game and plug-ins, so that remote runners know them."""
 
     def __init__(self, name: str) -> None:
-        self._entries, self._plugins = [lookup(name)], all_plugins()
+        self._entries, self._plugins = [lookup(name)], _SeparatelyPickled(all_plugins())
         while base := _base_name(self._entries[-1]):
             self._entries.append(lookup(base))
 

@@ -265,7 +265,7 @@ def test_exported_agents_stand_alone_beside_each_other_and_a_users_games(tmp_pat
     lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     assert [line.split() for line in lines] == [picks(folder, states) for folder in (trained, baseline)]
     assert lines[0] != lines[1]
-    assert json.loads((trained / "agent.json").read_text())["format_version"] == 2
+    assert json.loads((trained / "agent.json").read_text())["format_version"] == 3
 
     played = [mae.evaluate("bomberman-v0", [str(player), "peaceful"], 1).players[0] for player in (tmp_path, trained)]
     assert len({(each.mean_score, str(each.causes_of_death), str(each.faults)) for each in played}) == 1
@@ -293,7 +293,7 @@ def test_a_folder_of_format_1_picks_what_it_always_did(tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        ("agent.json", b'"format_version": 1', b'"format_version": 3'),
+        ("agent.json", b'"format_version": 1', b'"format_version": 4'),
         ("agent.json", b'"window": 3', b'"window": 1'),
         ("agent.json", b'"size": 9', b'"size": 900'),
         ("agent.json", b"}", b""),
