@@ -10,6 +10,7 @@ from devices import assert_bot_plays_alike, assert_plays_alike, pretend_gpu
 import multiagent_envs as mae
 from games.battlesnake.maps import MAPS
 from games.battlesnake.state import x_of, y_of
+from games.compiler.bits import is_in
 
 pytest.importorskip("numba_cuda", reason="needs the cuda extra")
 RULESETS = ("standard", "royale", "constrictor", "wrapped", "wrapped_constrictor", "solo")
@@ -52,7 +53,8 @@ def test_battlesnake_maps(name):
 
 
 def own_head(game, snake, planes):
-    planes[0, y_of(game.head[snake]), x_of(game.head[snake])] = 255
+    if is_in(game.living, snake):
+        planes[0, y_of(game.head[snake]), x_of(game.head[snake])] = 255
 
 
 def lead(game, snake):

@@ -93,9 +93,8 @@ class Run:
     def metrics(self) -> dict[str, float]:
         """Returns the latest numbers by flat name. Those under `evaluation/` are there only when they are new."""
         groups = flatten_dict({group: self.result.get(group, {}) for group in _RESULT_GROUPS})
-        # Metrics by agent are left out, because births make their number unbounded.
         numbers = {
-            name: float(value) for name, value in groups.items() if "agent" not in name and isinstance(value, Real)
+            name: float(value) for name, value in groups.items() if not _is_by_agent(name) and isinstance(value, Real)
         }
         if self.is_measured:
             numbers |= {f"evaluation/{name}": value for name, value in self.points[-1].measures.items()}
@@ -136,3 +135,9 @@ class Run:
             measures["league_rating"] = self.trainer.league.rating
         self.points.append(Point(self.seconds, steps, measures, self._episode_length))
         self._schedule.point_cost = time.monotonic() - started
+
+
+def _is_by_agent(name: str) -> bool:
+    """Births make the number of such metrics unbounded. A policy may be called `agent`, too."""
+    group, metric, *_ = name.split("/")
+    return group == keys.ENV_RUNNER_RESULTS and "agent" in metric
