@@ -45,8 +45,7 @@ def dataset(
     lineup = Lineup(env, players, sample, **values)
     with counting_games(games) as on_games:
         record_lineup(lineup, out, games, seed, on_games)
-    for file in sorted(out.iterdir()):
-        console().print(f"Saved {file}", soft_wrap=True)
+    _list_saved(out)
 
 
 @app.command()
@@ -72,5 +71,9 @@ def census(
     result.save(out)
     with replacing(out / "populations.png") as draft:
         draw_populations(result.counts, env, draft)
-    for file in sorted(out.iterdir()):
+    _list_saved(out)
+
+
+def _list_saved(folder: Path) -> None:
+    for file in sorted(folder.iterdir()):
         console().print(f"Saved {file}", soft_wrap=True)

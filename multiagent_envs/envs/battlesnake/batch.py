@@ -1,6 +1,5 @@
 """The Battlesnake batch."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ from games.battlesnake.state import CAUSES
 from games.battlesnake.stepping import RULES
 from games.battlesnake.text import draw_text
 from games.compiler.driver import Job
-from games.drawing.description import Picture
 from games.errors import InputError
 from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch
@@ -30,13 +28,15 @@ from multiagent_envs.envs.battlesnake.custom import SnakeArrays
 from multiagent_envs.envs.battlesnake.options import EVENTS, BattlesnakeOptions
 from multiagent_envs.envs.battlesnake.view import ROLE, SnakeView, action_names, observer_for
 from multiagent_envs.envs.custom.rewards import add_rewards
+from multiagent_envs.envs.scenes import DrawsScenes, Look
 
 _INFOS = dict.fromkeys(("turn", "health", "length", "cause"), np.int32)
 
 
-class Battlesnake(CompiledBatch[BattlesnakeOptions]):
+class Battlesnake(DrawsScenes, CompiledBatch[BattlesnakeOptions]):
     options_type = BattlesnakeOptions
     _view: SnakeView
+    _look = Look(Scene.of, draw_text, describe)
 
     def __init__(self, options: BattlesnakeOptions, settings: BatchSettings) -> None:
         args = options.is_centred, options.max_turns, np.array([options.rewards.get(event, 0.0) for event in EVENTS])
@@ -103,16 +103,3 @@ class Battlesnake(CompiledBatch[BattlesnakeOptions]):
 
     def snapshot(self, game: int) -> dict[str, Any]:
         return snapshot_of(self.games[game])
-
-    @classmethod
-    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
-        from games.drawing.canvas import paint_picture
-
-        scene = Scene.of(snapshot, names)
-        return draw_text(scene) if mode == "ansi" else paint_picture(describe(scene))
-
-    @classmethod
-    def describe_snapshot(
-        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
-    ) -> Picture:
-        return describe(Scene.of(snapshot, names))

@@ -1,6 +1,5 @@
 """The Bomberman batch, and its compiled bots as players."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,7 +19,6 @@ from games.bomberman.state import ACTIONS, CAUSES, KILL_POINTS, MAX_AGENTS, MAX_
 from games.bomberman.stepping import RULES
 from games.bomberman.text import draw_text
 from games.compiler.driver import Job
-from games.drawing.description import Picture
 from multiagent_envs.core.batch import BatchSettings
 from multiagent_envs.core.compiled import CompiledBatch, ObserverView
 from multiagent_envs.core.global_state import GlobalState
@@ -32,6 +30,7 @@ from multiagent_envs.envs.bomberman.options import BombermanOptions
 from multiagent_envs.envs.compiled_bot import CompiledBot
 from multiagent_envs.envs.custom.observers import own_observer
 from multiagent_envs.envs.custom.rewards import add_rewards
+from multiagent_envs.envs.scenes import DrawsScenes, Look
 
 _COUNTS = ("collected", "destroyed", "killed", "coins", "crates", "rivals", "cause")
 _ROLE: Any = {
@@ -46,8 +45,9 @@ random_bot, peaceful_bot, coin_collector_bot, tactician_bot = (
 )
 
 
-class Bomberman(CompiledBatch[BombermanOptions]):
+class Bomberman(DrawsScenes, CompiledBatch[BombermanOptions]):
     options_type = BombermanOptions
+    _look = Look(Scene.of, draw_text, describe)
 
     def __init__(self, options: BombermanOptions, settings: BatchSettings) -> None:
         board, observer, actions = _template(options), _observer(options), spaces.Discrete[np.int64](len(ACTIONS))
@@ -82,19 +82,6 @@ class Bomberman(CompiledBatch[BombermanOptions]):
 
     def snapshot(self, game: int) -> dict[str, Any]:
         return snapshot_of(self.games[game])
-
-    @classmethod
-    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
-        from games.drawing.canvas import paint_picture
-
-        scene = Scene.of(snapshot, names)
-        return draw_text(scene) if mode == "ansi" else paint_picture(describe(scene))
-
-    @classmethod
-    def describe_snapshot(
-        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
-    ) -> Picture:
-        return describe(Scene.of(snapshot, names))
 
 
 def _template(options: BombermanOptions) -> NDArray[Any]:

@@ -1,7 +1,6 @@
 """The batches of hunters and prey, and their scripted bot."""
 
 import logging
-from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +11,6 @@ from pydantic import Field, field_validator
 
 from games.compiler.driver import Job, for_games, for_slots
 from games.compiler.randomness import bot_streams
-from games.drawing.description import Picture
 from games.errors import InputError, known
 from games.hunter_prey import statistics
 from games.hunter_prey.config import EVENTS, Rules, make_laws, make_natures, world_bytes
@@ -32,6 +30,7 @@ from multiagent_envs.core.rows import Arrays, Role, Rows
 from multiagent_envs.envs.custom.observers import extended_space
 from multiagent_envs.envs.hunter_prey.core import PopulationCore
 from multiagent_envs.envs.hunter_prey.custom import animal_observer, mask_observer
+from multiagent_envs.envs.scenes import DrawsScenes, Look
 from multiagent_envs.players.protocol import Player
 
 _INFOS = {"parent": np.int64} | dict.fromkeys(("cause", "hunters", "prey", "refused_births"), np.int32)
@@ -51,10 +50,11 @@ class HunterPreyOptions(CustomisableOptions, Rules):
         return cls.known_rewards(value)
 
 
-class HunterPrey(CoreBatch[HunterPreyOptions]):
+class HunterPrey(DrawsScenes, CoreBatch[HunterPreyOptions]):
     options_type = HunterPreyOptions
     seats_are_roles = True
     core: PopulationCore
+    _look = Look(Scene.of, draw_text, describe)
 
     def __init__(self, options: HunterPreyOptions, settings: BatchSettings) -> None:
         roles = [_role(options, species) for species in options.agent_species]
@@ -95,19 +95,6 @@ class HunterPrey(CoreBatch[HunterPreyOptions]):
 
     def snapshot(self, game: int) -> dict[str, Any]:
         return snapshot_of(self.core.worlds, game)
-
-    @classmethod
-    def draw_snapshot(cls, snapshot: Mapping[str, Any], mode: str, names: Sequence[str] | None) -> Any:
-        from games.drawing.canvas import paint_picture
-
-        scene = Scene.of(snapshot, names)
-        return draw_text(scene) if mode == "ansi" else paint_picture(describe(scene))
-
-    @classmethod
-    def describe_snapshot(
-        cls, snapshot: Mapping[str, Any], names: Sequence[str] | None, seat: int | None = None
-    ) -> Picture:
-        return describe(Scene.of(snapshot, names))
 
 
 class HuntersOptions(HunterPreyOptions):
